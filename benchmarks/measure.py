@@ -1,0 +1,96 @@
+"""What every benchmark shares: peers installed on demand, interleaved timing, one table.
+
+A benchmark is a module here with a `run()` that yields `Row`s.
+"""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+CACHE = Path(__file__).resolve().parent.parent / ".cache" / "benchmarks"
+SCRIPTS = "Scripts" if os.name == "nt" else "bin"
+MCP_HERE = str(Path(sys.executable).parent / "mcp-here")
+
+
+@dataclass(frozen=True)
+class Row:
+    """One comparison. The goal is met when `ours / theirs` is at most `limit`."""
+
+    measure: str
+    unit: str
+    ours: float
+    peer: str
+    theirs: float
+    limit: float
+
+    HEADING = (
+        "| Measure | mcp-here | Compared with | Its figure | Ratio | Goal | Met |\n"
+        "|---|--:|---|--:|--:|--:|---|"
+    )
+
+    @property
+    def met(self) -> bool:
+        return self.ours / self.theirs <= self.limit
+
+    def __str__(self) -> str:
+        cells = (
+            self.measure,
+            f"{self.ours:,.1f} {self.unit}",
+            self.peer,
+            f"{self.theirs:,.1f} {self.unit}",
+            f"{self.ours / self.theirs:.3g}",
+            f"≤ {self.limit:.3g}",
+            "yes" if self.met else "**no**",
+        )
+        return f"| {' | '.join(cells)} |"
+
+
+def interleaved(rounds: int, **contenders: Callable[[], float]) -> dict[str, float]:
+    """Each contender's median, taking turns so that a busy machine slows them all alike."""
+    samples: dict[str, list[float]] = {name: [] for name in contenders}
+    for _ in range(1 + rounds):
+        for name, sample in contenders.items():
+            samples[name].append(sample())
+    return {name: statistics.median(values[1:]) for name, values in samples.items()}
+
+
+def milliseconds(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return (time.perf_counter() - start) * 1000
+
+
+def command(argv: Sequence[object], **options: object) -> Callable[[], float]:
+    """A contender that times one whole command, in milliseconds."""
+    words = [str(word) for word in argv]
+    return lambda: milliseconds(
+        lambda: subprocess.run(words, check=True, capture_output=True, **options)
+    )
+
+
+def from_pypi(*requirements: str) -> Path:
+    """The scripts folder of an environment that holds just this peer."""
+    environment = CACHE / "pypi" / requirements[0].partition("==")[0]
+    if not (environment / "ready").exists():
+        subprocess.run([sys.executable, "-m", "venv", "--clear", environment], check=True)
+        pip = [environment / SCRIPTS / "python", "-m", "pip", "install", "--quiet"]
+        subprocess.run([*pip, *requirements], check=True)
+        (environment / "ready").touch()
+    return environment / SCRIPTS
+
+
+def from_npm(package: str) -> Path:
+    """The `.bin` folder of an install of just this peer."""
+    prefix = CACHE / "npm" / package.replace("/", "+")
+    if not (prefix / "ready").exists():
+        prefix.mkdir(parents=True, exist_ok=True)
+        npm = [shutil.which("npm") or "npm", "install", "--silent", "--ignore-scripts"]
+        subprocess.run([*npm, "--prefix", prefix, package], check=True)
+        (prefix / "ready").touch()
+    return prefix / "node_modules" / ".bin"

@@ -1,0 +1,1 @@
+"""Tells any MCP server which project the user is in."""

@@ -1,0 +1,5 @@
+import sys
+
+from mcp_here.cli import main
+
+sys.exit(main())

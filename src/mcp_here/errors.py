@@ -1,0 +1,13 @@
+"""The one kind of failure that a user or a model is shown."""
+
+
+class HereError(Exception):
+    """What went wrong (`cause`) and what to do about it (`fix`)."""
+
+    def __init__(self, cause: str, fix: str = "") -> None:
+        super().__init__(cause, fix)
+        self.cause = cause
+        self.fix = fix
+
+    def __str__(self) -> str:
+        return f"{self.cause}\n{self.fix}" if self.fix else self.cause

@@ -1,0 +1,43 @@
+"""The one way that we write a file that a user would miss."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from mcp_here.errors import HereError
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replace the file in one step, so that a kill or a full disk leaves the old one whole.
+
+    A symlink is followed. An existing file keeps its permissions and owner; a new one is private.
+    """
+    target = Path(os.path.realpath(path))
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+        draft = Path(name)
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(descriptor)
+            if target.exists():
+                _copy_access(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise HereError(
+            f"Cannot write {path}: {error.strerror}. The file is unchanged.",
+            "Check the free space and the folder's permissions, then try again.",
+        ) from error
+
+
+def _copy_access(original: Path, draft: Path) -> None:
+    shutil.copymode(original, draft)
+    # Under sudo, the user's file would otherwise become root's.
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        status = original.stat()
+        os.chown(draft, status.st_uid, status.st_gid)

@@ -1,0 +1,1 @@
+"""What each host tells us, and where and how it keeps its configuration."""

@@ -1,0 +1,1 @@
+"""`mcp-here wrap`: a relay that does no I/O, and the pipes and sockets around it."""
