@@ -1,0 +1,1 @@
+"""Where each host keeps its servers, and how to change those files without disturbing them."""

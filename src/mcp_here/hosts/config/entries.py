@@ -1,0 +1,70 @@
+"""A server's entry in a host's configuration, read the same way whichever host wrote it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mcp_here.hosts.config.changes import Keys, Table, value_at
+from mcp_here.hosts.config.table import Host
+
+URL_KEYS = ("httpUrl", "serverUrl", "url")
+
+
+@dataclass(frozen=True)
+class Entry:
+    host: Host
+    keys: Keys
+    """The way to `table`, which holds the command or the URL."""
+    table: Table
+    name: str = ""
+    project: str | None = None
+    """The one project that it is for, where the host keeps such entries in the user's file."""
+
+    @classmethod
+    def at(cls, host: Host, data: Table, keys: Keys) -> "Entry":
+        return cls(host, keys, as_table(value_at(data, keys)))
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} (in {self.project})" if self.project else self.name
+
+    @property
+    def command(self) -> list[str]:
+        """The program and its arguments. Empty for a remote server, or a form we do not know."""
+        command, arguments = self.table.get("command"), self.table.get("args") or []
+        if not self.host.command_is_list:
+            command = [command, *arguments] if isinstance(arguments, list) else None
+        is_words = isinstance(command, list) and all(isinstance(word, str) for word in command)
+        return list(command or []) if is_words else []
+
+    @property
+    def url(self) -> str | None:
+        urls = (self.table.get(key) for key in URL_KEYS)
+        return next((url for url in urls if url and isinstance(url, str)), None)
+
+    @property
+    def env(self) -> Table:
+        return as_table(self.table.get(self.host.env_key))
+
+    def running(self, command: Sequence[str]) -> Table:
+        """The entry with another command, and every other setting as it is."""
+        if self.host.command_is_list:
+            return {**self.table, "command": list(command)}
+        return {**self.table, "command": command[0], "args": list(command[1:])}
+
+
+def entries(host: Host, data: Table) -> Iterator[Entry]:
+    places: dict[str | None, Keys] = {None: (host.key,)}
+    if key := host.per_project_key:
+        places |= {project: (key, project, host.key) for project in as_table(data.get(key))}
+    for project, place in places.items():
+        for name, table in as_table(value_at(data, place)).items():
+            keys = (*place, name)
+            # Cline's own command line puts the command or the URL one level down.
+            if isinstance(value_at(table, ("transport",)), dict):
+                keys, table = (*keys, "transport"), table["transport"]
+            yield Entry(host, keys, as_table(table), name, project)
+
+
+def as_table(value: Any) -> Table:
+    return value if isinstance(value, dict) else {}
