@@ -2,12 +2,15 @@
 
 import os
 import subprocess
-from collections.abc import Container
+import threading
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from mcp_here.errors import HereError
 
 TIME_LIMIT = 120.0
+_CHUNK = 1 << 20
 
 # A repository's configuration can name programs, and the user's can reshape the output.
 _SETTINGS = (
@@ -43,6 +46,7 @@ class Git:
         self.time_limit = time_limit
         self._started: list[subprocess.Popen[bytes]] = []
         self._cancelled = False
+        self._timed_out = False
         inherited = {
             name: value
             for name, value in os.environ.items()
@@ -55,13 +59,17 @@ class Git:
         """The command's standard output. An exit status outside `ok` is a `GitError`."""
         return self.finish(self.start(*arguments), ok=ok)
 
-    def start(self, *arguments: str) -> "subprocess.Popen[bytes]":
+    def ask(self, question: bytes, *arguments: str) -> bytes:
+        """Like `run`, for a command that reads `question` from its standard input."""
+        return self.finish(self.start(*arguments, stdin=subprocess.PIPE), question=question)
+
+    def start(self, *arguments: str, stdin: int = subprocess.DEVNULL) -> "subprocess.Popen[bytes]":
         """Start a command without waiting, so that several can run side by side."""
         try:
             process = subprocess.Popen(
                 ["git", "-C", self.top, *_OPTIONS, *arguments],
                 env=self._environment,
-                stdin=subprocess.DEVNULL,
+                stdin=stdin,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
             )
@@ -74,18 +82,32 @@ class Git:
             process.kill()
         return process
 
-    def finish(self, process: "subprocess.Popen[bytes]", ok: Container[int] = (0,)) -> bytes:
+    def finish(
+        self, process: "subprocess.Popen[bytes]", ok: Container[int] = (0,), question: bytes = b""
+    ) -> bytes:
         try:
-            output, complaint = process.communicate(timeout=self.time_limit)
+            output, complaint = process.communicate(question, self.time_limit)
         except subprocess.TimeoutExpired:
-            self.cancel()
-            raise GitError(
-                f"git did not finish within {self.time_limit:g} seconds in {self.top}.",
-                "Check that `git status` works there, or ask about a smaller range.",
-            ) from None
+            self._time_out()
+            raise self._explain("") from None
         if process.returncode not in ok:
             raise self._explain(complaint.decode(errors="replace").strip())
         return output
+
+    @contextmanager
+    def objects(self) -> Iterator["Objects"]:
+        """Reads any number of objects through one process."""
+        process = self.start("cat-file", "--batch", stdin=subprocess.PIPE)
+        deadline = threading.Timer(self.time_limit, self._time_out)
+        deadline.daemon = True
+        deadline.start()
+        try:
+            yield Objects(process, self._explain)
+        finally:
+            deadline.cancel()
+            process.kill()
+            with suppress(OSError), process:  # Closing flushes a question that git never read.
+                pass
 
     def cancel(self) -> None:
         """Stop every command, running or still to come. Safe to call from another thread."""
@@ -93,7 +115,16 @@ class Git:
         for process in self._started:
             process.kill()
 
+    def _time_out(self) -> None:
+        self._timed_out = True
+        self.cancel()
+
     def _explain(self, complaint: str) -> GitError:
+        if self._timed_out:
+            return GitError(
+                f"git did not finish within {self.time_limit:g} seconds in {self.top}.",
+                "Check that `git status` works there, or ask about a smaller range.",
+            )
         if self._cancelled:
             return GitError("Cancelled.")
         if "dubious ownership" in complaint:
@@ -109,4 +140,44 @@ class Git:
                 f"Not a git repository: {self.top} has a .git that git cannot read.",
                 "If it is a worktree that was moved, run `git worktree repair` there.",
             )
+        if "promisor remote" in complaint or "lazy fetching disabled" in complaint:
+            return GitError(
+                f"{self.top} is a partial clone that lacks some of the files to compare.",
+                "Fetch them by running `git diff --stat BASE...HEAD` there once.",
+            )
         return GitError(f"git failed in {self.top}: {complaint}")
+
+
+class Objects:
+    """A running `git cat-file --batch`. A name is an object's id, or `REVISION:PATH`."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]", explain: Callable[[str], GitError]):
+        assert process.stdin
+        assert process.stdout
+        assert process.stderr
+        self._questions, self._answers, errors = process.stdin, process.stdout, process.stderr
+        self._failure = lambda: explain(errors.read().decode(errors="replace").strip())
+
+    def read(self, name: str, limit: int) -> bytes | None:
+        """The first `limit` bytes of an object, or None if there is no such object."""
+        if "\n" in name:
+            return None
+        with suppress(OSError):  # If git has died, the missing answer below reports why.
+            self._questions.write(os.fsencode(name) + b"\n")
+            self._questions.flush()
+        header = self._answers.readline()
+        if not header:
+            raise self._failure()
+        size = header.split()[-1]
+        if not size.isdigit():
+            return None
+        content = self._take(min(int(size), limit))
+        for unread in range(int(size) + 1 - len(content), 0, -_CHUNK):
+            self._take(min(unread, _CHUNK))
+        return content
+
+    def _take(self, size: int) -> bytes:
+        content = self._answers.read(size)
+        if len(content) < size:
+            raise self._failure()
+        return content

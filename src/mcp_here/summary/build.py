@@ -1,0 +1,143 @@
+"""Gathers the facts of a change. Git's slower answers are read side by side."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from mcp_here.errors import HereError
+from mcp_here.git import Git
+from mcp_here.project.model import Project
+from mcp_here.summary import history
+from mcp_here.summary.base import find_base
+from mcp_here.summary.budget import DEFAULT_MAX_CHARS
+from mcp_here.summary.commits import understand
+from mcp_here.summary.markdown import commits_by_type
+from mcp_here.summary.model import Span, Summary
+from mcp_here.summary.revisions import commits_named, span_between
+from mcp_here.summary.roles import role_of
+from mcp_here.summary.story import tell
+
+Result = TypeVar("Result")
+
+
+def summarize(
+    project: Project,
+    *,
+    base: str | None = None,
+    current: str = "HEAD",
+    paths: Sequence[str] = (),
+    template: str | bool = True,
+    git: Git | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> Summary:
+    """What `current` would bring to `base`, which is detected if it is not given.
+
+    `paths` narrows the change to some files or folders. `template` is whether to fill the
+    repository's merge-request template, or the name or path of the one to fill.
+    """
+    git = _git_for(project, git)
+    report = progress or (lambda step: None)
+    paths = [_from_top(path, project, git) for path in paths]
+    report("Finding the base")
+    config = _begin(lambda: history.read_config(git))
+    span, branch = _find_span(project, git, base, current, config)
+
+    report("Reading commits and files")
+    diff = _begin(lambda: history.read_diff(git, span, paths))
+    log = _begin(lambda: history.read_log(git, span, paths))
+    recent = _begin(lambda: history.read_recent_subjects(git, span))
+    behind = _begin(lambda: history.count_behind(git, span))
+    checked_out = current in ("HEAD", "@", project.branch) and (git.top / ".git").exists()
+    dirty = _begin(lambda: history.read_uncommitted(git, config(), paths) if checked_out else [])
+    commits = understand(log())
+    files = [f if f.role == "submodule" else f._replace(role=role_of(f.path)) for f in diff()]
+    return Summary(
+        project,
+        span,
+        paths,
+        story=tell(commits, files, branch, recent()),
+        commits=commits,
+        files=files,
+        symbols=[],
+        not_inspected={},
+        dependencies=[],
+        flags=[],
+        review_minutes=sum(file.churn for file in files) // 8,
+        behind=behind(),
+        uncommitted=dirty(),
+        template=None,
+    )
+
+
+def list_commits(
+    project: Project,
+    *,
+    base: str | None = None,
+    current: str = "HEAD",
+    max_chars: int = DEFAULT_MAX_CHARS,
+    git: Git | None = None,
+) -> str:
+    """The commits that `current` would bring to `base`, by type, as Markdown."""
+    git = _git_for(project, git)
+    span, _ = _find_span(project, git, base, current, lambda: history.read_config(git))
+    return commits_by_type(span, understand(history.read_log(git, span)), max_chars)
+
+
+def _git_for(project: Project, git: Git | None) -> Git:
+    if project.git_root is None:
+        raise HereError(
+            f"Not a git repository: {project.directory}",
+            "A summary compares commits, so name a folder inside a repository.",
+        )
+    return git or Git(project.git_root)
+
+
+def _find_span(
+    project: Project, git: Git, base: str | None, current: str, config: Callable[[], dict[str, str]]
+) -> tuple[Span, str | None]:
+    """What to compare, and the name of the current branch if it has one."""
+    branch = project.branch if current in ("HEAD", "@") else current.removeprefix("refs/heads/")
+    if base:
+        span = span_between(git, base, current, *commits_named(git, base, current))
+    else:
+        [tip] = commits_named(git, current)
+        found, reason = find_base(git, tip, branch, config())
+        span = span_between(git, str(found), current, found.tip, tip)._replace(base_reason=reason)
+    if branch and (span.current_hash.startswith(branch) or not set(branch).isdisjoint("~^:{")):
+        branch = None
+    return span._replace(current=branch or current), branch
+
+
+def _from_top(path: str, project: Project, git: Git) -> str:
+    """A path as git's top level sees it. It may be absolute, or relative to either directory."""
+    nearby = project.directory / path
+    full = os.path.normpath(nearby if os.path.lexists(nearby) else git.top / path)
+    if "\0" in path or not (full + os.sep).startswith(os.path.join(git.top, "")):
+        raise HereError(f"{path} is outside the repository {git.top}.", "Give a path inside it.")
+    return full[len(str(git.top)) + 1 :].replace(os.sep, "/") or "*"
+
+
+def _begin(task: Callable[[], Result]) -> Callable[[], Result]:
+    """Starts `task` in a thread, and returns a function that waits for its result.
+
+    `concurrent.futures` would do, but importing it takes longer than a small summary's git calls.
+    """
+    results: list[Result] = []
+    errors: list[Exception] = []
+
+    def run() -> None:
+        try:
+            results.append(task())
+        except Exception as error:
+            errors.append(error)
+
+    def wait() -> Result:
+        thread.join()
+        if errors:
+            raise errors[0]
+        return results[0]
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    return wait

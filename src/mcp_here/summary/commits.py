@@ -1,0 +1,122 @@
+"""Reads what each commit says of itself, and folds away those that add nothing to the story."""
+
+import re
+from collections.abc import Sequence
+
+from mcp_here.summary.history import LogEntry
+from mcp_here.summary.inference import infer_type
+from mcp_here.summary.model import Commit
+
+TYPES = {
+    "feat": "Features",
+    "fix": "Fixes",
+    "perf": "Performance",
+    "refactor": "Refactoring",
+    "revert": "Reverts",
+    "docs": "Documentation",
+    "test": "Tests",
+    "build": "Build",
+    "ci": "CI",
+    "style": "Style",
+    "chore": "Chores",
+}
+_SPELLINGS = {name: name for name in TYPES} | {
+    "feature": "feat",
+    "bugfix": "fix",
+    "hotfix": "fix",
+    "doc": "docs",
+    "tests": "test",
+    "deps": "build",
+}
+_PREFIX = re.compile(r"(\w+)(?:\(([^()]*)\))?(!)?: *(?=\S)")
+_BREAKING = r"(?ms)^BREAKING[ -]CHANGES?:\s*(.+?)(?:\n\n|\n[\w-]+: |\Z)"
+_AUTOSQUASH = ("fixup! ", "squash! ", "amend! ")
+
+# A subject made of nothing but these words only tidies the commits before it.
+_TIDYING = frozenset(
+    """a add address addressed addressing after again and another applied apply as black change
+    changes ci clean cleanup clippy code comment comments cr error errors feedback few final fix
+    fixed fixes fixing fixup fmt for format formatting from gofmt issue issues lint linter linting
+    make minor more mypy nit nits of oops per pr prettier refactor requested review reviewer
+    reviews rubocop ruff run rustfmt small some style suggested suggestion suggestions temp the
+    tidy tmp to tweak tweaks typo typos up update updates whitespace wip""".split()  # noqa: SIM905
+)
+
+
+def split_prefix(subject: str) -> tuple[str | None, str | None, bool, str]:
+    """A Conventional Commits subject's type, scope, `!` and remaining words."""
+    match = _PREFIX.match(subject)
+    if match and (declared := _SPELLINGS.get(match[1].lower())):
+        return declared, match[2] or None, bool(match[3]), subject[match.end() :]
+    return None, None, False, subject
+
+
+def understand(entries: Sequence[LogEntry]) -> list[Commit]:
+    commits = [_read(entry) for entry in entries]
+    undone = _undone(commits)
+    told = False
+    for index, commit in enumerate(commits):
+        if commit.hash in undone:
+            commits[index] = commit._replace(folded="reverted")
+        elif told and not commit.folded and _only_tidies(commit):
+            commits[index] = commit._replace(folded="fixup")
+        told = told or not commits[index].folded
+    return commits
+
+
+def is_vague(headline: str) -> bool:
+    return all(word.strip(".,:!") in _TIDYING for word in headline.lower().split())
+
+
+def _read(entry: LogEntry) -> Commit:
+    body = entry.body.replace("\r\n", "\n").strip("\n")
+    declared, scope, bang, headline = split_prefix(entry.subject)
+    note = re.search(_BREAKING, f"{entry.subject}\n\n{body}") if _may_break(entry) else None
+    if declared:
+        kind, clear = declared, True
+    elif entry.is_merge:
+        kind, clear = "chore", True
+    else:
+        kind, clear = infer_type(headline, body, entry.touched)
+    return Commit(
+        entry.hash,
+        entry.author,
+        entry.subject,
+        body,
+        entry.touched,
+        type=kind,
+        certainty="declared" if declared else "inferred" if clear else "guessed",
+        scope=scope,
+        headline=headline,
+        breaking=" ".join(note[1].split()) if note else headline if bang else None,
+        folded="merge" if entry.is_merge else None,
+    )
+
+
+def _may_break(entry: LogEntry) -> bool:
+    return "BREAKING" in entry.body or "BREAKING" in entry.subject
+
+
+def _only_tidies(commit: Commit) -> bool:
+    if commit.subject.startswith(_AUTOSQUASH):
+        return True
+    return is_vague(commit.headline) and not commit.breaking
+
+
+def _undone(commits: Sequence[Commit]) -> set[str]:
+    """Each commit that a later one reverts, and that revert.
+
+    Newest first, so that reverting a revert restores the original. A rebase leaves the hash in a
+    revert's message stale, so the quoted subject counts too.
+    """
+    undone: set[str] = set()
+    waiting: dict[str, str] = {}
+    for commit in reversed(commits):
+        revert = waiting.pop(commit.hash, None) or waiting.pop(commit.subject, None)
+        if revert and revert not in undone:
+            undone |= {commit.hash, revert}
+        elif commit.subject.lower().startswith(("revert", "reapply")):
+            quoted = re.findall(r'^Revert "(.+)"$', commit.subject)
+            named = re.findall(r"This reverts commit ([0-9a-f]{40,})", commit.body)
+            waiting |= dict.fromkeys(quoted + named, commit.hash)
+    return undone

@@ -1,0 +1,96 @@
+"""Writes other people's text into Markdown so that it stays text.
+
+Code spans, lists, code blocks and bare links survive. HTML, images, headings, mentions, task
+boxes, GitLab's quick actions and terminal escapes do not.
+"""
+
+import re
+import textwrap
+from collections.abc import Iterator
+
+from mcp_here.text import printable
+
+_SPECIAL = re.compile(
+    r"""(?<!`)(?P<ticks>`{1,2})(?P<code>[^`]+)(?P=ticks)(?!`)
+      | <?(?P<url>https?://[^\s<>`\\|]*[^\s<>`\\|.,;:!?'")\]*])>?
+      | (?<![A-Za-z0-9])(?P<mention>@[\w@/-]+(?:\.[\w-]+)*)
+      | [`\\*\[\]<|~$] | &(?=[\#\w]) | (?<![^\W_])_ | _(?![^\W_])""",
+    re.VERBOSE,
+)
+_BULLET = r" *(?:[-*+•]|(\d{1,3})[.)]) +(?=\S)"
+
+
+def code(text: str) -> str:
+    text = printable(text)
+    if "`" not in text:
+        return f"`{text or ' '}`"
+    ticks = _longer_run(text, "`")
+    return f"{ticks} {text} {ticks}"
+
+
+def inline(text: str) -> str:
+    """One line of prose, safe anywhere in a line, its start included."""
+    escaped = _SPECIAL.sub(_neutralise, printable(" ".join(text.split())))
+    # Two code spans that touch would be read as one longer delimiter.
+    escaped = escaped.replace("\0\0", " ").replace("\0", "")
+    if escaped[:1] in tuple("-+=>/:") or (escaped[:1] == "#" and not escaped[1:2].isdigit()):
+        return "\\" + escaped
+    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", escaped) if escaped[:1].isdigit() else escaped
+
+
+def prose(text: str) -> str:
+    """A commit's body. Forges keep line breaks, so wrapped lines are joined again."""
+    return "\n\n".join(_blocks(text.expandtabs(4).split("\n")))
+
+
+def _neutralise(match: re.Match[str]) -> str:
+    if literal := match["code"] or match["mention"]:
+        return f"\0{code(literal)}\0"
+    if match["url"]:
+        return f"<{match['url']}>"
+    return "&#96;" if match[0] == "`" else "\\" + match[0]
+
+
+def _blocks(lines: list[str]) -> Iterator[str]:
+    start = 0
+    while start < len(lines):
+        line, end = lines[start], start + 1
+        if line.lstrip().startswith(("```", "~~~")) and line.count("```") < 2:
+            while end < len(lines) and not lines[end].lstrip().startswith(line.lstrip()[:3]):
+                end += 1
+            yield _fenced(lines[start + 1 : end])
+            end += 1
+        elif line.startswith("  ") and line.strip() and not re.match(_BULLET, line):
+            while end < len(lines) and (lines[end].startswith("  ") or not lines[end]):
+                end += 1
+            yield _fenced(lines[start:end])
+        elif line.strip():
+            while end < len(lines) and lines[end].strip() and "```" not in lines[end][:7]:
+                end += 1
+            yield _paragraph(lines[start:end])
+        start = end
+
+
+def _paragraph(lines: list[str]) -> str:
+    items: list[tuple[str, list[str]]] = []
+    for line in lines:
+        if bullet := re.match(_BULLET, line):
+            items.append((f"{bullet[1]}. " if bullet[1] else "- ", [line[bullet.end() :]]))
+        elif items:
+            items[-1][1].append(line)
+        else:
+            items.append(("", [line]))
+    return "\n".join(marker + inline(" ".join(parts)) for marker, parts in items)
+
+
+def _fenced(lines: list[str]) -> str:
+    lines = [printable(line) for line in textwrap.dedent("\n".join(lines)).strip("\n").split("\n")]
+    # GitLab looks for quick actions in the first column, with a looser idea of fences than ours.
+    margin = " " if any(line.startswith("/") for line in lines) else ""
+    text = "\n".join(margin + line for line in lines)
+    fence = _longer_run(text, "```")
+    return f"{fence}\n{text}\n{fence}"
+
+
+def _longer_run(text: str, shortest: str) -> str:
+    return max([shortest, *(run + "`" for run in re.findall("`+", text))], key=len)

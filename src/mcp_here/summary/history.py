@@ -1,0 +1,128 @@
+"""Asks git for commits, files and the state of the work tree, and parses its answers."""
+
+import os
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from mcp_here.git import Git
+from mcp_here.summary.model import File, Span
+
+_SUBMODULE_MODE = "160000"
+_STATUSES: dict[str, Literal["added", "deleted", "renamed"]] = {
+    "A": "added",
+    "D": "deleted",
+    "R": "renamed",
+}
+# With these, and git's own defaults spelled out below, no setting of the user's shapes an answer.
+_LOG = ("log", "-z", "--encoding=UTF-8", "--no-notes", "--no-follow")
+_DIFF = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=none", f"-O{os.devnull}")
+
+
+class LogEntry(NamedTuple):
+    hash: str
+    is_merge: bool
+    author: str
+    subject: str
+    body: str
+    touched: dict[str, str]
+
+
+def decode(output: bytes) -> str:
+    return output.decode(errors="backslashreplace")
+
+
+def read_log(git: Git, span: Span, paths: Sequence[str] = ()) -> list[LogEntry]:
+    """The commits of `BASE..CURRENT`, oldest first."""
+    shape = ("--format=%H%x00%P%x00%an%x00%s%x00%b", "--name-status", "--no-renames", "--root")
+    commits = ("--topo-order", "--full-diff", f"{span.base_hash}..{span.current_hash}")
+    return parse_log(git.run(*_LOG, *_DIFF, *shape, *commits, *_pathspecs(paths)))[::-1]
+
+
+def parse_log(output: bytes) -> list[LogEntry]:
+    entries: list[LogEntry] = []
+    fields = iter(decode(output).split("\0")[:-1])
+    for field in fields:
+        if len(field) <= len("\nM"):
+            entries[-1].touched[next(fields)] = field[-1]
+        else:
+            parents, author, subject, body = next(fields), next(fields), next(fields), next(fields)
+            entries.append(LogEntry(field, " " in parents, author, subject, body, {}))
+    return entries
+
+
+def read_diff(git: Git, span: Span, paths: Sequence[str] = ()) -> list[File]:
+    """The files of `git diff --numstat -M BASE...CURRENT`."""
+    settings = ("-c", f"core.attributesFile={os.devnull}", "-c", "core.bigFileThreshold=512m")
+    shape = ("-r", "-z", "--raw", "--numstat", "-M", "-l1000", "--diff-algorithm=myers")
+    trees = (span.merge_base, span.current_hash)
+    return parse_diff(git.run(*settings, "diff-tree", *_DIFF, *shape, *trees, *_pathspecs(paths)))
+
+
+def parse_diff(output: bytes) -> list[File]:
+    """Git lists every file's modes and ids, then every file's counts, in the same order."""
+    listed, files = [], list[File]()
+    fields = iter(decode(output).split("\0")[:-1])
+    for field in fields:
+        if field.startswith(":"):
+            *sides, letter = field[1:].split(" ")
+            old_path = next(fields) if letter.startswith("R") else None
+            listed.append((next(fields), old_path, _STATUSES.get(letter[0], "modified"), sides))
+            continue
+        path, old_path, status, (old_mode, new_mode, old_id, new_id) = listed[len(files)]
+        if old_path is not None:
+            next(fields), next(fields)
+        added, deleted, _ = field.split("\t", 2)
+        binary = added == "-"
+        files.append(
+            File(
+                path,
+                old_path,
+                status,
+                insertions=0 if binary else int(added),
+                deletions=0 if binary else int(deleted),
+                binary=binary,
+                old_id=None if status == "added" else old_id,
+                new_id=None if status == "deleted" else new_id,
+                role="submodule" if _SUBMODULE_MODE in (old_mode, new_mode) else "source",
+            )
+        )
+    return files
+
+
+def count_behind(git: Git, span: Span) -> int:
+    if span.merge_base == span.base_hash:
+        return 0
+    return int(git.run("rev-list", "--count", f"{span.current_hash}..{span.base_hash}", "--"))
+
+
+def read_recent_subjects(git: Git, span: Span) -> list[str]:
+    output = git.run(*_LOG, "--format=%s", "--no-merges", "-n40", span.base_hash, "--")
+    return decode(output).split("\0")[:-1]
+
+
+def read_sizes(git: Git, ids: Sequence[str]) -> dict[str, int]:
+    answers = git.ask("\n".join(ids).encode(), "cat-file", "--batch-check") if ids else b""
+    rows = (line.split() for line in answers.decode().splitlines())
+    return {row[0]: int(row[-1]) for row in rows if row[-1].isdigit()}
+
+
+def read_config(git: Git) -> dict[str, str]:
+    output = git.run("config", "-z", "--get-regexp", r"^(branch|filter|remote)\.", ok=(0, 1))
+    return dict(entry.partition("\n")[::2] for entry in os.fsdecode(output).split("\0")[:-1])
+
+
+def read_uncommitted(git: Git, config: dict[str, str], paths: Sequence[str] = ()) -> list[str]:
+    """The paths that `git status` lists."""
+    # To compare a touched file, git would run its clean filter, and in a submodule that one's.
+    filters = {key.rpartition(".")[0] for key in config if key.startswith("filter.")}
+    if any("=" in name for name in filters):  # `-c` cannot spell this name, so cannot disarm it.
+        return []
+    keys = ("clean", "process", "required")
+    disarmed = [word for name in filters for key in keys for word in ("-c", f"{name}.{key}=")]
+    shape = ("--porcelain", "-z", "--no-renames", "-unormal", "--ignore-submodules=dirty")
+    output = git.run(*disarmed, "status", *shape, *_pathspecs(paths))
+    return [entry[len("XY ") :] for entry in decode(output).split("\0")[:-1]]
+
+
+def _pathspecs(paths: Sequence[str]) -> list[str]:
+    return ["--", *(f":(top){path}" for path in paths)]

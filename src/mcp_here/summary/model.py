@@ -1,0 +1,129 @@
+"""The facts of a summary. All text in them is raw: escaping is the renderers' job.
+
+These are named tuples because a dataclass takes five times as long to define, on every run.
+"""
+
+from typing import Literal, NamedTuple
+
+from mcp_here.project.model import Project
+
+Role = Literal[
+    "source", "migration", "test", "build", "ci", "config", "docs", "asset", "submodule",
+    "lock", "generated", "vendored", "renamed",
+]  # fmt: skip
+NOISE: tuple[Role, ...] = ("lock", "generated", "vendored", "renamed")
+
+# "declared" by the author's prefix; "inferred" from clear evidence; "guessed" from weak evidence.
+Certainty = Literal["declared", "inferred", "guessed"]
+
+
+class Span(NamedTuple):
+    """What is compared: the names as a user knows them, and the commits that they stand for."""
+
+    base: str
+    current: str
+    base_hash: str
+    current_hash: str
+    merge_base: str
+    base_reason: str | None = None  # Why this base, if it was detected.
+
+
+class Reference(NamedTuple):
+    """An issue that the authors mention: `#12`, `owner/repo#12`, `ABC-12` or a URL."""
+
+    text: str
+    closes: bool
+
+
+class Commit(NamedTuple):
+    hash: str
+    author: str
+    subject: str
+    body: str
+    touched: dict[str, str]  # Each path's status letter.
+    type: str
+    certainty: Certainty
+    scope: str | None
+    headline: str  # The subject without its type prefix.
+    breaking: str | None
+    folded: Literal["merge", "fixup", "reverted"] | None
+
+
+class File(NamedTuple):
+    path: str
+    old_path: str | None
+    status: Literal["added", "deleted", "modified", "renamed"]
+    insertions: int
+    deletions: int
+    binary: bool
+    old_id: str | None
+    new_id: str | None
+    role: Role = "source"
+    owners: tuple[str, ...] = ()
+
+    @property
+    def churn(self) -> int:
+        return self.insertions + self.deletions
+
+
+class SymbolChange(NamedTuple):
+    path: str
+    kind: str
+    name: str
+    change: Literal[
+        "added", "removed", "removed or moved", "renamed", "moved", "signature", "modified"
+    ]
+    old_signature: str | None = None
+    new_signature: str | None = None
+    origin: str | None = None  # The earlier name if renamed, or the earlier file if moved.
+    public: bool = False
+    breaks: bool = False
+
+
+class Dependency(NamedTuple):
+    """`old` is None if it was added and `new` if it was removed; "" means any version."""
+
+    manifest: str
+    name: str
+    old: str | None
+    new: str | None
+
+
+class Flag(NamedTuple):
+    """Something that a reviewer should check, and the paths or places that show it."""
+
+    kind: str
+    message: str
+    evidence: tuple[str, ...] = ()
+
+
+class Story(NamedTuple):
+    """Why the change was made, in its authors' words."""
+
+    title: str
+    lead: str
+    teller: Commit | None  # The commit that the lead comes from.
+    references: list[Reference]
+    co_authors: list[str]
+
+
+class Template(NamedTuple):
+    path: str
+    text: str
+
+
+class Summary(NamedTuple):
+    project: Project
+    span: Span
+    paths: list[str]
+    story: Story
+    commits: list[Commit]  # Oldest first.
+    files: list[File]  # In review order.
+    symbols: list[SymbolChange]
+    not_inspected: dict[str, str]  # Each path's reason.
+    dependencies: list[Dependency]
+    flags: list[Flag]
+    review_minutes: int
+    behind: int
+    uncommitted: list[str]
+    template: Template | None

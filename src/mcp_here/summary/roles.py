@@ -1,0 +1,93 @@
+"""What a file is for, judged by its path."""
+
+import re
+from functools import lru_cache
+
+from mcp_here.summary.model import Role
+
+
+def _table(**words: str) -> dict[str, Role]:
+    return {word: role for role, text in words.items() for word in text.split()}  # type: ignore[misc]
+
+
+_FOLDERS = _table(
+    vendored="vendor vendored _vendor third_party third-party thirdparty 3rdparty node_modules"
+    " bower_components .yarn",
+    generated="__generated__ __snapshots__",
+    ci=".circleci .buildkite .woodpecker .azure-pipelines .teamcity .ci",
+    test="test tests t spec specs __tests__ __mocks__ testdata test-data fixtures __fixtures__"
+    " e2e cypress unittests testsuite",
+    migration="migrations migrate alembic",
+    docs="doc docs documentation man changelog.d .changeset .changes newsfragments relnotes"
+    " issue_template pull_request_template merge_request_templates",
+)
+_NAMES = _table(
+    lock="package-lock.json npm-shrinkwrap.json pnpm-lock.yaml bun.lockb go.sum go.work.sum"
+    " packages.lock.json package.resolved pylock.toml .terraform.lock.hcl",
+    ci=".gitlab-ci.yml .travis.yml .drone.yml .cirrus.yml appveyor.yml .appveyor.yml jenkinsfile"
+    " azure-pipelines.yml bitbucket-pipelines.yml .woodpecker.yml cloudbuild.yaml",
+    build="pyproject.toml setup.py setup.cfg manifest.in pipfile tox.ini noxfile.py package.json"
+    " pnpm-workspace.yaml cargo.toml build.rs go.mod go.work gemfile rakefile composer.json"
+    " pom.xml gradle.properties makefile gnumakefile justfile cmakelists.txt meson.build"
+    " configure.ac makefile.am dockerfile containerfile build.bazel module.bazel",
+    docs="readme changelog changes history news license licence copying notice authors"
+    " contributors contributing",
+    config="codeowners",
+    test="conftest.py",
+)
+_SUFFIXES = _table(
+    lock="lock lockfile",
+    generated="snap map",
+    build="gradle csproj fsproj vcxproj sln props targets gemspec cmake mk bzl nix dockerfile",
+    docs="md mdx markdown rst adoc asciidoc txt rdoc pod 1",
+    config="json jsonc json5 yaml yml toml ini cfg conf properties xml plist env config",
+    asset="png jpg jpeg gif webp svg ico pdf woff woff2 ttf otf mp3 mp4 wav zip gz jar po pot csv",
+)
+_TEST_NAME = re.compile(r"^tests?[_.]|[_.-](tests?|spec|test-d)\.\w+$|[a-z](Tests?|IT)\.\w+$")
+_GENERATED_ENDINGS = (
+    *(".min.js", ".min.css", ".pb.go", ".pb.cc", ".pb.h", "_pb2.py", "_pb2.pyi", "_pb2_grpc.py"),
+    *(".g.cs", ".designer.cs", ".g.dart", ".generated.ts", ".generated.go", ".gen.go", ".gen.ts"),
+)
+_CI_FOLDERS = tuple(
+    f".{forge}/{folder}/"
+    for forge in ("github", "gitea", "forgejo", "gitlab")
+    for folder in ("workflows", "actions", "ci")
+)
+
+
+@lru_cache(maxsize=1 << 14)
+def role_of(path: str) -> Role:
+    folder, _, name = path.rpartition("/")
+    place, kind = _role_of_folder(folder), _role_of_name(name)
+    if place == "vendored" or kind in ("lock", "generated"):
+        return "vendored" if place == "vendored" else kind
+    if place in ("docs", "migration") and kind in ("build", "test", "docs"):
+        return kind
+    return place or kind
+
+
+@lru_cache(maxsize=1 << 12)
+def _role_of_folder(folder: str) -> Role | None:
+    parts = folder.lower().split("/")
+    if f"{folder}/".startswith(_CI_FOLDERS):
+        return "ci"
+    roles = [_FOLDERS[part] for part in parts if part in _FOLDERS]
+    if roles:
+        return "vendored" if "vendored" in roles else roles[0]
+    return "test" if any(part.endswith((".tests", "-tests", "_tests")) for part in parts) else None
+
+
+def _role_of_name(name: str) -> Role:
+    lower = name.lower()
+    suffix = lower.rpartition(".")[2] if "." in lower else ""
+    if lower in _NAMES:
+        return _NAMES[lower]
+    if lower.endswith(_GENERATED_ENDINGS):
+        return "generated"
+    if lower.startswith("dockerfile") or ("requirements" in lower and suffix in ("txt", "in")):
+        return "build"
+    if suffix in _SUFFIXES:
+        return _SUFFIXES[suffix]
+    if _TEST_NAME.search(name):
+        return "test"
+    return "config" if lower.startswith(".") or ".config." in lower else "source"
