@@ -1,0 +1,144 @@
+"""HTTP requests to an endpoint: with credentials and cookies, and never beyond its origin."""
+
+import hashlib
+import itertools
+import threading
+from collections.abc import Mapping
+from http.client import HTTPResponse
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import urljoin
+
+import platformdirs
+
+from mcp_here.errors import HereError
+from mcp_here.proxy.http.endpoint import Endpoint, Origin, target_of
+from mcp_here.proxy.http.pool import Line
+from mcp_here.text import printable
+
+if TYPE_CHECKING:
+    from mcp_here.proxy.http.oauth import Account
+
+_HEADERS = {"accept": "application/json, text/event-stream", "user-agent": "mcp-here"}
+_REDIRECTS = 5
+_RENEWALS = 3
+_QUOTED_CHARACTERS = 300
+_CHECK_URL = "Check that --url is the server's Streamable HTTP address, which often ends in /mcp."
+_CHECK_TOKEN = "Check the token (--bearer-env, --header-env): it may have expired or lack access."
+
+
+def token_folder(endpoint: Endpoint) -> Path:
+    """One store for each server, so that its presence tells whether to load OAuth at all."""
+    name = hashlib.sha256(endpoint.url.encode()).hexdigest()[:32]
+    return platformdirs.user_state_path("mcp-here", appauthor=False) / "oauth" / name
+
+
+class Client:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._headers = {**_HEADERS, **endpoint.headers}
+        self._cookies: dict[str, str] = {}
+        self._may_sign_in = endpoint.origin.is_private and "authorization" not in endpoint.headers
+        self._lock = threading.Lock()
+        self._account: Account | None = None
+        if self._may_sign_in and token_folder(endpoint).exists():
+            self._load_account().resume()
+
+    def request(
+        self,
+        line: Line,
+        method: str,
+        headers: Mapping[str, str],
+        body: bytes | None = None,
+        *,
+        may_prompt: bool = False,
+    ) -> HTTPResponse:
+        """Sends again only after a reply which shows that the request was not acted on."""
+        target = self._endpoint.target
+        redirects, renewals = itertools.count(), itertools.count()
+        headers = {**headers, "content-type": "application/json"} if body else headers
+        while True:
+            token = self._account.token if self._account else None
+            response = line.request(method, target, {**self._identity(token), **headers}, body)
+            self._keep_cookies(response)
+            if response.status in (301, 302, 303, 307, 308) and next(redirects) < _REDIRECTS:
+                target = self._follow(method, target, response)
+            elif self._may_sign_in and _wants_token(response) and next(renewals) < _RENEWALS:
+                if self._load_account().renew(token, response, may_prompt=may_prompt):
+                    may_prompt = False
+            else:
+                return response
+
+    def explain(self, response: HTTPResponse, said: str) -> HereError:
+        """The error for a reply that holds no answer. `said` is what it held instead."""
+        status, kind = response.status, response.headers.get_content_type()
+        cause = f"{self._endpoint.origin} answered HTTP {status} {response.reason}".rstrip()
+        if kind == "text/html":
+            cause, said = f"{cause} with a web page", ""
+        elif status < 300:
+            cause += " with no MCP response"
+        token = self._account.token if self._account else None
+        for secret in filter(None, (*self._endpoint.secrets, token)):
+            said = said.replace(secret.rpartition(" ")[2], "***")
+        said = said.strip()[:_QUOTED_CHARACTERS].rstrip(".")
+        return HereError(printable(f"{cause}: {said}." if said else f"{cause}."), _advice(response))
+
+    def _identity(self, token: str | None) -> dict[str, str]:
+        headers = dict(self._headers)
+        if token:
+            headers["authorization"] = f"Bearer {token}"
+        if self._cookies:
+            cookies = [headers.get("cookie"), *self._cookies.values()]
+            headers["cookie"] = "; ".join(filter(None, cookies))
+        return headers
+
+    def _keep_cookies(self, response: HTTPResponse) -> None:
+        """Load balancers use them to keep a session on one machine."""
+        for header in response.headers.get_all("set-cookie", ()):
+            cookie = header.partition(";")[0].strip()
+            if cookie.isprintable():
+                self._cookies = {**self._cookies, cookie.partition("=")[0]: cookie}
+
+    def _follow(self, method: str, target: str, response: HTTPResponse) -> str:
+        here = self._endpoint.origin
+        try:
+            url = urljoin(f"{here}{target}", response.headers.get("location", ""))
+            there = Origin.of(url)
+        except ValueError:
+            raise HereError(f"{here} redirects to an invalid address.", _CHECK_URL) from None
+        # After the other redirects, a POST may already have been acted on.
+        if there == here and (method == "GET" or response.status in (307, 308)):
+            return target_of(url)
+        raise HereError(
+            f"{here} redirects (HTTP {response.status}) to "
+            f"{there}{target_of(url).partition('?')[0]}, which was not followed.",
+            "If that is the server and you trust it, give it as --url.",
+        )
+
+    def _load_account(self) -> "Account":
+        from mcp_here.proxy.http.oauth import Account
+
+        with self._lock:
+            self._account = self._account or Account(self._endpoint, token_folder(self._endpoint))
+            return self._account
+
+
+def _wants_token(response: HTTPResponse) -> bool:
+    if response.status == 403:
+        return "insufficient_scope" in response.headers.get("www-authenticate", "")
+    return response.status == 401
+
+
+def _advice(response: HTTPResponse) -> str:
+    if response.status in (401, 403):
+        return _CHECK_TOKEN
+    if response.status == 407:
+        return "Give the proxy's login in its variable: http://USER:PASSWORD@HOST:PORT."
+    if response.status == 413:
+        return "Send less in one call."
+    if response.status == 429:
+        wait = response.headers.get("retry-after", "")
+        return f"Try again in {wait} seconds." if wait.isdecimal() else "Try again later."
+    if response.status >= 500:
+        return "The call may have run, so it was not sent again. Check before you repeat it."
+    return _CHECK_URL

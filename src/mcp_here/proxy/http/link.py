@@ -1,0 +1,137 @@
+"""The relay's way to a remote server: messages in, messages out, and no waiting for either."""
+
+import queue
+import threading
+from collections.abc import Callable
+from functools import partial
+
+from mcp_here.errors import HereError
+from mcp_here.proxy.http.endpoint import Endpoint
+from mcp_here.proxy.http.message import Id, Message, compose, dig, parse
+from mcp_here.proxy.http.pool import Line
+from mcp_here.proxy.http.session import Session, warn
+
+# Each call in flight holds a socket, and macOS gives a process 256 descriptors.
+CALLS_AT_ONCE = 200
+_BACKLOG = 1000
+_CLOSING_SECONDS = 1.5
+_INTERNAL_ERROR = -32603
+
+
+class HttpLink:
+    def __init__(self, endpoint: Endpoint, deliver: Callable[[bytes], None]) -> None:
+        self._deliver = deliver
+        self._session = Session(endpoint, deliver)
+        self._calls = _Workers(CALLS_AT_ONCE)
+        # Notifications and responses go in order, and never queue behind the calls that await them.
+        self._notices = _Workers(1)
+        self._pending: dict[Id, tuple[Message, Line]] = {}
+        self._lock = threading.Lock()
+        self._handshake = _finished()
+
+    def send(self, message: bytes) -> None:
+        """Send a message, or those of a batch one by one. Blocks only when the backlog is full."""
+        try:
+            messages = parse(message)
+        except ValueError as error:
+            warn(f"a message that is not JSON-RPC was not sent: {error}.")
+            return
+        for one in messages:
+            self._route(one)
+
+    def close(self) -> None:
+        with self._lock:
+            for _, line in self._pending.values():
+                line.hang_up()
+        ending = threading.Thread(target=self._end, daemon=True)
+        ending.start()
+        ending.join(_CLOSING_SECONDS)
+
+    def _route(self, message: Message) -> None:
+        if message.method == "notifications/cancelled" and not self._cancel(message):
+            return
+        with self._lock:
+            # Each step of the handshake must be over before what follows it is sent.
+            ready, done = self._handshake if message.method else _finished(), None
+            if message.method in ("initialize", "notifications/initialized"):
+                self._handshake = done = threading.Event()
+            if message.method is None or message.id is None:
+                workers, job = self._notices, partial(self._tell, message)
+            else:
+                call = self._pending[message.id] = message, Line(self._session.pool)
+                workers, job = self._calls, partial(self._ask, message.id, call)
+        workers.submit(partial(_in_turn, ready, job, done))
+
+    def _cancel(self, notice: Message) -> bool:
+        """Hang up on the call. True if the server must also be told, as in the handshake era."""
+        request_id = dig(notice.params, "requestId")
+        with self._lock:
+            call = self._pending.pop(request_id, None) if isinstance(request_id, Id) else None
+        if not call:
+            return False
+        request, line = call
+        line.hang_up()
+        return not request.version
+
+    def _ask(self, request_id: Id, call: tuple[Message, Line]) -> None:
+        request, line = call
+        with line:
+            try:
+                answer = self._session.ask(request, line)
+            except Exception as error:  # Whatever went wrong, the host must not wait for ever.
+                text = str(error) if isinstance(error, HereError) else f"mcp-here: {error!r}"
+                answer = compose(id=request_id, error={"code": _INTERNAL_ERROR, "message": text})
+            with self._lock:
+                if self._pending.get(request_id) is not call:
+                    return
+                del self._pending[request_id]
+            self._deliver(answer.data)
+
+    def _tell(self, message: Message) -> None:
+        try:
+            self._session.tell(message)
+        except Exception as error:
+            cause = error.cause if isinstance(error, HereError) else repr(error)
+            warn(f"{message.method or 'a response'} may not have arrived. {cause}")
+
+    def _end(self) -> None:
+        self._notices.wait()
+        self._session.end()
+
+
+class _Workers:
+    """Threads started as they are needed. An executor's would keep the process from exiting."""
+
+    def __init__(self, most: int) -> None:
+        self._jobs: queue.Queue[Callable[[], None]] = queue.Queue(_BACKLOG)
+        self._idle = threading.Semaphore(0)
+        self._unstarted = threading.Semaphore(most)
+
+    def submit(self, job: Callable[[], None]) -> None:
+        if not self._idle.acquire(blocking=False) and self._unstarted.acquire(blocking=False):
+            threading.Thread(target=self._work, daemon=True).start()
+        self._jobs.put(job)
+
+    def wait(self) -> None:
+        self._jobs.join()
+
+    def _work(self) -> None:
+        while True:
+            self._jobs.get()()
+            self._jobs.task_done()
+            self._idle.release()
+
+
+def _in_turn(ready: threading.Event, job: Callable[[], None], done: threading.Event | None) -> None:
+    ready.wait()
+    try:
+        job()
+    finally:
+        if done:
+            done.set()
+
+
+def _finished() -> threading.Event:
+    event = threading.Event()
+    event.set()
+    return event

@@ -1,0 +1,117 @@
+"""Signing in, by the SDK's OAuth flow and store. Importing this takes over half a second."""
+
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from http.client import HTTPResponse
+from pathlib import Path
+from typing import TypeVar
+
+import anyio
+import httpx2
+from mcp.client.oauth import (
+    AuthorizationRequiredError,
+    BrowserAuth,
+    Challenge,
+    FileOAuthStore,
+    OAuthError,
+    UserAuth,
+    authorize_in_browser,
+)
+
+from mcp_here.errors import HereError
+from mcp_here.proxy.http.endpoint import Endpoint
+from mcp_here.text import printable
+
+T = TypeVar("T")
+
+
+class Account:
+    """The user's tokens for one server. `token` is used until the server rejects it."""
+
+    def __init__(self, endpoint: Endpoint, folder: Path) -> None:
+        self.token: str | None = None
+        self._endpoint = endpoint
+        self._folder = folder
+        self._lock = threading.Lock()
+        self._failure = 0.0, HereError("")
+
+    def resume(self) -> None:
+        """Use an earlier sign-in, if there is one, even with a server that does not insist."""
+        with suppress(HereError):
+            self.token = self._run(UserAuth.get_access_token)
+
+    def renew(self, rejected: str | None, response: HTTPResponse, *, may_prompt: bool) -> bool:
+        """Replace a token that `response` rejected. True if that took the browser."""
+        reply = httpx2.Response(response.status, headers=response.getheaders())
+        challenge = Challenge.from_response(reply, self._endpoint.url)
+
+        async def replace(auth: UserAuth) -> tuple[str, bool]:
+            try:
+                token = await auth.get_access_token(rejected_token=rejected, challenge=challenge)
+            except AuthorizationRequiredError:
+                if not may_prompt:
+                    raise
+                await authorize_in_browser(auth, challenge, open_url=_open_browser)
+                return await auth.get_access_token(), True
+            return token, False
+
+        asked = time.monotonic()
+        # Calls that were rejected together share one sign-in, and its outcome.
+        with self._lock:
+            failed, error = self._failure
+            if self.token != rejected:
+                return False
+            if failed > asked:
+                raise HereError(error.cause, error.fix)
+            try:
+                self.token, prompted = self._run(replace)
+            except HereError as error:
+                cause = f"{self._endpoint.origin} answered HTTP {response.status}. {error.cause}"
+                failure = HereError(cause, error.fix)
+                if may_prompt:
+                    self._failure = time.monotonic(), failure
+                raise failure from error
+            return prompted
+
+    def sign_in(self) -> None:
+        self._run(partial(authorize_in_browser, open_url=_open_browser))
+
+    def sign_out(self) -> bool:
+        """Delete the tokens. True if the server revoked them too."""
+        try:
+            return self._run(UserAuth.delete_tokens)
+        except HereError:
+            return False  # A store that cannot be read is deleted all the same.
+        finally:
+            shutil.rmtree(self._folder)
+
+    def _run(self, step: Callable[[UserAuth], Awaitable[T]]) -> T:
+        browser = BrowserAuth(
+            "mcp-here",
+            store=FileOAuthStore(self._folder, encryption_key=None),
+            # The SDK uses plain HTTP only with loopback, and that must not go through a proxy.
+            http_client_factory=partial(httpx2.AsyncClient, mounts={"http://": None}),
+        )
+        try:
+            return anyio.run(step, browser.for_server(self._endpoint.url))
+        except OAuthError as error:
+            raise HereError(
+                f"Signing in failed: {printable(error).rstrip('.')}.",
+                "Run `mcp-here wrap --url URL --sign-in` in a terminal, "
+                "or pass a token with --bearer-env NAME.",
+            ) from error
+
+
+async def _open_browser(url: str) -> None:
+    print(f"mcp-here: to sign in, open {url}", file=sys.stderr, flush=True)
+    # Browsers read and write the streams that they inherit, and ours carry the protocol.
+    quiet = subprocess.DEVNULL
+    command = [sys.executable, "-I", "-m", "webbrowser", url]
+    opener = partial(subprocess.run, command, stdin=quiet, stdout=quiet, stderr=quiet)
+    threading.Thread(target=opener, daemon=True).start()
