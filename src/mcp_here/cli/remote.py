@@ -46,17 +46,17 @@ def run_account_action(options: argparse.Namespace) -> bool:
     if not (options.sign_in or options.sign_out):
         return False
 
-    from mcp_here.proxy.http.client import token_folder
     from mcp_here.proxy.http.endpoint import Endpoint
     from mcp_here.proxy.http.oauth import Account
+    from mcp_here.proxy.http.tokens import TokenFolder
 
     endpoint = Endpoint.parse(options.url)
-    folder = token_folder(endpoint)
-    account = Account(endpoint, folder)
+    account, folder = Account(endpoint), TokenFolder(endpoint)
     if options.sign_in:
         account.sign_in()
         print(f"Signed in to {endpoint.origin}.")
-    elif not folder.exists():
+    elif not folder.signed_in:
+        folder.delete()
         print(f"You are not signed in to this URL on {endpoint.origin}.")
     elif account.sign_out():
         print(f"Signed out of {endpoint.origin}, which revoked the tokens.")

@@ -1,19 +1,16 @@
 """HTTP requests to an endpoint: with credentials and cookies, and never beyond its origin."""
 
-import hashlib
 import itertools
 import threading
 from collections.abc import Mapping
 from http.client import HTTPResponse
-from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
-
-import platformdirs
 
 from mcp_here.errors import HereError
 from mcp_here.proxy.http.endpoint import Endpoint, Origin, target_of
 from mcp_here.proxy.http.pool import Line
+from mcp_here.proxy.http.tokens import TokenFolder
 from mcp_here.text import printable
 
 if TYPE_CHECKING:
@@ -27,12 +24,6 @@ _CHECK_URL = "Check that --url is the server's Streamable HTTP address, which of
 _CHECK_TOKEN = "Check the token (--bearer-env, --header-env): it may have expired or lack access."
 
 
-def token_folder(endpoint: Endpoint) -> Path:
-    """One store for each server, so that its presence tells whether to load OAuth at all."""
-    name = hashlib.sha256(endpoint.url.encode()).hexdigest()[:32]
-    return platformdirs.user_state_path("mcp-here", appauthor=False) / "oauth" / name
-
-
 class Client:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
@@ -41,7 +32,7 @@ class Client:
         self._may_sign_in = endpoint.origin.is_private and "authorization" not in endpoint.headers
         self._lock = threading.Lock()
         self._account: Account | None = None
-        if self._may_sign_in and token_folder(endpoint).exists():
+        if self._may_sign_in and TokenFolder(endpoint).signed_in:
             self._load_account().resume()
 
     def request(
@@ -69,8 +60,9 @@ class Client:
             else:
                 return response
 
-    def explain(self, response: HTTPResponse, said: str) -> HereError:
-        """The error for a reply that holds no answer. `said` is what it held instead."""
+    def explain(self, response: HTTPResponse, body: bytes) -> HereError:
+        """The error for a reply that holds no answer."""
+        said = body[:65536].decode(errors="replace")
         status, kind = response.status, response.headers.get_content_type()
         cause = f"{self._endpoint.origin} answered HTTP {status} {response.reason}".rstrip()
         if kind == "text/html":
@@ -119,7 +111,7 @@ class Client:
         from mcp_here.proxy.http.oauth import Account
 
         with self._lock:
-            self._account = self._account or Account(self._endpoint, token_folder(self._endpoint))
+            self._account = self._account or Account(self._endpoint)
             return self._account
 
 

@@ -1,5 +1,6 @@
 """A JSON-RPC message: its bytes, and the few fields that the transport acts on."""
 
+import json
 from typing import Any, NamedTuple
 
 import msgspec
@@ -7,15 +8,16 @@ import msgspec
 Id = int | float | str
 
 
+class _Unread(msgspec.Struct):
+    """Results can be large, and few are looked into."""
+
+
 class _Fields(msgspec.Struct):
     id: Id | None = None
     method: str | None = None
     params: Any = None
-    error: Any = None
-    result: msgspec.Raw = msgspec.Raw()
-
-
-_decode_fields = msgspec.json.Decoder(_Fields).decode
+    error: dict[str, Any] | None = None
+    result: _Unread | msgspec.UnsetType | None = msgspec.UNSET
 
 
 class Message(NamedTuple):
@@ -23,7 +25,7 @@ class Message(NamedTuple):
     id: Id | None
     method: str | None
     params: Any
-    error: Any
+    error: dict[str, Any] | None
 
     @property
     def version(self) -> str | None:
@@ -32,28 +34,22 @@ class Message(NamedTuple):
         return version if isinstance(version, str) else None
 
     def result(self) -> Any:
-        return msgspec.json.decode(self.data).get("result")
+        return dig(_decode(self.data, dict), "result")
 
 
 def parse(data: bytes) -> list[Message]:
     """The message in `data`, or those of a batch, each on one line. Raises ValueError."""
     data = data.removeprefix(b"\xef\xbb\xbf").strip()
-    if data.startswith(b"["):
-        return [_one(bytes(raw)) for raw in msgspec.json.decode(data, type=list[msgspec.Raw])]
-    return [_one(data)]
-
-
-def _one(data: bytes) -> Message:
-    fields = _decode_fields(data)
-    if fields.method is None and fields.error is None and not fields.result:
-        raise ValueError("not a JSON-RPC message")
-    # In valid JSON, a line break can only be white space.
-    line = data.replace(b"\n", b"").replace(b"\r", b"")
-    return Message(line, fields.id, fields.method, fields.params, fields.error)
+    try:
+        if data.startswith(b"["):
+            return [_one(bytes(raw)) for raw in msgspec.json.decode(data, type=list[msgspec.Raw])]
+        return [_one(data)]
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
 
 
 def compose(**fields: Any) -> Message:
-    return _one(msgspec.json.encode({"jsonrpc": "2.0", **fields}))
+    return _one(json.dumps({"jsonrpc": "2.0", **fields}).encode())
 
 
 def dig(value: Any, *path: str) -> Any:
@@ -61,3 +57,20 @@ def dig(value: Any, *path: str) -> Any:
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
     return value
+
+
+def _one(data: bytes) -> Message:
+    fields = _decode(data, _Fields)
+    if fields.method is None and fields.error is None and fields.result is msgspec.UNSET:
+        raise ValueError("it has no method, result or error")
+    # In valid JSON, a line break can only be white space.
+    line = data.replace(b"\n", b"").replace(b"\r", b"")
+    return Message(line, fields.id, fields.method, fields.params, fields.error)
+
+
+def _decode(data: bytes, shape: type) -> Any:
+    try:
+        return msgspec.json.decode(data, type=shape)
+    except msgspec.DecodeError:
+        # msgspec refuses half a surrogate pair, which JavaScript writes when it cuts an emoji.
+        return msgspec.convert(json.loads(data.decode()), shape)

@@ -20,7 +20,10 @@ _NAMED_BY = {
     "tasks/update": "taskId",
     "tasks/cancel": "taskId",
 }
-_NOT_SCHEMAS = ("const", "default", "enum", "examples")
+_HOLD_SCHEMAS = {"additionalProperties", "allOf", "anyOf", "contains", "contentSchema", "else"}
+_HOLD_SCHEMAS |= {"if", "items", "not", "oneOf", "prefixItems", "propertyNames", "then"}
+_HOLD_SCHEMAS |= {"unevaluatedItems", "unevaluatedProperties"}
+_NAME_SCHEMAS = {"$defs", "definitions", "dependentSchemas", "patternProperties", "properties"}
 
 
 def mirrored(request: Message, tools: dict[str, Marks]) -> dict[str, str]:
@@ -69,8 +72,9 @@ def _marked(schema: Any, path: Path | None) -> Iterator[tuple[Path | None, dict[
         for keyword, value in schema.items():
             if keyword == _MARK:
                 yield path, schema
-            elif keyword == "properties" and isinstance(value, dict):
+            elif keyword in _NAME_SCHEMAS and isinstance(value, dict):
+                base = path if keyword == "properties" else None
                 for name, inner in value.items():
-                    yield from _marked(inner, None if path is None else (*path, name))
-            elif keyword not in _NOT_SCHEMAS:
+                    yield from _marked(inner, None if base is None else (*base, name))
+            elif keyword in _HOLD_SCHEMAS:
                 yield from _marked(value, None)

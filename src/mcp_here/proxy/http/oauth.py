@@ -1,6 +1,5 @@
 """Signing in, by the SDK's OAuth flow and store. Importing this takes over half a second."""
 
-import shutil
 import subprocess
 import sys
 import threading
@@ -9,23 +8,25 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from http.client import HTTPResponse
-from pathlib import Path
 from typing import TypeVar
 
 import anyio
 import httpx2
 from mcp.client.oauth import (
+    AuthorizationFailedError,
     AuthorizationRequiredError,
     BrowserAuth,
     Challenge,
     FileOAuthStore,
     OAuthError,
+    OAuthUnavailableError,
     UserAuth,
     authorize_in_browser,
 )
 
 from mcp_here.errors import HereError
 from mcp_here.proxy.http.endpoint import Endpoint
+from mcp_here.proxy.http.tokens import TokenFolder
 from mcp_here.text import printable
 
 T = TypeVar("T")
@@ -34,10 +35,10 @@ T = TypeVar("T")
 class Account:
     """The user's tokens for one server. `token` is used until the server rejects it."""
 
-    def __init__(self, endpoint: Endpoint, folder: Path) -> None:
+    def __init__(self, endpoint: Endpoint) -> None:
         self.token: str | None = None
         self._endpoint = endpoint
-        self._folder = folder
+        self._folder = TokenFolder(endpoint)
         self._lock = threading.Lock()
         self._failure = 0.0, HereError("")
 
@@ -57,7 +58,7 @@ class Account:
             except AuthorizationRequiredError:
                 if not may_prompt:
                     raise
-                await authorize_in_browser(auth, challenge, open_url=_open_browser)
+                await self._authorize(auth, challenge)
                 return await auth.get_access_token(), True
             return token, False
 
@@ -80,7 +81,7 @@ class Account:
             return prompted
 
     def sign_in(self) -> None:
-        self._run(partial(authorize_in_browser, open_url=_open_browser))
+        self._run(self._authorize)
 
     def sign_out(self) -> bool:
         """Delete the tokens. True if the server revoked them too."""
@@ -89,23 +90,32 @@ class Account:
         except HereError:
             return False  # A store that cannot be read is deleted all the same.
         finally:
-            shutil.rmtree(self._folder)
+            self._folder.delete()
+
+    async def _authorize(self, auth: UserAuth, challenge: Challenge | None = None) -> None:
+        await authorize_in_browser(auth, challenge, open_url=_open_browser)
+        self._folder.mark_signed_in()
 
     def _run(self, step: Callable[[UserAuth], Awaitable[T]]) -> T:
         browser = BrowserAuth(
             "mcp-here",
-            store=FileOAuthStore(self._folder, encryption_key=None),
+            store=FileOAuthStore(self._folder.path, encryption_key=None),
             # The SDK uses plain HTTP only with loopback, and that must not go through a proxy.
             http_client_factory=partial(httpx2.AsyncClient, mounts={"http://": None}),
         )
         try:
             return anyio.run(step, browser.for_server(self._endpoint.url))
         except OAuthError as error:
-            raise HereError(
-                f"Signing in failed: {printable(error).rstrip('.')}.",
-                "Run `mcp-here wrap --url URL --sign-in` in a terminal, "
-                "or pass a token with --bearer-env NAME.",
-            ) from error
+            cause = f"Signing in failed: {printable(error).rstrip('.')}."
+            raise HereError(cause, _advice(error)) from error
+
+
+def _advice(error: OAuthError) -> str:
+    if isinstance(error, AuthorizationFailedError | AuthorizationRequiredError):
+        return "Run `mcp-here wrap --url URL --sign-in` in a terminal."
+    if isinstance(error, OAuthUnavailableError):
+        return "Try again. If it lasts, start afresh with `mcp-here wrap --url URL --sign-out`."
+    return "Get a token for this server, and pass it with --bearer-env NAME."
 
 
 async def _open_browser(url: str) -> None:

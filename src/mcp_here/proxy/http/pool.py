@@ -143,10 +143,11 @@ class Line:
         origin, proxy = self._pool.origin, self._pool.proxy
         if proxy and origin.scheme == "http":
             target, headers = f"{origin}{target}", {**headers, **proxy.headers}
-        connection = self._pool.take()
+        connection = None if self.hung_up.is_set() else self._pool.take()
         with self._lock:
-            if self.hung_up.is_set():
-                connection.close()
+            if not connection or self.hung_up.is_set():
+                if connection:
+                    self._pool.give_back(connection)
                 raise HereError(f"The connection to {origin} was closed before the call was sent.")
             self._socket = connection.sock
         try:

@@ -37,7 +37,7 @@ class EventReader:
             elif name == b"id" and b"\0" not in value:
                 event_id = value.decode("latin-1")
             elif name == b"retry" and value.isdigit():
-                self.retry_seconds = min(float(value) / 1000, 3600)
+                self.retry_seconds = min(max(float(value) / 1000, 0.01), 3600)
 
     def _lines(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
         start, after_return = bytearray(), False

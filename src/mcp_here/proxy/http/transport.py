@@ -1,0 +1,154 @@
+"""One message out, and what comes back: JSON, a stream of events, or a fault with a name."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from http.client import HTTPResponse
+
+from mcp_here.errors import HereError
+from mcp_here.proxy.http.client import Client
+from mcp_here.proxy.http.endpoint import Endpoint
+from mcp_here.proxy.http.message import Message, compose, dig, parse
+from mcp_here.proxy.http.pool import CutOff, Line
+from mcp_here.proxy.http.sse import EventReader, TooLarge
+
+MESSAGE_LIMIT = 256 * 1024 * 1024
+SESSION = "mcp-session-id"
+Headers = dict[str, str]
+
+_EVENTS = "text/event-stream"
+_RESUMPTIONS = 2
+_LONGEST_PAUSE_SECONDS = 30
+
+
+class Expired(HereError):
+    """The server has forgotten the session, so it did not act on the request."""
+
+
+class Transport:
+    def __init__(self, endpoint: Endpoint, deliver: Callable[[bytes], None]) -> None:
+        """`deliver` gets the server's own requests and notifications, from any stream."""
+        self._origin = endpoint.origin
+        self._client = Client(endpoint)
+        self._deliver = deliver
+
+    def post(self, request: Message, line: Line, headers: Headers) -> HTTPResponse:
+        return self._client.request(line, "POST", headers, request.data, may_prompt=True)
+
+    def answer(
+        self, request: Message, line: Line, response: HTTPResponse, headers: Headers
+    ) -> Message:
+        """The response to a request that was posted. `headers` are those of its session."""
+        if _is_stream(response):
+            return self._answer_on_stream(request, line, response, headers)
+        status, body, answer = response.status, self._body(line, response), None
+        with suppress(ValueError):
+            answer = self._response_among(parse(body), request)
+        addressed = answer is not None and answer.id == request.id
+        # The specification says 404; servers modelled on the TypeScript SDK's example say 400.
+        unknown = status == 404 or (status == 400 and b"session" in body.lower() and not addressed)
+        if unknown and SESSION in headers:
+            raise Expired(*self._client.explain(response, body).args)
+        if answer and addressed and status not in (401, 429):
+            return answer
+        # A server may refuse a request before it has read the id.
+        if answer and answer.error and status in (200, 400, 404):
+            return compose(id=request.id, error=answer.error)
+        said = dig(answer and answer.error, "message")
+        raise self._client.explain(response, ascii(said).encode() if said else body)
+
+    def notify(self, message: Message, line: Line, headers: Headers) -> None:
+        response = self._client.request(line, "POST", headers, message.data)
+        if response.status >= 300:
+            raise self._client.explain(response, self._body(line, response))
+
+    def delete(self, line: Line, headers: Headers) -> None:
+        self._client.request(line, "DELETE", headers)
+
+    def listen(self, line: Line, headers: Headers) -> None:
+        """Keep a session's own stream open, for as long as the server offers one."""
+        reader, pause = EventReader(MESSAGE_LIMIT), 0.0
+        with line:
+            while not line.hung_up.wait(pause):
+                pause = max(reader.retry_seconds, min(2 * pause, _LONGEST_PAUSE_SECONDS))
+                with suppress(HereError):
+                    response = self._get(line, headers, reader)
+                    if _is_stream(response):
+                        pause = reader.retry_seconds
+                        for messages in self._events(reader, line, response):
+                            self._response_among(messages, None)
+                        pause = reader.retry_seconds
+                    elif response.status < 500 and response.status not in (408, 409, 429):
+                        return
+
+    def _answer_on_stream(
+        self, request: Message, line: Line, stream: HTTPResponse, headers: Headers
+    ) -> Message:
+        reader = EventReader(MESSAGE_LIMIT)
+        while True:
+            try:
+                for messages in self._events(reader, line, stream):
+                    answer = self._response_among(messages, request)
+                    if answer and answer.id == request.id:
+                        return answer
+                    if answer and answer.id is None and answer.error:
+                        return compose(id=request.id, error=answer.error)
+                raise CutOff(self._origin, "the stream ended with no response")
+            except CutOff:
+                # Only the handshake era can resume a stream.
+                resumed = not request.version and self._resume(line, headers, reader)
+                if not resumed:
+                    raise
+                stream = resumed
+
+    def _resume(self, line: Line, headers: Headers, reader: EventReader) -> HTTPResponse | None:
+        for _ in range(_RESUMPTIONS):
+            if reader.last_id and not line.hung_up.wait(reader.retry_seconds):
+                with suppress(HereError):
+                    if _is_stream(response := self._get(line, headers, reader)):
+                        return response
+        return None
+
+    def _get(self, line: Line, headers: Headers, reader: EventReader) -> HTTPResponse:
+        resumption = {"last-event-id": reader.last_id} if reader.last_id else {}
+        return self._client.request(line, "GET", {**headers, **resumption, "accept": _EVENTS})
+
+    def _response_among(self, messages: list[Message], request: Message | None) -> Message | None:
+        """Deliver what the server sends of its own accord, and return the response, if any."""
+        answer = None
+        for message in messages:
+            if message.method:
+                self._deliver(message.data)
+            elif request and (not answer or message.id == request.id):
+                answer = message
+        return answer
+
+    def _events(
+        self, reader: EventReader, line: Line, stream: HTTPResponse
+    ) -> Iterator[list[Message]]:
+        try:
+            yield from map(parse, reader.read(line.read(stream)))
+        except TooLarge:
+            raise self._too_large() from None
+        except ValueError as error:
+            raise HereError(
+                f"{self._origin} sent an event that is not JSON-RPC: {error}.",
+                "Report this to the server's maintainers.",
+            ) from error
+
+    def _body(self, line: Line, response: HTTPResponse) -> bytes:
+        body = bytearray()
+        for chunk in line.read(response):
+            body += chunk
+            if len(body) + (response.length or 0) > MESSAGE_LIMIT:
+                raise self._too_large()
+        return bytes(body)
+
+    def _too_large(self) -> HereError:
+        return HereError(
+            f"A message from {self._origin} is over the limit of {MESSAGE_LIMIT >> 20} MiB.",
+            "Ask for less in one call.",
+        )
+
+
+def _is_stream(response: HTTPResponse) -> bool:
+    return response.status == 200 and response.headers.get_content_type() == _EVENTS
