@@ -1,9 +1,10 @@
+import contextlib
 import os
 
 import pytest
 from hypothesis import HealthCheck, settings
-
 from support.repos import Repository
+from support.wire import ERAS, Wire
 
 settings.register_profile(
     "seeded",
@@ -53,3 +54,15 @@ def make_repo(tmp_path):
 def repo(make_repo):
     """github.com/acme/widgets."""
     return make_repo()
+
+
+@pytest.fixture(params=ERAS, ids=["handshake", "stateless"])
+def era(request):
+    return request.param
+
+
+@pytest.fixture
+def connect():
+    """Starts a server, by default in `/`, and greets it. It is stopped after the test."""
+    with contextlib.ExitStack() as stack:
+        yield lambda *args, **options: stack.enter_context(Wire(*args, **options)).open()

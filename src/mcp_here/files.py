@@ -3,6 +3,8 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from mcp_here.errors import HereError
@@ -33,6 +35,23 @@ def write_atomically(path: Path, content: bytes) -> None:
             f"Cannot write {path}: {error.strerror}. The file is unchanged.",
             "Check the free space and the folder's permissions, then try again.",
         ) from error
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other mcp-here processes from editing one of our own files at the same time."""
+    import filelock
+
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(f"{path}.lock").acquire(timeout=30)
+    except OSError as error:
+        raise HereError(
+            f"Cannot lock {path}: {error.strerror or 'another mcp-here is still editing it'}.",
+            "Check the folder's permissions and free space, then try again.",
+        ) from error
+    with lock:
+        yield
 
 
 def _copy_access(original: Path, draft: Path) -> None:

@@ -21,6 +21,16 @@ def command_parser(name: str, *examples: str, usage: str | None = None) -> argpa
     )
 
 
+def subcommand_parser(
+    actions: "argparse._SubParsersAction[argparse.ArgumentParser]",
+    name: str,
+    summary: str,
+    example: str,
+) -> argparse.ArgumentParser:
+    epilog = _examples(example)
+    return actions.add_parser(name, help=summary, epilog=epilog, formatter_class=_FORMATTER)
+
+
 def run(arguments: list[str]) -> int:
     """What `mcp-here` does when it is given no command that it knows."""
     from importlib.metadata import version

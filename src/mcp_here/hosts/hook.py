@@ -1,0 +1,60 @@
+"""The directories that Claude Code's `PreToolUse` hook records, one file for each tool call.
+
+This runs before every MCP call that Claude Code makes, so it imports nothing but `os` and `time`.
+"""
+
+import os
+import time
+
+KEPT_SECONDS = 24 * 3600
+"""The hook runs before the user is asked to approve a call, and they may have gone home."""
+_SWEEP_SECONDS = 3600
+_SWEPT = ".swept"
+
+
+def folder() -> str:
+    # Only HOME is sure to be the same for the hook and for a server, which gets fewer variables.
+    return os.path.join(os.path.expanduser("~"), ".mcp-here", "calls")
+
+
+def record(call: str, directory: str) -> None:
+    path = _path(call)
+    if path is None:
+        return
+    os.makedirs(os.path.dirname(folder()), 0o700, exist_ok=True)
+    os.makedirs(folder(), 0o700, exist_ok=True)
+    # A path that was cut short could name a parent folder, so it appears whole or not at all.
+    draft = f"{path}.{os.getpid()}"
+    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+        file.write(os.fsencode(directory))
+    os.replace(draft, path)
+    _sweep()
+
+
+def recorded_directory(call: str) -> str | None:
+    path = _path(call)
+    if path is None:
+        return None
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return os.fsdecode(file.read(1 << 16))
+    except OSError:
+        return None
+
+
+def _path(call: str) -> str | None:
+    plain = call.replace("_", "").replace("-", "")
+    is_safe = len(call) <= 200 and plain.isascii() and plain.isalnum()
+    return os.path.join(folder(), call) if is_safe else None
+
+
+def _sweep() -> None:
+    now = time.time()
+    marker = os.path.join(folder(), _SWEPT)
+    if os.path.exists(marker) and abs(now - os.path.getmtime(marker)) < _SWEEP_SECONDS:
+        return
+    with open(marker, "wb"):
+        pass
+    for entry in os.scandir(folder()):
+        if now - entry.stat().st_mtime > KEPT_SECONDS:
+            os.unlink(entry.path)

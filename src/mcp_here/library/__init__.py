@@ -1,0 +1,1 @@
+"""What `mcp_here.sdk` and `mcp_here.fastmcp` share: all but the translation."""

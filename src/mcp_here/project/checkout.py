@@ -1,0 +1,65 @@
+"""The few facts about a git checkout that are needed on every call, read without running git."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from mcp_here.git import Git, GitError
+from mcp_here.project.cache import FileCache, Watch
+
+GIT_TIME_LIMIT = 10.0
+
+
+class Checkout(NamedTuple):
+    git_dir: str
+    common_dir: str
+    """The same for all worktrees of one repository."""
+    branch: str | None
+
+
+@FileCache
+def checkout_at(top: Path, watch: Watch) -> Checkout:
+    dot_git = os.path.join(top, ".git")
+    git_dir = common_dir = dot_git if os.path.lexists(dot_git) else str(top)
+    if os.path.isfile(dot_git):
+        watch(dot_git)
+        git_dir = common_dir = _follow(dot_git, prefix="gitdir: ")
+        # Any folder can claim to be part of a repository. Believe it only if that one agrees.
+        worktrees, name = os.path.split(git_dir)
+        if name == ".git":
+            common_dir = dot_git
+        elif worktrees.endswith("worktrees") and _follow(f"{git_dir}/gitdir") == dot_git:
+            common_dir = os.path.dirname(worktrees)
+    return Checkout(git_dir, common_dir, _branch(top, git_dir, watch))
+
+
+def head_files(git_dir: str) -> tuple[str, str]:
+    """The files that change with the branch."""
+    return os.path.join(git_dir, "HEAD"), os.path.join(git_dir, "reftable", "tables.list")
+
+
+def _branch(top: Path, git_dir: str, watch: Watch) -> str | None:
+    head, tables = head_files(git_dir)
+    watch(head)
+    reference = _first_line(head).removeprefix("ref: ")
+    if reference == "refs/heads/.invalid":  # A reftable repository keeps HEAD in its tables.
+        watch(tables)
+        try:
+            output = Git(top, GIT_TIME_LIMIT).run("symbolic-ref", "--quiet", "HEAD", ok=(0, 1))
+        except GitError:
+            return None
+        reference = output.decode(errors="replace").strip()
+    return reference.removeprefix("refs/heads/") if reference.startswith("refs/heads/") else None
+
+
+def _follow(file: str, prefix: str = "") -> str:
+    target = _first_line(file).removeprefix(prefix).replace("\0", "")
+    return os.path.realpath(os.path.join(os.path.dirname(file), target))
+
+
+def _first_line(file: str) -> str:
+    try:
+        with open(file, encoding="utf-8", errors="replace") as lines:
+            return lines.readline(4096).strip()
+    except OSError:
+        return ""

@@ -1,0 +1,199 @@
+"""What the resolver found for one call, and the answers that can be drawn from it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from mcp_here.errors import HereError
+from mcp_here.project import identity
+from mcp_here.project.checkout import checkout_at
+from mcp_here.project.clues import Clue
+from mcp_here.project.identity import Identity
+from mcp_here.project.model import Project, Repo, Source
+from mcp_here.project.places import Place, Requirement
+from mcp_here.project.remotes import remotes_of
+from mcp_here.project.settings import Settings
+from mcp_here.project.survey import Lead, Survey
+from mcp_here.project.trail import NoProject, no_project
+
+
+class Finding:
+    """The resolver starts it from the host's project, then moves it where a stronger source says.
+
+    Nothing is read from git until an answer needs it.
+    """
+
+    def __init__(self, survey: Survey, settings: Settings) -> None:
+        self.survey = survey
+        self.settings = settings
+        self.lead: Lead | None = None
+        self.failure: HereError | None = None
+        """A clue that is wrong, as opposed to there being none."""
+        self.explicit: list[Clue] = []
+        """What `config`, `chosen` and `argument` held."""
+        self.doubts: tuple[Path, ...] = ()
+        """Other folders that the user may have meant."""
+        self.user_declined = False
+        self._start: Lead | None = None
+        """The project that a variable's repository, or the host's, describes."""
+        self._passed: list[Lead] = []
+        self._strayed_from: Lead | None = None
+        self._adrift = False
+
+    def start_from(self, found: Lead | HereError | None, home_ground: Lead | None = None) -> None:
+        if isinstance(found, Lead):
+            self.lead, self._start, self._strayed_from = found, home_ground or found, home_ground
+            self._passed = [home_ground, found] if home_ground else [found]
+            if home_ground and home_ground.place:
+                self.doubts = (home_ground.place.root,)
+            elif found.clue.alternatives:
+                self.doubts = tuple(a for a in found.clue.alternatives if isinstance(a, Path))
+        else:
+            self.failure = found
+
+    def move_to(self, lead: Lead, relative: bool = False) -> None:
+        # A path that is relative to a doubtful project is just as doubtful.
+        if not (relative and self.lead and self.lead.label == lead.label):
+            self._strayed_from, self.doubts = None, ()
+        self.lead, self.failure = lead, None
+        self._passed.append(lead)
+
+    def fail(self, failure: HereError) -> None:
+        self.lead, self.failure, self._adrift = None, failure, True
+
+    def lose_place(self) -> None:
+        """The call points somewhere unknown, so no repository that was stated can be trusted."""
+        self.lead, self._adrift = None, True
+
+    def place(self, writes: bool = False) -> Place:
+        """Raises `NoProject` for want of a clue, and another `HereError` for a wrong one."""
+        if not (self.lead and (place := self.lead.place)):
+            raise self.failure or no_project(self)
+        if self.survey.distant and self.lead is self.survey.lead:
+            self._check_against(self.survey.distant, place)
+        if writes and self.doubts:
+            raise HereError(
+                f"This tool may change things, and two folders could be meant: {place.root}, where "
+                f"the agent's shell is, and {self.doubts[0]}, which the user opened.",
+                "Give the absolute path in the call, or cd back into the opened project.",
+            )
+        return place
+
+    def project(self, writes: bool = False, needs: Requirement | None = None) -> Project:
+        place = self.place(writes)
+        root = self.survey.locator.walker.meeting(needs, place) if needs else place.root
+        alternatives: tuple[Repo | Path, ...]
+        try:
+            repo, _, alternatives = self.identity(None)
+        except HereError:
+            repo, alternatives = None, ()
+        branch = checkout_at(place.git_root).branch if place.git_root else None
+        alternatives += self.doubts
+        return Project(
+            root, place.directory, self.source, place.git_root, branch, repo, alternatives
+        )
+
+    @property
+    def source(self) -> Source:
+        """Of the place, so only for a finding that has one."""
+        assert self.lead
+        return self.lead.clue.source
+
+    def identity(self, forge: str | None) -> Identity:
+        """The repository on `forge`, or on any."""
+        found = self._claimed(forge) or identity.on_disk(self.place(), forge)
+        if home := self._strayed_from:
+            with suppress(HereError):
+                own = identity.stated(self.settings.repo, self.survey.environ, forge)
+                own = own or identity.carried(home.clue._replace(remotes=()), forge)
+                own = own or (home.place and identity.on_disk(home.place, forge))
+                if own and not any(map(own.repo.matches, (found.repo, *found.alternatives))):
+                    return found._replace(alternatives=(*found.alternatives, own.repo))
+        return found
+
+    def repo(
+        self, forge: str | None, writes: bool, fits: Callable[[Repo], bool] | None = None
+    ) -> Identity:
+        """The repository to act on. `fits` tests one against the part that the caller named."""
+        found = self.identity(forge)
+        if fits and not fits(found.repo):
+            raise HereError(
+                f"The call gives half a repository's name, and the current one is {found.repo}.",
+                "Name the repository in full, or leave it out to use the current one.",
+            )
+        if writes and (others := [repo for repo in found.alternatives if not fits or fits(repo)]):
+            settle = (
+                "cd back into the opened project"
+                if self._strayed_from
+                else "have the user settle it with `gh repo set-default` or MCP_HERE_REPO"
+            )
+            raise HereError(
+                "This tool may change things, and several repositories could be meant: "
+                f"{found.repo} ({found.origin}), {', '.join(map(str, others))}.",
+                f"Name the repository in the call, or {settle}.",
+            )
+        return found
+
+    def was_opened(self) -> bool:
+        """Whether the host or the user opened this project, so that programs may start in it."""
+        place = self.place()
+        for lead in self._passed:
+            source = lead.clue.source
+            # Under a host with no project, a choice is the only way to open one.
+            is_users = source == "chosen" and (
+                not self.survey.projects or self.survey.locator.is_saved(place.root)
+            )
+            if (is_users or source not in ("argument", "chosen", "hook")) and _within(lead, place):
+                return True
+        return any(_within(lead, place) for lead in self.survey.opened())
+
+    def options(self) -> list[str]:
+        """The projects that the user could be asked to pick from."""
+        if self.lead or self.failure or self.user_declined:
+            return []
+        rivals = [lead.label for lead in self.survey.rivals]
+        return [*rivals, *self.survey.locator.saved_names()]
+
+    def _claimed(self, forge: str | None) -> Identity | None:
+        """The repository according to the user or the host, if that is about this project."""
+        if self._adrift:
+            return None
+        place = self.lead and self.lead.place
+        at_start = self.lead is self._start or bool(
+            place and self._start and _within(self._start, place)
+        )
+        # With no project of its own to describe, only `--repo` is meant for wherever we go.
+        if at_start or not self._start:
+            environ = self.survey.environ if at_start else {}
+            if found := identity.stated(self.settings.repo, environ, forge):
+                return found
+        for clue in self._carriers(place, at_start):
+            if found := identity.carried(clue, forge):
+                return found
+        return None
+
+    def _carriers(self, place: Place | None, at_start: bool) -> Iterator[Clue]:
+        if at_start:
+            yield from (clue for clue in self.explicit if clue.repo and not clue.path)
+            if self.survey.distant and not (self._start and self._start.clue.source == "config"):
+                yield self.survey.distant.clue
+        for lead in self._passed:
+            if (lead.clue.repo and _within(lead, place)) if place else lead is self.lead:
+                yield lead.clue
+
+    def _check_against(self, distant: Lead, place: Place) -> None:
+        """A folder that is only a fallback must not be a clone of something else."""
+        told = identity.carried(distant.clue, None)
+        if not (told and distant.clue.path and place.git_root):
+            return
+        remotes = remotes_of((place.git_root, None))
+        if remotes and not any(remote.repo.matches(told.repo) for remote in remotes):
+            raise NoProject(
+                f"The host is in {told.repo}, whose folder is not on this machine. "
+                f"{place.root} is a clone of another repository.",
+                "Start the server with --project DIR, or set MCP_HERE_PROJECT.",
+            )
+
+
+def _within(lead: Lead, place: Place) -> bool:
+    return lead.place is not None and lead.place.same_repository(place)

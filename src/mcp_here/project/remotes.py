@@ -1,0 +1,96 @@
+"""A repository's remotes, read as git and ssh read them."""
+
+import os
+import re
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from mcp_here.git import Git
+from mcp_here.project.cache import FileCache, Watch
+from mcp_here.project.checkout import GIT_TIME_LIMIT, checkout_at, head_files
+from mcp_here.project.model import Repo
+from mcp_here.project.urls import KNOWN_FORGES, forge_host, repo_at, repo_named, ssh_host
+
+_FETCH_URL = re.compile(r"^(\S+)\t(.*) \(fetch\)", re.MULTILINE)
+_RESOLVED = re.compile(r"remote\.(.+)\.(?:gh-resolved|glab-resolved(?:-base)?)")
+_INCLUDE = re.compile(r"include(?:if\.(.*))?\.path")
+
+
+class Remote(NamedTuple):
+    """Holds no URL, since a URL may hold a password."""
+
+    name: str
+    repo: Repo
+    is_default: bool = False
+    """Whether the user picked it with `gh repo set-default` or in `glab`."""
+
+
+@FileCache
+def remotes_of(key: tuple[Path, str | None], watch: Watch) -> tuple[Remote, ...]:
+    """The remotes at `(top level, forge)`. The forge's name is never taken for an ssh alias."""
+    top, forge = key
+    git_dir, common_dir, _ = checkout_at(top)
+    # Git names the files that it read, but not those that it would read if they were there.
+    user_config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    watch(os.path.join(common_dir, "config"))
+    watch(os.environ.get("GIT_CONFIG_GLOBAL") or os.path.expanduser("~/.gitconfig"))
+    watch(os.path.join(user_config, "git", "config"))
+
+    git = Git(top, GIT_TIME_LIMIT)
+    listing = git.start("config", "--null", "--show-origin", "--list")
+    try:
+        urls = _FETCH_URL.findall(os.fsdecode(git.run("remote", "--verbose")))
+    finally:
+        fields = os.fsdecode(git.finish(listing)).split("\0")
+
+    defaults = {}
+    for origin, entry in zip(fields[::2], fields[1::2], strict=False):
+        name, _, value = entry.partition("\n")
+        if resolved := _RESOLVED.fullmatch(name):
+            defaults[resolved[1]] = value
+        if name == "extensions.worktreeconfig":
+            watch(os.path.join(git_dir, "config.worktree"))
+        if origin.startswith("file:"):
+            file = os.path.join(top, origin.removeprefix("file:"))
+            watch(os.path.normpath(file))
+            if include := _INCLUDE.fullmatch(name):
+                watch(os.path.join(os.path.dirname(file), os.path.expanduser(value)))
+                for head in head_files(git_dir) if "onbranch:" in (include[1] or "") else ():
+                    watch(head)
+
+    remotes = []
+    for name, url in urls:
+        if repo := repo_at(url):
+            if (alias := ssh_host(url)) and repo.host not in (forge, *KNOWN_FORGES):
+                repo = replace(repo, host=_real_host(alias, watch) or repo.host)
+            remotes.append(_with_default(name, repo, defaults.get(name, "")))
+    return tuple(remotes)
+
+
+def _with_default(name: str, repo: Repo, setting: str) -> Remote:
+    """`base` marks the remote itself; `[base:]OWNER/NAME` names a repository with no remote."""
+    if setting == "base":
+        return Remote(name, repo, is_default=True)
+    named = not setting.startswith("head") or "/" in setting.partition(":")[0]
+    other = repo_named(setting.removeprefix("base:"), repo.host) if named else None
+    return Remote(name, other or repo, is_default=other is not None)
+
+
+def _real_host(alias: str, watch: Watch) -> str | None:
+    config = os.path.expanduser("~/.ssh/config")
+    watch(config)
+    if not os.path.isfile(config):
+        return None
+    try:
+        settings = subprocess.run(
+            ["ssh", "-G", "-F", config, "--", alias],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=GIT_TIME_LIMIT,
+        ).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    hostname = re.search(rb"^hostname (\S+)", settings, re.MULTILINE)
+    return forge_host(os.fsdecode(hostname[1])) if hostname else None
