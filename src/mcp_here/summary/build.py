@@ -9,14 +9,21 @@ from mcp_here.errors import HereError
 from mcp_here.git import Git
 from mcp_here.project.model import Project
 from mcp_here.summary import history
+from mcp_here.summary.attributes import read_attributes
 from mcp_here.summary.base import find_base
 from mcp_here.summary.budget import DEFAULT_MAX_CHARS
 from mcp_here.summary.commits import understand
-from mcp_here.summary.markdown import commits_by_type
-from mcp_here.summary.model import Span, Summary
+from mcp_here.summary.inspection import Inspection
+from mcp_here.summary.links import forge_of
+from mcp_here.summary.markdown import commits_by_type, count
+from mcp_here.summary.model import File, Span, Summary
+from mcp_here.summary.owners import read_owners
+from mcp_here.summary.review import in_review_order, raise_flags, review_minutes
 from mcp_here.summary.revisions import commits_named, span_between
-from mcp_here.summary.roles import role_of
+from mcp_here.summary.roles import classify
 from mcp_here.summary.story import tell
+from mcp_here.summary.template import find_template
+from mcp_here.summary.tree import Tree
 
 Result = TypeVar("Result")
 
@@ -50,8 +57,26 @@ def summarize(
     behind = _begin(lambda: history.count_behind(git, span))
     checked_out = current in ("HEAD", "@", project.branch) and (git.top / ".git").exists()
     dirty = _begin(lambda: history.read_uncommitted(git, config(), paths) if checked_out else [])
-    commits = understand(log())
-    files = [f if f.role == "submodule" else f._replace(role=role_of(f.path)) for f in diff()]
+    forge = forge_of(project.repo)
+    with git.objects() as objects:
+        inspection = Inspection(objects)
+        base_tree = Tree(objects, span.base_hash, inspection.not_inspected)
+        chosen_template = find_template(base_tree, template, git.top, forge)
+        owners_of = read_owners(base_tree, forge)
+        commits = understand(log())
+
+        changed = diff()
+        report(f"Inspecting {count(len(changed), 'file')}")
+        current_tree = Tree(objects, span.current_hash, inspection.not_inspected)
+        marks_of = read_attributes(current_tree, (file.path for file in changed))
+        files = in_review_order([classify(f, marks_of(f.path), owners_of(f.path)) for f in changed])
+        generated, conflicts, lost_tests = inspection.scan(files, marks_of)
+        files = [f._replace(role="generated") if f.path in generated else f for f in files]
+        dependencies = inspection.dependencies(files)
+        symbols = inspection.symbols(files, lambda: _outside(git, span, files) if paths else [])
+
+    files = in_review_order(files, urgent={symbol.path for symbol in symbols if symbol.breaks})
+    sizes = history.read_sizes(git, [f.new_id for f in files if f.binary and f.new_id])
     return Summary(
         project,
         span,
@@ -59,14 +84,16 @@ def summarize(
         story=tell(commits, files, branch, recent()),
         commits=commits,
         files=files,
-        symbols=[],
-        not_inspected={},
-        dependencies=[],
-        flags=[],
-        review_minutes=sum(file.churn for file in files) // 8,
+        symbols=symbols,
+        not_inspected=inspection.not_inspected,
+        dependencies=dependencies,
+        flags=raise_flags(
+            files, span, conflicts=conflicts, lost_tests=lost_tests, sizes=sizes, behind=behind()
+        ),
+        review_minutes=review_minutes(files),
         behind=behind(),
         uncommitted=dirty(),
-        template=None,
+        template=chosen_template,
     )
 
 
@@ -107,6 +134,12 @@ def _find_span(
     if branch and (span.current_hash.startswith(branch) or not set(branch).isdisjoint("~^:{")):
         branch = None
     return span._replace(current=branch or current), branch
+
+
+def _outside(git: Git, span: Span, files: Sequence[File]) -> list[File]:
+    covered = {file.path for file in files}
+    everything = history.read_diff(git, span)
+    return [classify(file, {}, ()) for file in everything if file.path not in covered]
 
 
 def _from_top(path: str, project: Project, git: Git) -> str:

@@ -1,17 +1,145 @@
-"""The type of a commit whose author declared none."""
+"""The type of a commit whose author declared none.
 
-from collections.abc import Mapping
+Its opening verb, its other words and the files that it touches each give points to some types,
+and the type with the most points wins. `benchmarks/summary_accuracy.py` measures the result.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from mcp_here.summary.roles import role_of
 
-_BY_ROLE = {"docs": "docs", "test": "test", "ci": "ci", "build": "chore", "lock": "chore"}
-_BY_VERB = {"add": "feat", "support": "feat", "fix": "fix", "refactor": "refactor"}
+Points = Mapping[str, float]
+
+_CLEAR_LEAD = 2  # A type that wins by less is only a guess.
+
+_VERBS: list[tuple[Points, str]] = [
+    ({"feat": 3.5, "docs": 2.5, "test": 1.5, "chore": 1}, "add adds added adding create"),
+    ({"feat": 4}, "support introduce implement implemented expose new provide enhance"),
+    (
+        {"feat": 2.5, "fix": 0.5},
+        "allow export enable accept extend deprecate show display print warn",
+    ),
+    ({"fix": 3, "docs": 2, "chore": 2, "test": 2}, "fix fixes fixed fixing correct"),
+    ({"fix": 3}, "prevent handle ensure don't preserve restore resolve respect keep stop guard"),
+    ({"fix": 3}, "properly correctly reject escape harden repair workaround"),
+    ({"fix": 1.5, "perf": 2}, "avoid skip only cache reduce"),
+    ({"fix": 1}, "do always ignore disable return reset clear treat strip normalize"),
+    ({"refactor": 5, "test": 2}, "refactor refactored refactoring simplify extract restructure"),
+    ({"refactor": 4}, "reorganize consolidate deduplicate unify inline split rework"),
+    ({"refactor": 2.5, "chore": 1}, "rename move moved replace migrate convert clean cleanup"),
+    ({"refactor": 1.8, "chore": 1, "fix": 0.5}, "remove removed drop delete reuse rewrite switch"),
+    ({"perf": 4.5}, "optimize optimise speed"),
+    ({"docs": 5}, "document clarify mention explain"),
+    ({"test": 3}, "test cover"),
+    ({"chore": 4}, "bump release upgrade prepare regenerate merge"),
+    ({"chore": 1.5, "docs": 1.5}, "update updated"),
+    ({"style": 5}, "format reformat fmt"),
+    ({"revert": 12}, "revert reapply"),
+]
+_WORDS: list[tuple[Points, str]] = [
+    ({"feat": 1.5}, "support option options flag new ability configurable allow"),
+    ({"fix": 1.5}, "when crash panic leak race regression bug broken incorrect incorrectly wrong"),
+    ({"fix": 1.5}, "correctly properly should not doesn't fail fails deadlock overflow hang"),
+    ({"fix": 2}, "if error errors missing invalid empty null nil undefined before after during"),
+    ({"refactor": 2.5, "chore": 0.5}, "unused redundant dead duplicated deprecated"),
+    ({"refactor": 1.5, "perf": 2}, "unnecessary needless useless"),
+    ({"refactor": 3}, "simplify refactor refactoring readability clarity maintainability favor"),
+    ({"refactor": 1.2}, "internal helper helpers code logic into utils constants variable"),
+    ({"perf": 6}, "performance perf faster speedup allocation allocations allocating"),
+    ({"perf": 3}, "optimize optimization memory speed fast"),
+    ({"docs": 4.5, "chore": 1}, "docs doc documentation docstring docstrings readme"),
+    ({"docs": 4.5, "chore": 1}, "jsdoc javadoc godoc rustdoc"),
+    ({"docs": 4, "chore": 3}, "typo typos comment comments spelling grammar wording"),
+    ({"docs": 3, "chore": 1}, "example examples"),
+    ({"test": 4, "chore": 1}, "test tests flaky coverage benchmark benchmarks"),
+    ({"chore": 4, "refactor": 3}, "lint lints linter linting clippy mypy ruff pylint"),
+    ({"chore": 3.5}, "prettier formatting gofmt rustfmt deps dependencies ci"),
+    ({"chore": 1.5}, "script scripts release version generated license"),
+]
+# What else a commit touches, when it touches source and when it does not.
+_BESIDE_SOURCE: dict[str, Points] = {
+    "test": {"fix": 1.7, "feat": 1, "test": 1.5, "chore": 1.5, "docs": -3},
+    "docs": {"feat": 2, "docs": 2},
+    "changelog": {"feat": 1, "fix": 0.5},
+    "example": {"feat": 1, "refactor": 0.5},
+    "build": {"chore": 1.3, "feat": 0.3},
+    "ci": {"chore": 1.5},
+    "config": {"chore": 1, "feat": 0.3},
+}
+_WITHOUT_SOURCE: dict[str, Points] = {
+    "test": {"test": 5.5},
+    "docs": {"docs": 5.5, "chore": 0.5},
+    "changelog": {"docs": 2, "chore": 2},
+    "example": {"docs": 4},
+    "build": {"chore": 2.5},
+    "ci": {"chore": 2.5},
+    "config": {"chore": 1},
+}
+_SIDE_FOLDERS = {
+    **dict.fromkeys(("example", "examples", "samples", "demo", "demos"), "example"),
+    **dict.fromkeys(("www", "website", "site"), "example"),
+    **dict.fromkeys(("bench", "benches", "benchmark", "benchmarks", "playground"), "test"),
+    **dict.fromkeys(("script", "scripts", "hack", "xtask"), "config"),
+}
+_LEAD_IN = re.compile(r"(?:\[[^]]*\] *|[^\s:]+: +|\W+ )*")  # `[ABC-1] net/http: `
+_WORD = re.compile(r"[a-z']+")
+_RELEASE = re.compile(r"(?:release |version |prepare )?v?\d+\.\d+")
+
+_BY_VERB = {verb: points for points, verbs in _VERBS for verb in verbs.split()}
+_ROW_OF_WORD = {word: row for row, (_, words) in enumerate(_WORDS) for word in words.split()}
 
 
 def infer_type(headline: str, body: str, touched: Mapping[str, str]) -> tuple[str, bool]:
     """The likeliest type, and whether the evidence for it is clear."""
-    roles = {role_of(path) for path in touched}
-    if len(roles) == 1 and (kind := _BY_ROLE.get(roles.pop())):
-        return kind, True
-    kind = _BY_VERB.get(headline.lower().partition(" ")[0])
-    return kind or "chore", kind is not None
+    purposes = {_purpose(path) for path in touched}
+    scores: dict[str, float] = {"fix": 0, "chore": 0}
+    for points in (*_from_words(headline.lower(), body), *_from_files(touched, purposes)):
+        for kind, amount in points.items():
+            scores[kind] = scores.get(kind, 0) + amount
+    best, second = sorted(scores, key=lambda kind: (scores[kind], kind), reverse=True)[:2]
+    clear = scores[best] - scores[second] >= _CLEAR_LEAD
+    return purposes.pop() if best == "chore" and purposes in ({"ci"}, {"build"}) else best, clear
+
+
+def _from_words(headline: str, body: str) -> Iterator[Points]:
+    sentence = _LEAD_IN.sub("", headline, count=1)
+    verb = sentence.partition(" ")[0]
+    yield _BY_VERB.get(verb, {})
+    words = set(_WORD.findall(headline)) - (_BY_VERB.keys() & {verb})
+    for row in sorted({_ROW_OF_WORD[word] for word in words if word in _ROW_OF_WORD}):
+        yield _WORDS[row][0]
+    if _RELEASE.match(sentence):
+        yield {"chore": 8}
+    if "ixes #" in body or "ix #" in body or "fix #" in headline:
+        yield {"fix": 1.5, "feat": 0.5}
+
+
+def _from_files(touched: Mapping[str, str], purposes: set[str]) -> Iterator[Points]:
+    table = _BESIDE_SOURCE if "source" in purposes else _WITHOUT_SOURCE
+    yield from (points for purpose, points in table.items() if purpose in purposes)
+    if "source" not in purposes:
+        yield {"chore": 2.5, "fix": -0.5, "feat": -0.5, "refactor": -1, "perf": -2}
+        return
+    source = [status for path, status in touched.items() if _purpose(path) == "source"]
+    yield {"fix": 2.5, "feat": 1, "refactor": 1, "chore": 0.3, "test": -0.5, "docs": -0.5}
+    if len(source) > 3:
+        yield {"feat": 1.2, "refactor": 1.3, "chore": 0.5}
+    if "A" in source:
+        yield {"feat": 1.3, "refactor": 0.7}
+    if "D" in source:
+        yield {"refactor": 1, "fix": -1}
+
+
+@lru_cache(maxsize=1 << 14)
+def _purpose(path: str) -> str:
+    """A file's role, with what only supports the product set apart from the product itself."""
+    role = role_of(path)
+    if role == "docs" and any(word in path.lower() for word in ("change", "news", "history")):
+        return "changelog"
+    if role in ("source", "config", "asset"):
+        for folder in path.split("/")[:-1]:
+            if folder in _SIDE_FOLDERS or folder.startswith("."):
+                return _SIDE_FOLDERS.get(folder, "config")
+    return {"lock": "build", "migration": "source"}.get(role, role)

@@ -20,6 +20,7 @@ from mcp_here.summary.model import (
     SymbolChange,
 )
 from mcp_here.summary.story import prose_of
+from mcp_here.summary.template import fill
 
 Item = TypeVar("Item")
 
@@ -137,8 +138,6 @@ class _Page:
         if len(self.told) <= 1 and len(summary.files) <= 5:
             headings = {name: headings[name] for name in ("breaking", "api")}
         if summary.template:
-            from mcp_here.summary.template import fill
-
             body = fill(summary.template.text, parts, headings)
         else:
             body = titled(parts, headings)
@@ -224,7 +223,7 @@ class _Page:
             lines.append(f"\nCode owners: {shown}.")
         if skipped := _grouped(self.summary.not_inspected, self.summary.not_inspected.get):
             reasons = (f"{_few(paths, code, 3)} ({reason})" for reason, paths in skipped.items())
-            lines.append(f"\nNot inspected for API changes: {'; '.join(reasons)}.")
+            lines.append(f"\nNot inspected: {'; '.join(reasons)}.")
         return "\n".join(lines)
 
     def _source_file(self, file: File) -> str:

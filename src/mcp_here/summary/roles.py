@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-from mcp_here.summary.model import Role
+from mcp_here.summary.attributes import Marks
+from mcp_here.summary.model import File, Role
 
 
 def _table(**words: str) -> dict[str, Role]:
@@ -55,10 +56,27 @@ _CI_FOLDERS = tuple(
 )
 
 
+def classify(file: File, marks: Marks, owners: tuple[str, ...]) -> File:
+    """The file with its role and owners. What .gitattributes says outranks what a path suggests."""
+    role = role_of(file.path)
+    if marks.get(role) is False:
+        name = _role_of_name(file.path.rpartition("/")[2])
+        role = "source" if name == role else name
+    if role != "lock":
+        role = next((marked for marked, is_set in marks.items() if is_set), role)
+    if file.role == "submodule":
+        role = "submodule"
+    elif file.old_path and file.old_id == file.new_id:
+        role = "renamed"
+    return file._replace(role=role, owners=owners)
+
+
 @lru_cache(maxsize=1 << 14)
 def role_of(path: str) -> Role:
     folder, _, name = path.rpartition("/")
     place, kind = _role_of_folder(folder), _role_of_name(name)
+    if folder.endswith("requirements") and name.endswith((".txt", ".in")):
+        kind = "build"
     if place == "vendored" or kind in ("lock", "generated"):
         return "vendored" if place == "vendored" else kind
     if place in ("docs", "migration") and kind in ("build", "test", "docs"):

@@ -1,0 +1,208 @@
+"""The definitions in one version of a source file, found with tree-sitter."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+import tree_sitter
+from tree_sitter import Node
+
+from mcp_here.summary.languages import Language
+from mcp_here.summary.signatures import field, innermost, signature_of, text_of
+
+_MAX_DEPTH = 40
+_FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
+_ACCESS = (b"public", b"protected", b"private")
+# Nobody outside the project calls what is kept here.
+_INNER_PATH = (
+    r"(?i)(^|/)(internal|private|details?|cmd|bin|scripts?|tools|examples?|samples?|demos?"
+    r"|bench(es|marks?)?|_[a-z]\w*(\.py)?)(/|$)"
+)
+
+
+class Symbol:
+    """One definition. Most never change, so all that is costly is worked out on demand."""
+
+    def __init__(
+        self,
+        outline: "Outline",
+        kind: str,
+        name: str,
+        parent: "Symbol | None",
+        statement: Node,
+        name_node: Node,
+        definition: Node,
+        hidden: bool,
+    ) -> None:
+        self.outline = outline
+        self.kind = kind
+        self.name = name
+        self.short_name = name.rpartition(".")[2]
+        self.parent = parent
+        self.statement = statement  # With any decorators and `export` in front.
+        self.name_node = name_node
+        self.definition = definition  # What has the parameters and the body.
+        self.text = outline.source[statement.start_byte : statement.end_byte]
+        self.hidden = hidden
+
+    @cached_property
+    def signature(self) -> str:
+        return signature_of(self.statement, self.definition, self.outline.source)
+
+    @cached_property
+    def words(self) -> frozenset[bytes]:
+        return frozenset(re.findall(rb"\w+", self.text)) - {self.short_name.encode()}
+
+    @cached_property
+    def public(self) -> bool:
+        language, parent = self.outline.language, self.parent
+        if self.hidden or not (parent.public if parent else self.outline.offers_api):
+            return False
+        opening = signature_of(
+            self.statement, self.definition, self.outline.source, self.name_node.end_byte
+        )
+        if parent is None:
+            return bool(re.search(language.public, opening)) or self.outline.exports(self.name)
+        if parent.kind == "interface":
+            return "private" not in opening
+        return bool(re.search(language.public_member, opening))
+
+
+class Outline:
+    def __init__(self, path: str, language: Language, source: bytes) -> None:
+        self.path = path
+        self.language = language
+        self.source = source.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+        self._root = tree_sitter.Parser(_grammar(language.grammar)).parse(self.source).root_node
+        self._through = {"ERROR", *language.through.split()}
+        self._scopes = language.scopes.split()
+        self.has_errors = self._root.has_error
+        self.symbols = list(self._walk(self._root, "", None, None, False, _MAX_DEPTH))
+
+    @cached_property
+    def offers_api(self) -> bool:
+        is_command = self.language.family == "go" and re.search(rb"(?m)^package main$", self.source)
+        return not is_command and not re.search(_INNER_PATH, self.path)
+
+    def exports(self, name: str) -> bool:
+        """Whether JavaScript exports a definition in a statement of its own."""
+        return self.language.family == "javascript" and name.partition(".")[0] in self._exported
+
+    def may_define(self, name: str) -> bool:
+        """Whether the name is here in a form that we do not list: imported, aliased or unparsed."""
+        named = {symbol.name_node.end_byte for symbol in self.symbols}
+        for match in re.finditer(rb"(?<!\w)%s(?!\w)" % re.escape(name.encode()), self.source):
+            node = self._root.descendant_for_byte_range(*match.span())
+            if node is None or "comment" in node.type:
+                continue
+            if self.has_errors:  # Even a string may be code that an open quote swallowed.
+                return True
+            if match.end() not in named and "string" not in node.type and not self._runs(node):
+                return True
+        return False
+
+    def _runs(self, node: Node) -> bool:
+        """Whether `node` is inside a function, where a name is used rather than offered."""
+        return any(
+            symbol.statement.start_byte <= node.start_byte < symbol.statement.end_byte
+            for symbol in self.symbols
+            if symbol.kind in ("function", "method")
+        )
+
+    @cached_property
+    def _exported(self) -> set[str]:
+        statement = rb"(?:export|exports(?:\.\w+)? =|export default|export =) *(\{[^{}]*\}|[\w$]+)"
+        listed = b" ".join(re.findall(statement, self.source))
+        return set(re.findall(r"[\w$]+", listed.decode(errors="replace")))
+
+    def _walk(
+        self,
+        holder: Node,
+        scope: str,
+        parent: Symbol | None,
+        wrapper: Node | None,
+        hidden: bool,
+        depth: int,
+    ) -> Iterator[Symbol]:
+        kinds = self.language.symbols
+        for node in holder.named_children if depth else ():
+            if node.type in kinds:
+                symbol = self._symbol(node, scope, parent, wrapper or node, hidden)
+                if symbol:
+                    yield symbol
+                if symbol and symbol.kind not in ("function", "method"):
+                    body = field(symbol.definition, "body") or node
+                    closed = node.type == "class_specifier"
+                    yield from self._walk(body, f"{symbol.name}.", symbol, None, closed, depth - 1)
+            elif node.type in self._through:
+                wraps = not node.type.startswith("preproc") and _wraps_one(node)
+                outer = (wrapper or node) if wraps else None
+                yield from self._walk(node, scope, parent, outer, hidden, depth - 1)
+            elif node.type in self._scopes:
+                name, body = _plain_name(field(node, "name", "type")), field(node, "body")
+                if body and name != "tests":
+                    yield from self._walk(body, f"{scope}{name}.", parent, None, hidden, depth - 1)
+            elif node.type in ("access_specifier", "identifier") and node.text in _ACCESS:
+                hidden = node.text == b"private"
+
+    def _symbol(
+        self, node: Node, scope: str, parent: Symbol | None, statement: Node, hidden: bool
+    ) -> Symbol | None:
+        kind, definition = self.language.symbols[node.type], node
+        name_node = field(node, "name", "property", "left") or innermost(node)
+        if kind == "binding":
+            value = field(node, "value", "right")
+            if value is None or value.type not in _FUNCTION_VALUES:
+                return None
+            kind, definition = "function", value
+        elif kind == "prototype":
+            declares = name_node.parent
+            if declares is None or declares.type != "function_declarator":
+                return None
+            kind = "function"
+        elif node.type.endswith("_specifier") and not field(node, "body"):
+            return None
+        name = _plain_name(name_node).removeprefix("module.").removeprefix("exports.")
+        if name_node == node or not name or (kind == "function" and _is_macro(name, node)):
+            return None
+        if receiver := field(node, "receiver"):
+            scope = re.sub(r"\[.*|\)", "", text_of(receiver)).split()[-1].strip("(*") + "."
+        elif node.type == "singleton_method":
+            name = f"self.{name}"
+        name = scope + name.replace(".prototype.", ".")
+        if kind == "function" and "." in name:
+            kind = "method"
+        return Symbol(self, kind, name, parent, statement, name_node, definition, hidden)
+
+
+@cache
+def _grammar(name: str) -> tree_sitter.Language:
+    module, _, function = name.partition(".")
+    return tree_sitter.Language(getattr(__import__(module), function)())
+
+
+def _wraps_one(node: Node) -> bool:
+    """Whether a node belongs to the definition inside it, as a decorator or `export` does."""
+    if node.type in ("lexical_declaration", "variable_declaration", "type_declaration"):
+        return node.named_child_count == 1
+    return node.type in (
+        "decorated_definition",
+        "export_statement",
+        "template_declaration",
+        "call",
+        "argument_list",
+    )
+
+
+def _plain_name(node: Node | None) -> str:
+    """`a::B<T>` as `a.B`."""
+    name = text_of(node)
+    if name.isidentifier():
+        return name
+    head, operator, rest = name.partition("operator")
+    return "".join(re.sub(r"<.*>|&", "", head).replace("::", ".").split()) + operator + rest
+
+
+def _is_macro(name: str, node: Node) -> bool:
+    """In C, `EXPORT(int) f(void)` and `TEST(a, b) {}` parse as functions named after the macro."""
+    return name.isupper() and field(node, "declarator") is not None

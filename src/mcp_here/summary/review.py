@@ -1,0 +1,61 @@
+"""Where a reviewer should look, and for how long."""
+
+import math
+from collections.abc import Container, Mapping, Sequence
+from typing import get_args
+
+from mcp_here.summary.model import NOISE, File, Flag, Role, Span
+
+LARGE_BINARY = 1 << 20
+_ORDER = {role: rank for rank, role in enumerate(get_args(Role))}
+_LINES_A_MINUTE = {"source": 8, "migration": 8, "test": 20, "docs": 30, "asset": 500}
+_OTHER_LINES_A_MINUTE = 15
+_MINUTES_A_FILE = 0.5
+
+
+def in_review_order(files: Sequence[File], urgent: Container[str] = ()) -> list[File]:
+    """Source before its tests and noise last; within a role, the `urgent` and then the largest."""
+    return sorted(files, key=lambda f: (_ORDER[f.role], f.path not in urgent, -_effort(f), f.path))
+
+
+def review_minutes(files: Sequence[File]) -> int:
+    minutes = sum(
+        _MINUTES_A_FILE + _effort(file) / _LINES_A_MINUTE.get(file.role, _OTHER_LINES_A_MINUTE)
+        for file in files
+        if file.role not in NOISE
+    )
+    step = 1 if minutes < 15 else 5  # A finer figure would only look more exact.
+    return max(step * math.ceil(minutes / step), bool(files))
+
+
+def raise_flags(
+    files: Sequence[File],
+    span: Span,
+    *,
+    conflicts: Sequence[str],
+    lost_tests: Sequence[str],
+    sizes: Mapping[str, int],
+    behind: int,
+) -> list[Flag]:
+    def paths(role: Role, status: str | None = None) -> list[str]:
+        return [f.path for f in files if f.role == role and status in (None, f.status)]
+
+    large = [
+        f"{file.path} ({size / (1 << 20):.1f} MiB)"
+        for file in files
+        if (size := sizes.get(file.new_id or "", 0)) >= LARGE_BINARY
+    ]
+    candidates = (
+        ("conflict_markers", "Conflict markers added", conflicts),
+        ("deleted_tests", "Tests deleted", [*paths("test", "deleted"), *lost_tests]),
+        ("migrations", "Migrations changed", paths("migration")),
+        ("ci", "CI configuration changed", paths("ci")),
+        ("large_binaries", "Large binary files", large),
+        ("behind", f"{behind:,} commit{'s' * (behind != 1)} behind", [span.base] * bool(behind)),
+    )
+    return [Flag(kind, message, tuple(found)) for kind, message, found in candidates if found]
+
+
+def _effort(file: File) -> float:
+    """Deleted lines are quicker to read than added ones, and a deleted file is hardly read."""
+    return file.insertions + file.deletions / (20 if file.status == "deleted" else 4)

@@ -1,0 +1,167 @@
+"""Compares outlines: which definitions were added, removed, renamed, moved or changed."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator
+
+from mcp_here.summary.languages import Language
+from mcp_here.summary.model import File, SymbolChange
+from mcp_here.summary.outline import Outline, Symbol
+from mcp_here.summary.signatures import still_accepts
+
+_MAX_RIVALS = 50  # How many additions a removal is compared with, in search of its new self.
+
+
+class Comparison:
+    """Collects what differs in each file, then pairs it up across all of them."""
+
+    def __init__(self) -> None:
+        self.gone: list[Symbol] = []
+        self.come: list[Symbol] = []
+        self._before: dict[str, Outline] = {}
+        self._after: dict[str, Outline] = {}
+
+    def add(self, file: File, language: Language, old: bytes, new: bytes) -> None:
+        before = self._before[file.path] = Outline(file.path, language, old)
+        after = self._after[file.path] = Outline(file.path, language, new)
+        was, now = _distinct(before), _distinct(after)
+        self.gone += [symbol for key, symbol in was.items() if key not in now]
+        self.come += [symbol for key, symbol in now.items() if key not in was]
+
+    def changes(self, may_be_elsewhere: Callable[[str], bool]) -> list[SymbolChange]:
+        """`may_be_elsewhere` says whether a name could be in a changed file that was not added."""
+        pairs = [
+            *self._pair(lambda s: (s.outline.path, s.name, _squeezed(s.signature))),
+            *self._pair(lambda s: (s.outline.path, s.name)),
+            *self._pair(lambda s: (s.name, _squeezed(s.signature))),
+            *self._pair(lambda s: s.short_name, lambda old, new: _likeness(old, new) >= 0.5),
+            *self._pair(lambda s: (s.outline.path, s.kind, _owner(s)), _is_renamed),
+        ]
+        found = [(new, _change(old, new)) for old, new in pairs]
+        found += [(old, self._removal(old, may_be_elsewhere)) for old in self.gone]
+        found += [(new, self._addition(new)) for new in self.come]
+        return list(_without_echoes({symbol: change for symbol, change in found if change}))
+
+    def _pair(
+        self,
+        key: Callable[[Symbol], Hashable],
+        alike: Callable[[Symbol, Symbol], bool] = lambda old, new: True,
+    ) -> list[tuple[Symbol, Symbol]]:
+        """Takes each pair with equal keys out of `gone` and `come`."""
+        if not (self.gone and self.come):
+            return []
+        rivals: dict[Hashable, list[Symbol]] = {}
+        for new in self.come:
+            rivals.setdefault((new.outline.language.family, key(new)), []).append(new)
+        pairs = {}
+        for old in self.gone:
+            candidates = rivals.get((old.outline.language.family, key(old)), [])
+            if fitting := [new for new in candidates[:_MAX_RIVALS] if alike(old, new)]:
+                best = (
+                    max(fitting, key=lambda new: _likeness(old, new)) if fitting[1:] else fitting[0]
+                )
+                pairs[old] = best
+                candidates.remove(best)
+        taken = set(pairs.values())
+        self.gone = [old for old in self.gone if old not in pairs]
+        self.come = [new for new in self.come if new not in taken]
+        return list(pairs.items())
+
+    def _removal(self, old: Symbol, may_be_elsewhere: Callable[[str], bool]) -> SymbolChange | None:
+        after, name = self._after[old.outline.path], old.short_name
+        change = SymbolChange(after.path, old.kind, old.name, "removed", old.signature)
+        if after.may_define(name):
+            return None if after.has_errors else change._replace(change="removed or moved")
+        if old.outline.has_errors and _is_garbled(old):
+            return None
+        unparsed = (each for each in self._after.values() if each.has_errors)
+        if any(name.encode() in each.source and each.may_define(name) for each in unparsed) or (
+            may_be_elsewhere(name)
+        ):
+            return change._replace(change="removed or moved", public=old.public)
+        return change._replace(public=old.public, breaks=old.public)
+
+    def _addition(self, new: Symbol) -> SymbolChange | None:
+        before = self._before[new.outline.path]
+        if (before.has_errors and before.may_define(new.short_name)) or _is_garbled(new):
+            return None
+        return SymbolChange(
+            before.path, new.kind, new.name, "added", None, new.signature, public=new.public
+        )
+
+
+def _distinct(outline: Outline) -> dict[tuple[str, bytes, bool], Symbol]:
+    """Where names cannot be overloaded, the last definition stands for all of that name."""
+    symbols = outline.symbols
+    if not outline.language.overloads:
+        last: dict[str, Symbol] = {}
+        for symbol in symbols:
+            if symbol.name in last:
+                symbol.text += last[symbol.name].text
+            last[symbol.name] = symbol
+        symbols = list(last.values())
+    return {(symbol.name, symbol.text, symbol.hidden): symbol for symbol in symbols}
+
+
+def _change(old: Symbol, new: Symbol) -> SymbolChange | None:
+    change = SymbolChange(
+        new.outline.path, new.kind, new.name, "modified", old.signature, new.signature
+    )._replace(public=old.public or new.public)
+    same_file = old.outline.path == new.outline.path
+    if _is_garbled(old) or _is_garbled(new):
+        return change if same_file and old.name == new.name else None
+    if old.short_name != new.short_name:
+        aliased = new.outline.may_define(old.short_name)
+        return change._replace(change="renamed", origin=old.name, breaks=old.public and not aliased)
+    if old.name != new.name and same_file and (old.outline.has_errors or new.outline.has_errors):
+        return None
+    in_place = same_file and old.name == new.name
+    withdrawn = in_place and old.public and not new.public
+    if withdrawn or _squeezed(old.signature) != _squeezed(new.signature):
+        is_callable = old.kind in ("function", "method") and old.name == new.name
+        rejects = is_callable and not still_accepts(
+            old.definition, new.definition, new.outline.language
+        )
+        if in_place or rejects:
+            return change._replace(change="signature", breaks=withdrawn or (rejects and old.public))
+    if not in_place:
+        return change._replace(change="moved", origin=old.name if same_file else old.outline.path)
+    return change if old.text.split() != new.text.split() else None
+
+
+def _without_echoes(found: dict[Symbol, SymbolChange]) -> Iterator[SymbolChange]:
+    """A new class says it for its methods, and a changed method says it for its class."""
+    busy = Counter((symbol.outline.path, _owner(symbol)) for symbol in found)
+    for symbol, change in sorted(found.items(), key=lambda item: not item[1].public):
+        outer = found.get(symbol.parent) if symbol.parent else None
+        if change.change == "modified" and busy[change.path, symbol.name]:
+            continue
+        if outer and outer.change not in ("modified", "signature") and change.change != "signature":
+            continue
+        yield change
+
+
+def _is_renamed(old: Symbol, new: Symbol) -> bool:
+    if old.name == new.name or len(old.words) < 5:
+        return False
+    same = old.text.replace(old.short_name.encode(), new.short_name.encode()) == new.text
+    return same or (len(old.words) >= 12 and _likeness(old, new) >= 0.8)
+
+
+def _likeness(old: Symbol, new: Symbol) -> float:
+    return len(old.words & new.words) / (len(old.words | new.words) or 1)
+
+
+def _is_garbled(symbol: Symbol) -> bool:
+    """Whether a parse error falls in the signature, so that it cannot be trusted."""
+    body = symbol.definition.child_by_field_name("body")
+    return symbol.definition.has_error and any(
+        child.has_error for child in symbol.definition.children if child != body
+    )
+
+
+def _owner(symbol: Symbol) -> str:
+    return symbol.name.rpartition(".")[0]
+
+
+def _squeezed(signature: str) -> str:
+    return signature.replace(" ", "").replace("'", '"')

@@ -1,0 +1,50 @@
+"""Committed files. Nothing here reads the work tree, so any revision and a bare repository work."""
+
+import os
+
+from mcp_here.git import Objects
+
+MAX_FILE = 1 << 20
+_MAX_LISTING = 64 << 20
+
+
+class Tree:
+    """The files of one commit."""
+
+    def __init__(self, objects: Objects, commit: str, not_inspected: dict[str, str]) -> None:
+        self._objects = objects
+        self._commit = commit
+        self._not_inspected = not_inspected
+        self._listings: dict[str, dict[str, str]] = {}
+
+    def text(self, path: str) -> str | None:
+        content = self._objects.read(f"{self._commit}:{path}", MAX_FILE + 1)
+        if content is None:
+            return None
+        if len(content) > MAX_FILE or b"\0" in content:
+            self._not_inspected[path] = "too large" if len(content) > MAX_FILE else "not UTF-8"
+            return None
+        return "\n".join(content.decode("utf-8-sig", errors="replace").splitlines())
+
+    def find(self, path: str) -> str | None:
+        """How a file or folder is really spelled, if it exists in any letter case."""
+        folder, _, name = path.rpartition("/")
+        return self.listing(folder).get(name.lower())
+
+    def listing(self, folder: str) -> dict[str, str]:
+        """A folder's entries, from lower-case name to path."""
+        if folder not in self._listings:
+            real = folder and self.find(folder)
+            entries = [] if real is None else self._entries(real)
+            prefix = f"{real}/" if real else ""
+            self._listings[folder] = {name.lower(): prefix + name for name in entries}
+        return self._listings[folder]
+
+    def _entries(self, folder: str) -> list[str]:
+        """A tree object is a run of `MODE NAME`, a zero byte and a binary id."""
+        content = self._objects.read(f"{self._commit}:{folder}", _MAX_LISTING) or b""
+        names, start = [], 0
+        while (end := content.find(b"\0", start)) > 0:
+            names.append(os.fsdecode(content[start:end].partition(b" ")[2]))
+            start = end + 1 + len(self._commit) // 2
+        return names
