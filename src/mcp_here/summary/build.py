@@ -15,9 +15,10 @@ from mcp_here.summary.budget import DEFAULT_MAX_CHARS
 from mcp_here.summary.commits import understand
 from mcp_here.summary.inspection import Inspection
 from mcp_here.summary.links import forge_of
-from mcp_here.summary.markdown import commits_by_type, count
+from mcp_here.summary.markdown import commits_by_type
 from mcp_here.summary.model import File, Span, Summary
 from mcp_here.summary.owners import read_owners
+from mcp_here.summary.phrases import count
 from mcp_here.summary.review import in_review_order, raise_flags, review_minutes
 from mcp_here.summary.revisions import commits_named, span_between
 from mcp_here.summary.roles import classify
@@ -53,7 +54,7 @@ def summarize(
     report("Reading commits and files")
     diff = _begin(lambda: history.read_diff(git, span, paths))
     log = _begin(lambda: history.read_log(git, span, paths))
-    recent = _begin(lambda: history.read_recent_subjects(git, span))
+    recent = _begin(lambda: history.read_recent_titles(git, span))
     behind = _begin(lambda: history.count_behind(git, span))
     checked_out = current in ("HEAD", "@", project.branch) and (git.top / ".git").exists()
     dirty = _begin(lambda: history.read_uncommitted(git, config(), paths) if checked_out else [])

@@ -39,7 +39,7 @@ def inline(text: str) -> str:
 
 
 def prose(text: str) -> str:
-    """A commit's body. Forges keep line breaks, so wrapped lines are joined again."""
+    """A commit's body. Forges keep line breaks, so lines that were wrapped are joined again."""
     return "\n\n".join(_blocks(text.expandtabs(4).split("\n")))
 
 
@@ -73,14 +73,20 @@ def _blocks(lines: list[str]) -> Iterator[str]:
 
 def _paragraph(lines: list[str]) -> str:
     items: list[tuple[str, list[str]]] = []
-    for line in lines:
+    for previous, line in zip(["", *lines], lines, strict=False):
         if bullet := re.match(_BULLET, line):
             items.append((f"{bullet[1]}. " if bullet[1] else "- ", [line[bullet.end() :]]))
-        elif items:
+        elif items and (items[-1][0] or _was_wrapped(previous, line)):
             items[-1][1].append(line)
         else:
             items.append(("", [line]))
     return "\n".join(marker + inline(" ".join(parts)) for marker, parts in items)
+
+
+def _was_wrapped(line: str, following: str) -> bool:
+    """Whether an editor broke the line, rather than the author."""
+    reach = len(line) + len(following.partition(" ")[0])
+    return (55 < reach and len(line) <= 100) or (following[0].islower() and line[-1].isalpha())
 
 
 def _fenced(lines: list[str]) -> str:

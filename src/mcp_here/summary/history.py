@@ -2,17 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from mcp_here.git import Git
-from mcp_here.summary.model import File, Span
+from mcp_here.summary.model import File, Span, Status
 
 _SUBMODULE_MODE = "160000"
-_STATUSES: dict[str, Literal["added", "deleted", "renamed"]] = {
-    "A": "added",
-    "D": "deleted",
-    "R": "renamed",
-}
+_STATUSES: dict[str, Status] = {"A": "added", "D": "deleted", "R": "renamed"}
 # With these, and git's own defaults spelled out below, no setting of the user's shapes an answer.
 _LOG = ("log", "-z", "--encoding=UTF-8", "--no-notes", "--no-follow")
 _DIFF = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=none", f"-O{os.devnull}")
@@ -66,9 +62,10 @@ def parse_diff(output: bytes) -> list[File]:
         if field.startswith(":"):
             *sides, letter = field[1:].split(" ")
             old_path = next(fields) if letter.startswith("R") else None
-            listed.append((next(fields), old_path, _STATUSES.get(letter[0], "modified"), sides))
+            listed.append((next(fields), old_path, letter[0], sides))
             continue
-        path, old_path, status, (old_mode, new_mode, old_id, new_id) = listed[len(files)]
+        path, old_path, letter, (old_mode, new_mode, old_id, new_id) = listed[len(files)]
+        status = _STATUSES.get(letter, "modified")
         if old_path is not None:
             next(fields), next(fields)
         added, deleted, _ = field.split("\t", 2)
@@ -95,9 +92,12 @@ def count_behind(git: Git, span: Span) -> int:
     return int(git.run("rev-list", "--count", f"{span.current_hash}..{span.base_hash}", "--"))
 
 
-def read_recent_subjects(git: Git, span: Span) -> list[str]:
-    output = git.run(*_LOG, "--format=%s", "--no-merges", "-n40", span.base_hash, "--")
-    return decode(output).split("\0")[:-1]
+def read_recent_titles(git: Git, span: Span) -> list[str]:
+    """The latest titles on the base. A forge puts a request's title in its merge's body."""
+    output = git.run(*_LOG, "--format=%s%n%b", "--first-parent", "-n40", span.base_hash, "--")
+    messages = (message.split("\n", 2) for message in decode(output).split("\0")[:-1])
+    titles = (lines[1] if lines[0].startswith("Merge ") else lines[0] for lines in messages)
+    return [title for title in titles if title[:1].isalpha() or title.startswith("[")]
 
 
 def read_sizes(git: Git, ids: Sequence[str]) -> dict[str, int]:

@@ -86,7 +86,11 @@ class Inspection:
             comparison.add(file, language, old, new)
             parsed += len(old) + len(new)
             del unparsed[file.path]
-        return comparison.changes(self._searcher(lambda: [*unparsed.values(), *unseen()]))
+        changes = comparison.changes(self._searcher(lambda: [*unparsed.values(), *unseen()]))
+        explained = {change.path for change in changes}
+        silent = [path for path in comparison.unparsable() if path not in explained]
+        self.not_inspected |= dict.fromkeys(silent, "parse errors")
+        return changes
 
     def _searcher(self, unparsed: Callable[[], list[File]]) -> Callable[[str], bool]:
         """Tells whether a name could have moved into a file that was not parsed."""

@@ -6,6 +6,8 @@ takes longer than all the rest of a small summary.
 
 from typing import Literal, NamedTuple
 
+_NEVER = "(?!)"
+
 
 class Language(NamedTuple):
     family: str  # Code can move between the languages of one family.
@@ -16,16 +18,16 @@ class Language(NamedTuple):
     # What a public definition looks like, from its first keyword to the end of its name.
     public: str = ""
     public_member: str = ""
+    inner_paths: str = _NEVER  # Files with no public definitions, besides the usual ones.
     # What callers depend on, besides how many parameters there are.
     callers_use: Literal["count", "names", "types"] = "count"
     overloads: bool = False
+    masked: bytes = b""  # Text that would mislead the parser. Its one group is left in place.
 
 
 def _kinds(**nodes: str) -> dict[str, str]:
     return {node: kind for kind, names in nodes.items() for node in names.split()}
 
-
-_NEVER = "(?!)"
 
 _PYTHON = Language(
     "python",
@@ -124,9 +126,16 @@ _C = Language(
     " namespace_definition template_declaration",
     public=_NEVER,  # The API is what the headers declare.
     callers_use="types",
+    masked=rb"""(?mx)
+        (?<=\)\n\{) (?s:.*?) (?=^\}|\Z)                 # A function's body.
+      | (?<==) \s+ [A-Z_]+ \( [^;]{0,999}                    # An initialiser made by a macro.
+      | ^[A-Z_]{4,}$                                    # BEGIN_DECLS
+      | (?:(?<=class)|(?<=struct)) \ [A-Z_]{3,}\w* (?=\ (?!final)\w+\s*[:{])  # class API Name
+      | ^[A-Z_]{4,}\( ([\w\ *]{1,99}) \) (?=\s+\w+\()    # API(int) name(
+    """,
 )
 _CPP = _C._replace(grammar="tree_sitter_cpp.language", overloads=True)
-_HEADER = _CPP._replace(public="")
+_HEADER = _CPP._replace(public="", inner_paths=r"^(?!.*\binclude/)(.*/)?src/")
 _RUBY = Language(
     "ruby",
     "tree_sitter_ruby.language",

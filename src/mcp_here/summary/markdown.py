@@ -1,33 +1,25 @@
-"""A summary as Markdown, ready to paste. Every borrowed word passes through `escape`."""
+"""A summary as Markdown, ready to paste."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
+from mcp_here.summary import phrases
 from mcp_here.summary.budget import DEFAULT_MAX_CHARS, clip, fit
 from mcp_here.summary.commits import TYPES
-from mcp_here.summary.escape import code, inline, prose
+from mcp_here.summary.escape import inline, prose
 from mcp_here.summary.links import issue_url
-from mcp_here.summary.model import (
-    NOISE,
-    Commit,
-    Dependency,
-    File,
-    Flag,
-    Reference,
-    Span,
-    Summary,
-    SymbolChange,
-)
-from mcp_here.summary.story import prose_of
+from mcp_here.summary.model import NOISE, Commit, Dependency, File, Reference, Span, Summary
+from mcp_here.summary.phrases import FEW, LINE, bullets, count, few, grouped, literal
 from mcp_here.summary.template import fill
 
-Item = TypeVar("Item")
-
-_LINE = 200  # The longest subject or signature shown.
-_FEW = 4  # How many names are listed within a line.
+_HEADINGS = {
+    "breaking": "Breaking changes",
+    "api": "Public API removed or changed (detected)",
+    "changes": "Changes",
+    "flags": "Worth checking",
+    "dependencies": "Dependencies",
+    "files": "Files, in review order",
+}
 _ROLES = {
-    "source": "Source",
     "migration": "Migrations",
     "test": "Tests",
     "build": "Build",
@@ -41,14 +33,7 @@ _ROLES = {
     "vendored": "Vendored",
     "renamed": "Renamed only",
 }
-_VERBS = {
-    "added": "adds",
-    "removed": "removes",
-    "removed or moved": "removes or moves",
-    "renamed": "renames",
-    "moved": "moves here",
-    "modified": "changes",
-}
+_FOLDED = {"fixup": "fixup", "merge": "merge", "reverted": "self-cancelling commit"}
 
 
 def to_markdown(summary: Summary, max_chars: int = DEFAULT_MAX_CHARS) -> str:
@@ -61,39 +46,29 @@ def to_description(summary: Summary, max_chars: int = DEFAULT_MAX_CHARS) -> str:
 
 
 def commits_by_type(span: Span, commits: Sequence[Commit], max_chars: int) -> str:
-    groups = _grouped(commits, lambda commit: "merge" if commit.folded == "merge" else commit.type)
+    groups = grouped(commits, lambda commit: "merge" if commit.folded == "merge" else commit.type)
 
     def line(commit: Commit) -> str:
-        notes = {"breaking": commit.breaking, commit.certainty: commit.certainty != "declared"}
-        if commit.folded:
-            notes = {commit.folded: commit.folded != "merge"}
-        said = ", ".join(note for note, holds in notes.items() if holds)
-        return f"- {commit.hash[:7]} {_said(commit.subject)}" + (f" ({said})" if said else "")
+        notes = (commit.breaking and "breaking", commit.folded or commit.certainty)
+        shown = ", ".join(note for note in notes if note and note not in ("declared", "merge"))
+        return f"{commit.hash[:7]} {phrases.said(commit.subject)}" + (shown and f" ({shown})")
 
     def render(limit: int) -> str:
-        blocks = [f"{count(len(commits), 'commit')}, {_compared(span)}."]
+        blocks = [f"{count(len(commits), 'commit')}, {phrases.compared(span)}."]
         for kind in filter(groups.__contains__, (*TYPES, "merge")):
-            heading = f"## {kind} ({len(groups[kind]):,})\n\n"
-            blocks.append(heading + _listed(groups[kind], line, limit, "commit"))
+            blocks.append(f"## {kind} ({len(groups[kind]):,})")
+            blocks += [bullets(groups[kind], line, limit, "commit")] if limit else []
         return "\n\n".join(blocks) + "\n"
 
     return fit(render, len(commits), max_chars)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def duration(minutes: int) -> str:
-    return count(minutes, "minute") if minutes < 120 else count(round(minutes / 60), "hour")
-
-
-def _fitted(summary: Summary, heading: str, max_chars: int) -> str:
-    if summary.template and len(summary.template.text) > max_chars // 2:
+def _fitted(summary: Summary, opening: str, max_chars: int) -> str:
+    if summary.template and len(summary.template.text) > max_chars * 3 // 4:
         summary = summary._replace(template=None)
-        heading += "The repository's template is left out: it is too long for the budget.\n\n"
+        opening += "The template is left out to fit the budget.\n\n"
     page = _Page(summary)
-    return fit(lambda limit: heading + page.render(limit), page.longest, max_chars)
+    return fit(lambda limit: f"{opening}{page.render(limit)}\n", page.longest, max_chars)
 
 
 class _Page:
@@ -101,274 +76,156 @@ class _Page:
 
     def __init__(self, summary: Summary) -> None:
         self.summary = summary
-        self.told = [commit for commit in summary.commits if not commit.folded]
-        self.by_type = _grouped(self.told, lambda c: c.certainty != "guessed" and c.type)
-        self.by_role = _grouped(summary.files, lambda file: file.role)
+        self.story = story = summary.story
+        self.by_fate = grouped(summary.commits, lambda commit: commit.folded or "told")
+        self.told = self.by_fate.get("told", [])
+        self.by_type = grouped(self.told, lambda c: "" if c.certainty == "guessed" else c.type)
+        self.by_role = grouped(summary.files, lambda file: str(file.role))
+        self.by_owner = grouped((owner for file in summary.files for owner in file.owners), str)
+        self.skipped = grouped(summary.not_inspected, summary.not_inspected.__getitem__)
         self.declared = [c for c in summary.commits if c.breaking and c.folded != "reverted"]
         self.detected = [symbol for symbol in summary.symbols if symbol.breaks]
-        self.symbols = _grouped((s for s in summary.symbols if not s.breaks), lambda s: s.path)
-        story = summary.story
-        lists = (summary.commits, summary.files, summary.dependencies, story.references)
-        self.longest = max(1, *map(len, (*lists, self.detected, story.co_authors)))
-        self.longest = max(self.longest, len(story.lead) // _LINE + 1)
+        self.symbols = grouped((s for s in summary.symbols if not s.breaks), lambda s: s.path)
+        self.flags = [flag for flag in summary.flags if flag.kind != "behind"]  # See the footer.
+        self.longest = max(
+            *map(len, (summary.commits, summary.files, summary.dependencies, self.detected)),
+            *map(len, (story.references, story.co_authors)),
+            len(story.lead) // LINE + 1,
+        )
+        insertions = sum(file.insertions for file in summary.files)
+        lines = phrases.line_counts(insertions, sum(file.deletions for file in summary.files))
+        totals = (count(len(summary.commits), "commit"), count(len(summary.files), "file"), lines)
+        self.totals = ", ".join(filter(None, totals))
 
     def render(self, limit: int) -> str:
         """With about `limit` items in each list, and more in those that matter most."""
         if limit == 0:
-            return self._outline() + "\n"
-        summary = self.summary
+            return self._bare_totals()
         parts = {
             "lead": self._lead(limit),
-            "issues": self._issues(4 * limit),
-            "breaking": _listed(self.declared, _declared_break, 4 * limit, "breaking change"),
-            "api": _listed(self.detected, _detected_break, 2 * limit, "API change"),
+            "issues": self._issues(limit),
+            "breaking": bullets(self.declared, phrases.declared_break, 4 * limit, "break"),
+            "api": bullets(self.detected, phrases.detected_break, 2 * limit, "API change"),
             "changes": self._changes(limit),
-            "flags": "\n".join(map(_flag, summary.flags)),
+            "flags": bullets(self.flags, phrases.flag, len(self.flags), "flag"),
             "dependencies": self._dependencies(limit),
             "files": self._files(limit),
         }
-        headings = {
-            "breaking": "Breaking changes",
-            "api": "Public API removed or changed (detected)",
-            "changes": "Changes",
-            "flags": "Worth checking",
-            "dependencies": "Dependencies",
-            "files": "Files, in review order",
-        }
-        if len(self.told) <= 1 and len(summary.files) <= 5:
-            headings = {name: headings[name] for name in ("breaking", "api")}
-        if summary.template:
-            body = fill(summary.template.text, parts, headings)
+        parts = {name: text for name, text in parts.items() if text}
+        if self.summary.template:
+            body = fill(self.summary.template.text, parts, _HEADINGS)
         else:
-            body = titled(parts, headings)
-        return "\n\n".join(filter(None, (body, self._footer(), self._credits(limit)))) + "\n"
+            body = "\n\n".join(self._heading(name, parts) + text for name, text in parts.items())
+        credits = "\n".join(map(phrases.co_author, self.story.co_authors[:limit]))
+        if uncredited := self.story.co_authors[limit:]:
+            credits += f"\n…and {count(len(uncredited), 'more co-author')}"
+        return "\n\n".join(filter(None, (body, body and "---", self._footer(), credits)))
 
-    def _outline(self) -> str:
-        urgent = (
-            (len(self.declared), "declared breaking change"),
-            (len(self.detected), "detected API break"),
-            (len(self.summary.flags), "flag"),
-        )
-        among = ", ".join(count(number, noun) for number, noun in urgent if number)
-        among = f", including {among}" if among else ""
-        return f"{self._totals()}. The details are left out to fit the budget{among}."
+    def _heading(self, name: str, parts: dict[str, str]) -> str:
+        """A small change gets labels instead of headings, and none if it has only one list."""
+        if name not in _HEADINGS:
+            return ""
+        if len(self.told) > 1 or len(self.summary.files) > 6 or name in ("breaking", "api"):
+            return f"## {_HEADINGS[name]}\n\n"
+        lists = [text for text in parts.values() if "\n- " in f"\n{text}"]
+        return "" if name == "files" and len(lists) == 1 else f"**{_HEADINGS[name]}**\n\n"
+
+    def _bare_totals(self) -> str:
+        urgent = {
+            "declared breaking change": self.declared,
+            "detected API break": self.detected,
+            "flag": self.flags,
+        }
+        among = ", ".join(count(len(items), noun) for noun, items in urgent.items() if items)
+        return f"{self.totals}. The details are left out to fit the budget{among and ': '}{among}."
 
     def _lead(self, limit: int) -> str:
-        lead, room = self.summary.story.lead, _LINE * (2 + 2 * limit)
+        lead, room = self.story.lead, LINE * (1 + 2 * limit)
         left_out = f"\n\n…and {count(len(lead) - room, 'more character')} in the commit message."
         return prose(clip(lead, room)) + (left_out if len(lead) > room else "")
 
     def _issues(self, limit: int) -> str:
         def link(reference: Reference) -> str:
             url = issue_url(self.summary.project.repo, reference.text)
-            if url == reference.text:
-                return url
-            return f"[{inline(reference.text)}]({url})" if url else inline(reference.text)
+            named = url and url != reference.text
+            return f"[{inline(reference.text)}]({url})" if named else inline(reference.text)
 
         # A forge closes an issue only for a plain reference that has a keyword of its own.
-        groups = _grouped(self.summary.story.references, lambda reference: reference.closes)
-        closed = _few(groups.get(True, ()), lambda each: f"closes {each.text}", limit)
-        related = _few(groups.get(False, ()), link, limit)
+        closing = [reference for reference in self.story.references if reference.closes]
+        others = [r for r in self.story.references if not (r.closes or r.text in self.story.lead)]
+        closed = few(closing, lambda reference: f"closes {reference.text}", 2 * limit)
+        related = few(others, link, min(limit, 3 * FEW))
         return " ".join(filter(None, (closed and f"C{closed[1:]}.", related and f"See {related}.")))
 
     def _changes(self, limit: int) -> str:
-        story = self.summary.story
-        if len(self.told) == 1 and self.told[0].headline[1:-1] in story.title:
+        if len(self.told) == 1 and self.told[0].headline[1:-1] in self.story.title:
             return ""
-        explained = len(self.told) <= min(limit, 10)
 
         def line(commit: Commit) -> str:
-            scope = f"{_said(commit.scope)}: " if commit.scope else ""
-            text = f"- {scope}{_said(commit.headline)} ({commit.hash[:7]})"
-            reason = _reason(commit) if explained and commit is not story.teller else ""
-            return f"{text}\\\n  {reason}" if reason else text
+            has_room = len(self.told) <= min(limit, 10) and commit is not self.story.teller
+            return phrases.commit_with_reason(commit) if has_room else phrases.commit(commit)
 
         # Sorting a few commits by types that nobody declared would only shuffle their story.
-        undeclared = any(commit.certainty != "declared" for commit in self.told)
-        if len(self.by_type) == 1 or (undeclared and len(self.told) <= 6):
-            return _listed(self.told, line, 2 * limit, "commit")
+        if len(self.told) <= 8 and sum(c.certainty == "declared" for c in self.told) < 2:
+            return bullets(self.told, line, 2 * limit, "commit")
         blocks = []
-        for kind in filter(self.by_type.__contains__, (*TYPES, False)):
+        for kind in filter(self.by_type.__contains__, (*TYPES, "")):
             commits = self.by_type[kind]
-            room = limit if kind in ("feat", "fix", False) else (limit + 2) // 3
-            room = limit if limit >= self.longest else room
-            label = TYPES[kind] if isinstance(kind, str) else "Other"
-            blocks.append(f"**{label}**\n\n{_listed(commits, line, room, 'commit')}")
+            inferred = kind and any(commit.certainty != "declared" for commit in commits)
+            minor = kind not in ("feat", "fix") and limit < self.longest
+            blocks.append(f"**{TYPES.get(kind, 'Other')}**{' (inferred)' if inferred else ''}")
+            blocks.append(bullets(commits, line, (limit + 2) // 3 if minor else limit, "commit"))
         return "\n\n".join(blocks)
 
     def _dependencies(self, limit: int) -> str:
         dependencies = self.summary.dependencies
         several = len({dependency.manifest for dependency in dependencies}) > 1
 
-        def line(dependency: Dependency) -> str:
-            where = f" in {code(dependency.manifest)}" if several else ""
-            return f"- {_dependency(dependency)}{where}"
+        def line(change: Dependency) -> str:
+            return phrases.dependency(change) + (f" in {literal(change.manifest)}" * several)
 
-        return _listed(dependencies, line, limit, "dependency change")
+        return bullets(dependencies, line, limit, "dependency change")
 
     def _files(self, limit: int) -> str:
-        lines = []
-        for role in filter(self.by_role.__contains__, _ROLES):
-            files = self.by_role[role]
-            if role in ("source", "migration"):
-                lines.append(_listed(files, self._source_file, limit, f"{role} file"))
-            elif role in NOISE:
-                lines.append(f"- {_ROLES[role]}: {_few(files, _name, min(limit, _FEW))}")
-            else:
-                lines.append(f"- {_ROLES[role]}: {_few(files, _file, min(limit, 2 * _FEW))}")
-        owners = _grouped((o for file in self.summary.files for o in file.owners), str)
-        if owners:
-            busiest = sorted(owners, key=lambda owner: -len(owners[owner]))
-            shown = _few(busiest, lambda o: f"{code(o)} ({count(len(owners[o]), 'file')})", 8)
+        def line(file: File) -> str:
+            return phrases.file_with_symbols(file, self.symbols.get(file.path, ()))
+
+        # Past the first few, a source file keeps its own line only if there is more to say.
+        source = self.by_role.get("source", [])
+        head = source if len(source) <= 3 * FEW else source[: 2 * FEW]
+        told = [*head, *(file for file in source[len(head) :] if file.path in self.symbols)]
+        rest = [file for file in source[len(head) :] if file.path not in self.symbols]
+        lines = [bullets(told, line, limit, "source file")] if told else []
+        for label, files in (("Other source", rest), *self._other_roles()):
+            if files and files[0].role in NOISE:
+                lines.append(f"- {label}: {few(files, phrases.file_name, min(limit, FEW))}")
+            elif files:
+                lines.append(f"- {label}: {few(files, phrases.file_with_size, min(limit, 6))}")
+        if self.by_owner:
+            owners = sorted(self.by_owner.items(), key=lambda item: -len(item[1]))
+            shown = few(owners, lambda o: f"{literal(o[0])} ({count(len(o[1]), 'file')})", 2 * FEW)
             lines.append(f"\nCode owners: {shown}.")
-        if skipped := _grouped(self.summary.not_inspected, self.summary.not_inspected.get):
-            reasons = (f"{_few(paths, code, 3)} ({reason})" for reason, paths in skipped.items())
+        if self.skipped:
+            reasons = (f"{few(paths, literal, 3)} ({why})" for why, paths in self.skipped.items())
             lines.append(f"\nNot inspected: {'; '.join(reasons)}.")
-        return "\n".join(lines)
+        return "\n".join(lines).lstrip("\n")
 
-    def _source_file(self, file: File) -> str:
-        changes = _grouped(self.symbols.get(file.path, ()), lambda symbol: symbol.change)
-        phrases = [
-            f"{verb} {_few(changes[change], _symbol, _FEW)}"
-            for change, verb in _VERBS.items()
-            if change in changes
-        ]
-        line = f"- {_file(file)}" + (f": {'; '.join(phrases)}" if phrases else "")
-        signatures = _listed(changes.get("signature", ()), _signatures, 3, "signature")
-        return "\n  ".join((line, *signatures.splitlines()))
-
-    def _totals(self) -> str:
-        commits, files = self.summary.commits, self.summary.files
-        lines = _lines(sum(f.insertions for f in files), sum(f.deletions for f in files))
-        return f"{count(len(commits), 'commit')}, {count(len(files), 'file')}, {lines or '+0 -0'}"
+    def _other_roles(self) -> list[tuple[str, list[File]]]:
+        return [(label, self.by_role.get(role, [])) for role, label in _ROLES.items()]
 
     def _footer(self) -> str:
-        summary = self.summary
-        facts = [self._totals(), _compared(summary.span)]
-        if summary.review_minutes:
-            facts.insert(1, f"about {duration(summary.review_minutes)} to review")
-        if summary.paths:
-            facts.append(f"only {_few(summary.paths, code, _FEW)}")
-        folded = _grouped(summary.commits, lambda commit: commit.folded)
-        nouns = {"fixup": "fixup", "merge": "merge", "reverted": "self-cancelling commit"}
-        if hidden := [count(len(folded[why]), nouns[why]) for why in nouns if why in folded]:
-            facts.append(f"not listed: {', '.join(hidden)}")
-        footer = f"---\n\n{' · '.join(facts)}" if summary.commits else " · ".join(facts)
+        summary, fates = self.summary, self.by_fate
+        folded = [count(len(fates[why]), noun) for why, noun in _FOLDED.items() if why in fates]
+        facts = (
+            self.totals,
+            summary.files and f"about {phrases.duration(summary.review_minutes)} to review",
+            phrases.compared(summary.span),
+            summary.behind
+            and f"{count(summary.behind, 'commit')} behind {literal(summary.span.base)}",
+            summary.paths and f"only {few(summary.paths, literal)}",
+            folded and f"not listed: {', '.join(folded)}",
+        )
+        footer = " · ".join(fact for fact in facts if isinstance(fact, str))
         if summary.uncommitted:
-            footer += f"\n\nUncommitted, so not covered: {_few(summary.uncommitted, code, 3)}."
+            footer += f"\n\nUncommitted, so not covered: {few(summary.uncommitted, literal, 3)}."
         return footer
-
-    def _credits(self, limit: int) -> str:
-        def trailer(person: str) -> str:
-            name, _, address = person.rpartition("<")
-            if re.fullmatch(r"[A-Za-z0-9][\w.+-]*[A-Za-z0-9]?@[A-Za-z0-9.-]+>", address, re.ASCII):
-                return f"Co-authored-by: {_said(name)} <{clip(address, _LINE)}"
-            return f"Co-authored-by: {_said(person)}"
-
-        return _listed(self.summary.story.co_authors, trailer, (limit + 1) // 2 + 3, "co-author")
-
-
-def titled(parts: dict[str, str], headings: dict[str, str]) -> str:
-    """The parts that are not empty, each under its heading if it has one."""
-    return "\n\n".join(
-        f"## {headings[name]}\n\n{text}" if name in headings else text
-        for name, text in parts.items()
-        if text
-    )
-
-
-def _grouped(items: Iterable[Item], key: Callable[[Item], object]) -> dict[object, list[Item]]:
-    groups: dict[object, list[Item]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
-
-
-def _listed(items: Sequence[Item], line: Callable[[Item], str], limit: int, noun: str) -> str:
-    rest = [f"- …and {count(len(items) - limit, f'more {noun}')}"] if len(items) > limit else []
-    return "\n".join([*map(line, items[:limit]), *rest])
-
-
-def _few(items: Sequence[Item], name: Callable[[Item], str], limit: int) -> str:
-    rest = f" and {len(items) - limit:,} more" if len(items) > limit else ""
-    return ", ".join(map(name, items[:limit])) + rest
-
-
-def _said(text: str) -> str:
-    return inline(clip(text, _LINE))
-
-
-def _reason(commit: Commit) -> str:
-    """The opening paragraph of a commit's body, if it is prose that can stand alone."""
-    opening = prose_of(commit).partition("\n\n")[0]
-    if opening.endswith(":") or not opening[:1].strip(" -*"):
-        return ""
-    opening = " ".join(opening.split())
-    sentences = opening[: opening.rfind(". ", 0, 2 * _LINE) + 1]
-    return inline(opening if len(opening) <= 2 * _LINE else sentences)
-
-
-def _compared(span: Span) -> str:
-    reason = f" ({inline(span.base_reason)})" if span.base_reason else ""
-    return f"{code(clip(span.current, _LINE))} against {code(clip(span.base, _LINE))}{reason}"
-
-
-def _declared_break(commit: Commit) -> str:
-    return f"- {inline(clip(commit.breaking or '', 4 * _LINE))} ({commit.hash[:7]})"
-
-
-def _detected_break(symbol: SymbolChange) -> str:
-    where = f" in {code(symbol.path)}"
-    if symbol.change == "signature":
-        return _signatures(symbol) + where
-    if symbol.change == "renamed":
-        return f"- Renamed {_symbol(symbol)}{where}"
-    return f"- Removed {_signature(symbol, symbol.old_signature)}{where}"
-
-
-def _signatures(symbol: SymbolChange) -> str:
-    return f"- {_signature(symbol, symbol.old_signature)} → {_code(symbol.new_signature)}"
-
-
-def _signature(symbol: SymbolChange, signature: str | None) -> str:
-    owner = symbol.name.rpartition(".")[0]
-    named = not owner or owner.rpartition(".")[2] in (signature or "").partition("(")[0]
-    return _code(signature) if named else f"{_code(owner)}: {_code(signature)}"
-
-
-def _symbol(symbol: SymbolChange) -> str:
-    if symbol.change == "renamed":
-        return f"{_code(symbol.origin)} → {_code(symbol.name)}"
-    return _code(symbol.name)
-
-
-def _code(text: str | None) -> str:
-    return code(clip(text or "", _LINE))
-
-
-def _flag(flag: Flag) -> str:
-    evidence = f": {_few(flag.evidence, code, _FEW)}" if flag.evidence else ""
-    return f"- {inline(flag.message)}{evidence}"
-
-
-def _dependency(dependency: Dependency) -> str:
-    name, old, new = dependency.name, dependency.old, dependency.new
-    if old is None or new is None:
-        return f"{_code(f'{name} {old or new or str()}'.strip())} ({'added' if old is None else 'removed'})"
-    return code(f"{clip(name, _LINE)} {clip(old or '*', _LINE)} → {clip(new or '*', _LINE)}")
-
-
-def _name(file: File) -> str:
-    return f"{code(file.old_path)} → {code(file.path)}" if file.old_path else code(file.path)
-
-
-def _file(file: File) -> str:
-    status = {"added": "new", "deleted": "deleted"}.get(file.status)
-    size = "binary" if file.binary else _lines(file.insertions, file.deletions)
-    notes = ", ".join(filter(None, (status, size)))
-    return f"{_name(file)} ({notes})" if notes else _name(file)
-
-
-def _lines(insertions: int, deletions: int) -> str:
-    counts = (("+", insertions), ("-", deletions))
-    return " ".join(f"{sign}{number:,}" for sign, number in counts if number)

@@ -13,6 +13,8 @@ Role = Literal[
 ]  # fmt: skip
 NOISE: tuple[Role, ...] = ("lock", "generated", "vendored", "renamed")
 
+Status = Literal["added", "deleted", "modified", "renamed"]
+
 # "declared" by the author's prefix; "inferred" from clear evidence; "guessed" from weak evidence.
 Certainty = Literal["declared", "inferred", "guessed"]
 
@@ -52,7 +54,7 @@ class Commit(NamedTuple):
 class File(NamedTuple):
     path: str
     old_path: str | None
-    status: Literal["added", "deleted", "modified", "renamed"]
+    status: Status
     insertions: int
     deletions: int
     binary: bool

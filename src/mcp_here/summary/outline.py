@@ -12,9 +12,10 @@ from mcp_here.summary.signatures import field, innermost, signature_of, text_of
 
 _MAX_DEPTH = 40
 _FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
+_OVERRIDES = rb"\b(super\b|[Oo]verride\b|parent::|base\.)"
 _ACCESS = (b"public", b"protected", b"private")
 # Nobody outside the project calls what is kept here.
-_INNER_PATH = (
+_INNER_PATHS = (
     r"(?i)(^|/)(internal|private|details?|cmd|bin|scripts?|tools|examples?|samples?|demos?"
     r"|bench(es|marks?)?|_[a-z]\w*(\.py)?)(/|$)"
 )
@@ -47,11 +48,24 @@ class Symbol:
 
     @cached_property
     def signature(self) -> str:
-        return signature_of(self.statement, self.definition, self.outline.source)
+        return signature_of(self.statement, self.definition, self.outline.parsed)
 
     @cached_property
     def words(self) -> frozenset[bytes]:
         return frozenset(re.findall(rb"\w+", self.text)) - {self.short_name.encode()}
+
+    @property
+    def has_stand_in(self) -> bool:
+        """Whether a base class, or the language itself, would answer in this method's place."""
+        if self.parent is None:
+            return False
+        if self.short_name.startswith(("__", "~")) or self.short_name == "constructor":
+            return True
+        bases = re.findall(r"\w+", self.parent.signature.partition(self.parent.short_name)[2])
+        inherited = {f"{base}.{self.short_name}" for base in bases}
+        return bool(re.search(_OVERRIDES, self.text)) or any(
+            symbol.name in inherited for symbol in self.outline.symbols
+        )
 
     @cached_property
     def public(self) -> bool:
@@ -59,7 +73,7 @@ class Symbol:
         if self.hidden or not (parent.public if parent else self.outline.offers_api):
             return False
         opening = signature_of(
-            self.statement, self.definition, self.outline.source, self.name_node.end_byte
+            self.statement, self.definition, self.outline.parsed, self.name_node.end_byte
         )
         if parent is None:
             return bool(re.search(language.public, opening)) or self.outline.exports(self.name)
@@ -73,7 +87,11 @@ class Outline:
         self.path = path
         self.language = language
         self.source = source.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
-        self._root = tree_sitter.Parser(_grammar(language.grammar)).parse(self.source).root_node
+        parser = tree_sitter.Parser(_grammar(language.grammar))
+        self.parsed = (
+            re.sub(language.masked, _blank, self.source) if language.masked else self.source
+        )
+        self._root = parser.parse(self.parsed).root_node
         self._through = {"ERROR", *language.through.split()}
         self._scopes = language.scopes.split()
         self.has_errors = self._root.has_error
@@ -82,7 +100,9 @@ class Outline:
     @cached_property
     def offers_api(self) -> bool:
         is_command = self.language.family == "go" and re.search(rb"(?m)^package main$", self.source)
-        return not is_command and not re.search(_INNER_PATH, self.path)
+        return not (
+            is_command or re.search(f"{_INNER_PATHS}|{self.language.inner_paths}", self.path)
+        )
 
     def exports(self, name: str) -> bool:
         """Whether JavaScript exports a definition in a statement of its own."""
@@ -111,7 +131,7 @@ class Outline:
 
     @cached_property
     def _exported(self) -> set[str]:
-        statement = rb"(?:export|exports(?:\.\w+)? =|export default|export =) *(\{[^{}]*\}|[\w$]+)"
+        statement = rb"\b(?:exports(?:\.\w+)? =|export default|export =|export) (\{[^{}]*\}|[\w$]+)"
         listed = b" ".join(re.findall(statement, self.source))
         return set(re.findall(r"[\w$]+", listed.decode(errors="replace")))
 
@@ -152,18 +172,25 @@ class Outline:
         name_node = field(node, "name", "property", "left") or innermost(node)
         if kind == "binding":
             value = field(node, "value", "right")
-            if value is None or value.type not in _FUNCTION_VALUES:
+            if value and value.type in _FUNCTION_VALUES:
+                kind, definition = "function", value
+            elif statement.type == "export_statement" and name_node.type == "identifier":
+                kind = "constant"
+            else:
                 return None
-            kind, definition = "function", value
         elif kind == "prototype":
             declares = name_node.parent
             if declares is None or declares.type != "function_declarator":
                 return None
             kind = "function"
-        elif node.type.endswith("_specifier") and not field(node, "body"):
-            return None
+        elif node.type.endswith("_specifier") and (parent or not field(node, "body")):
+            return None  # A mention of a type, or the inside of a typedef.
         name = _plain_name(name_node).removeprefix("module.").removeprefix("exports.")
-        if name_node == node or not name or (kind == "function" and _is_macro(name, node)):
+        if (
+            name_node == node
+            or name in ("", "exports")
+            or (kind == "function" and _is_macro(name, node))
+        ):
             return None
         if receiver := field(node, "receiver"):
             scope = re.sub(r"\[.*|\)", "", text_of(receiver)).split()[-1].strip("(*") + "."
@@ -179,6 +206,11 @@ class Outline:
 def _grammar(name: str) -> tree_sitter.Language:
     module, _, function = name.partition(".")
     return tree_sitter.Language(getattr(__import__(module), function)())
+
+
+def _blank(match: re.Match[bytes]) -> bytes:
+    """As many spaces as the match has bytes, so that every offset still holds in the source."""
+    return (match[1] or b"").ljust(len(match[0]))
 
 
 def _wraps_one(node: Node) -> bool:
@@ -200,7 +232,7 @@ def _plain_name(node: Node | None) -> str:
     if name.isidentifier():
         return name
     head, operator, rest = name.partition("operator")
-    return "".join(re.sub(r"<.*>|&", "", head).replace("::", ".").split()) + operator + rest
+    return "".join(re.sub(r"<.*>|&|dyn ", "", head).replace("::", ".").split()) + operator + rest
 
 
 def _is_macro(name: str, node: Node) -> bool:

@@ -20,7 +20,8 @@ def in_review_order(files: Sequence[File], urgent: Container[str] = ()) -> list[
 
 def review_minutes(files: Sequence[File]) -> int:
     minutes = sum(
-        _MINUTES_A_FILE + _effort(file) / _LINES_A_MINUTE.get(file.role, _OTHER_LINES_A_MINUTE)
+        min(_MINUTES_A_FILE, (1 + file.churn) / 20)
+        + _effort(file) / _LINES_A_MINUTE.get(file.role, _OTHER_LINES_A_MINUTE)
         for file in files
         if file.role not in NOISE
     )

@@ -38,7 +38,7 @@ def added_conflict(file: File, content: bytes, read: Read) -> str | None:
 
 def lost_tests(files: Sequence[File], read: Read) -> Iterator[str]:
     """Tests that left a file and did not turn up in another, nor under a new name."""
-    lost = {}
+    lost: dict[bytes, str] = {}
     for file in files:
         if file.deletions and file.new_id:
             before, after = _tests(read(file.old_id)), _tests(read(file.new_id))

@@ -9,6 +9,10 @@ from tree_sitter import Node
 from mcp_here.summary.languages import Language
 
 _NOT_SIGNATURE = ("comment", "annotation", "attribute_list", "decorator")
+_INITIALISERS = ("field_initializer_list", "constructor_initializer")
+_ANY = ("any", "interface{}", "Object", "object")
+# Ways to spell a type that do not make it another one.
+_SPELLING = r"\b(struct|enum) |^mut |\w+::|'\w+|[\s?]"
 _MAX_SIGNATURE = 2000
 
 
@@ -50,23 +54,14 @@ def innermost(node: Node) -> Node:
 
 def signature_of(statement: Node, definition: Node, source: bytes, end: int | None = None) -> str:
     """The text up to the body (or to `end`) on one line, without comments and annotations."""
-    body = field(definition, "body", "accessors", "value")
     start = statement.start_byte
-    if end is None:
-        end = min(
-            body.start_byte if body else _header_end(definition, source), start + _MAX_SIGNATURE
-        )
+    end = end or min(_header_end(definition, source), start + _MAX_SIGNATURE)
     pieces = []
     for aside in _asides(statement, end):
         pieces.append(source[start : aside.start_byte])
         start = aside.end_byte
     text = " ".join(b" ".join([*pieces, source[start:end]]).decode(errors="replace").split())
-    text = text.replace("( ", "(").replace(", )", ")").replace(",)", ")").replace(" )", ")")
-    return (
-        text.partition(") : ")[0] + ")"
-        if _initialises(definition)
-        else text.rstrip(":;= ").removesuffix(" =>")
-    )
+    return text.replace("( ", "(").replace(" )", ")").replace(",)", ")").rstrip(":;=, ")
 
 
 def still_accepts(old: Node, new: Node, language: Language) -> bool:
@@ -74,28 +69,34 @@ def still_accepts(old: Node, new: Node, language: Language) -> bool:
     before, after = _calls(old, language), _calls(new, language)
     if before is None or after is None:
         return True
-    kept = zip(before.positional, after.positional, strict=False)
-    by_name = {**dict(after.positional), **after.keywords}
-    return (
-        before.result == after.result
-        and before.rest <= after.rest
-        and all(a.identity in ("", b.identity) and a.optional <= b.optional for a, b in kept)
-        and (len(before.positional) <= len(after.positional) or "*" in after.rest)
-        and all(
-            added.optional
-            for added in after.positional[len(before.positional) :]
-            if added.identity not in before.keywords
-        )
-        and all(name in by_name or "**" in after.rest for name in before.keywords)
-        and all(before.keywords.get(name) is False for name in after.keywords if not by_name[name])
+    if before.result != after.result and "auto" not in (before.result, after.result):
+        return False
+    return before.rest <= after.rest and _keeps_order(before, after) and _keeps_names(before, after)
+
+
+def _keeps_order(before: Calls, after: Calls) -> bool:
+    if len(before.positional) > len(after.positional) and "*" not in after.rest:
+        return False
+    added = after.positional[len(before.positional) :]
+    return all(new.optional or new.identity in before.keywords for new in added) and all(
+        old.optional <= new.optional
+        and (old.identity in ("", new.identity) or new.identity in _ANY)
+        for old, new in zip(before.positional, after.positional, strict=False)
     )
 
 
-def _initialises(definition: Node) -> bool:
-    return any(child.type == "field_initializer_list" for child in definition.children)
+def _keeps_names(before: Calls, after: Calls) -> bool:
+    accepted = {*dict(after.positional), *after.keywords}
+    required = [name for name, optional in after.keywords.items() if not optional]
+    return ("**" in after.rest or accepted >= before.keywords.keys() - {""}) and all(
+        before.keywords.get(name) is False for name in required
+    )
 
 
 def _header_end(definition: Node, source: bytes) -> int:
+    calls_first = (child for child in definition.children if child.type in _INITIALISERS)
+    if body := next(calls_first, None) or field(definition, "body", "accessors", "value"):
+        return body.start_byte
     if definition.type in ("method", "singleton_method", "class"):  # Ruby's, with an empty body.
         return (field(definition, "parameters", "superclass", "name") or definition).end_byte
     brace = source.find(b"{", definition.start_byte, definition.end_byte)
@@ -165,4 +166,4 @@ def _types(node: Node | None) -> str:
         return ",".join(map(_types, node.named_children))
     declared = field(node, "type") if "parameter" in node.type else None
     marks = "".join(mark for mark in text_of(field(node, "declarator")) if mark in "*[")
-    return "".join(text_of(declared or node).split()) + marks
+    return re.sub(_SPELLING, "", text_of(declared or node)) + marks

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator
 from mcp_here.summary.languages import Language
 from mcp_here.summary.model import File, SymbolChange
 from mcp_here.summary.outline import Outline, Symbol
-from mcp_here.summary.signatures import still_accepts
+from mcp_here.summary.signatures import field, still_accepts
 
 _MAX_RIVALS = 50  # How many additions a removal is compared with, in search of its new self.
 
@@ -40,6 +40,11 @@ class Comparison:
         found += [(old, self._removal(old, may_be_elsewhere)) for old in self.gone]
         found += [(new, self._addition(new)) for new in self.come]
         return list(_without_echoes({symbol: change for symbol, change in found if change}))
+
+    def unparsable(self) -> list[str]:
+        """The files whose parse errors may hide what changed."""
+        sides = (*self._before.values(), *self._after.values())
+        return [outline.path for outline in sides if outline.has_errors]
 
     def _pair(
         self,
@@ -78,7 +83,7 @@ class Comparison:
             may_be_elsewhere(name)
         ):
             return change._replace(change="removed or moved", public=old.public)
-        return change._replace(public=old.public, breaks=old.public)
+        return change._replace(public=old.public, breaks=old.public and not old.has_stand_in)
 
     def _addition(self, new: Symbol) -> SymbolChange | None:
         before = self._before[new.outline.path]
@@ -117,7 +122,7 @@ def _change(old: Symbol, new: Symbol) -> SymbolChange | None:
     in_place = same_file and old.name == new.name
     withdrawn = in_place and old.public and not new.public
     if withdrawn or _squeezed(old.signature) != _squeezed(new.signature):
-        is_callable = old.kind in ("function", "method") and old.name == new.name
+        is_callable = old.name == new.name and {old.kind, new.kind} <= {"function", "method"}
         rejects = is_callable and not still_accepts(
             old.definition, new.definition, new.outline.language
         )
@@ -141,7 +146,7 @@ def _without_echoes(found: dict[Symbol, SymbolChange]) -> Iterator[SymbolChange]
 
 
 def _is_renamed(old: Symbol, new: Symbol) -> bool:
-    if old.name == new.name or len(old.words) < 5:
+    if len(old.words) < 5 or any(symbol.name == old.name for symbol in new.outline.symbols):
         return False
     same = old.text.replace(old.short_name.encode(), new.short_name.encode()) == new.text
     return same or (len(old.words) >= 12 and _likeness(old, new) >= 0.8)
@@ -153,9 +158,9 @@ def _likeness(old: Symbol, new: Symbol) -> float:
 
 def _is_garbled(symbol: Symbol) -> bool:
     """Whether a parse error falls in the signature, so that it cannot be trusted."""
-    body = symbol.definition.child_by_field_name("body")
+    parts = (field(symbol.definition, "body"), field(symbol.definition, "declarator"))
     return symbol.definition.has_error and any(
-        child.has_error for child in symbol.definition.children if child != body
+        child.has_error for child in symbol.definition.children if child not in parts
     )
 
 

@@ -78,10 +78,9 @@ def fill(template: str, parts: dict[str, str], headings: dict[str, str]) -> str:
     for name, text in parts.items():
         host = next((n for n in (name, *_NEIGHBOURS.get(name, ())) if n in homes), None)
         position = homes[host] if host else 0 if name in ("lead", "issues") else len(lines)
-        if text and name in headings and host != name:
+        if name in headings and host != name:
             text = f"**{headings[name]}**\n\n{text}" if host else f"## {headings[name]}\n\n{text}"
-        if text:
-            inserts.setdefault(position, []).append(text)
+        inserts.setdefault(position, []).append(text)
     blocks, start = [], 0
     for position in sorted(inserts):
         blocks += ["\n".join(lines[start:position]).strip("\n"), *inserts[position]]

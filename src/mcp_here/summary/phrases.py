@@ -1,0 +1,170 @@
+"""Each kind of fact as a piece of Markdown. Every borrowed word passes through `escape`."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from mcp_here.summary.budget import clip
+from mcp_here.summary.escape import code, inline
+from mcp_here.summary.model import Commit, Dependency, File, Flag, Span, SymbolChange
+from mcp_here.summary.story import prose_of
+
+Item = TypeVar("Item")
+Key = TypeVar("Key")
+
+LINE = 200  # The longest subject, path or signature shown.
+FEW = 4  # How many names are listed within a line.
+
+_ADDRESS = r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,99}@[A-Za-z0-9]+([.-][A-Za-z0-9]+){1,9}>"
+_VERBS = {
+    "added": "adds",
+    "removed": "removes",
+    "removed or moved": "removes or moves",
+    "renamed": "renames",
+    "moved": "moves here",
+    "modified": "changes",
+}
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def bullets(items: Sequence[Item], phrase: Callable[[Item], str], limit: int, noun: str) -> str:
+    rest = [f"…and {count(len(items) - limit, f'more {noun}')}"] if len(items) > limit else []
+    return "\n".join(f"- {line}" for line in (*map(phrase, items[:limit]), *rest))
+
+
+def few(items: Sequence[Item], phrase: Callable[[Item], str], limit: int = FEW) -> str:
+    rest = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return ", ".join(map(phrase, items[:limit])) + rest
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def duration(minutes: int) -> str:
+    return count(minutes, "minute") if minutes < 120 else count(round(minutes / 60), "hour")
+
+
+def said(text: str) -> str:
+    return inline(clip(text, LINE))
+
+
+def literal(text: str | None) -> str:
+    return code(clip(text or "", LINE))
+
+
+def compared(span: Span) -> str:
+    reason = f" ({said(span.base_reason)})" if span.base_reason else ""
+    return f"{literal(span.current)} against {literal(span.base)}{reason}"
+
+
+def commit(change: Commit) -> str:
+    scope = f"{change.scope}: " if change.scope else ""
+    return f"{said(scope + change.headline.removesuffix('.'))} ({change.hash[:7]})"
+
+
+def commit_with_reason(change: Commit) -> str:
+    """Adds the opening paragraph of the commit's body, if that is prose which can stand alone."""
+    opening = prose_of(change).partition("\n\n")[0]
+    if opening.endswith(":") or not opening[:1].strip(" -*") or re.search(r"\n\s*[-*`]", opening):
+        return commit(change)
+    opening = " ".join(opening.split())
+    if len(opening) > 2 * LINE:
+        opening = opening[: opening.rfind(". ", 0, 2 * LINE) + 1]
+    return f"{commit(change)}  \n  {inline(opening)}" if opening else commit(change)
+
+
+def co_author(person: str) -> str:
+    """As a trailer, which gives credit if the description becomes a squashed commit's message."""
+    name, _, address = person.rpartition("<")
+    credit = f"{said(name)} <{address}" if re.fullmatch(_ADDRESS, address) else said(person)
+    return f"Co-authored-by: {credit}"
+
+
+def declared_break(change: Commit) -> str:
+    return f"{inline(clip(change.breaking or '', 4 * LINE))} ({change.hash[:7]})"
+
+
+def detected_break(symbol: SymbolChange) -> str:
+    if symbol.change == "signature":
+        what = signatures(symbol)
+    elif symbol.change == "renamed":
+        what = f"Renamed {_symbol(symbol)}"
+    else:
+        what = f"Removed {_owned(symbol, symbol.old_signature)}"
+    return f"{what} in {literal(symbol.path)}"
+
+
+def signatures(symbol: SymbolChange) -> str:
+    if symbol.old_signature == symbol.new_signature:
+        return f"{_owned(symbol, symbol.old_signature)} is no longer public"
+    return f"{_owned(symbol, symbol.old_signature)} → {literal(symbol.new_signature)}"
+
+
+def flag(raised: Flag) -> str:
+    return f"{raised.message}: {few(raised.evidence, literal)}"
+
+
+def dependency(change: Dependency) -> str:
+    if change.old is not None and change.new is not None:
+        return literal(f"{change.name} {change.old or '*'} → {change.new or '*'}")
+    version = change.old or change.new or ""
+    verb = "added" if change.old is None else "removed"
+    return f"{literal(f'{change.name} {version}'.strip())} ({verb})"
+
+
+def file_name(file: File) -> str:
+    return (
+        f"{literal(file.old_path)} → {literal(file.path)}" if file.old_path else literal(file.path)
+    )
+
+
+def file_with_size(file: File) -> str:
+    status = {"added": "new", "deleted": "deleted"}.get(file.status)
+    size = "binary" if file.binary else line_counts(file.insertions, file.deletions)
+    if file.role == "submodule":
+        size = " → ".join(commit[:7] for commit in (file.old_id, file.new_id) if commit)
+    return f"{file_name(file)} ({', '.join(filter(None, (status, size))) or 'mode only'})"
+
+
+def file_with_symbols(file: File, symbols: Sequence[SymbolChange]) -> str:
+    changes = grouped(symbols, lambda symbol: symbol.change)
+    names = {change: list(dict.fromkeys(map(_symbol, changes[change]))) for change in changes}
+    clauses = [f"{verb} {few(names[key], str)}" for key, verb in _VERBS.items() if key in names]
+    line = file_with_size(file) + (f": {'; '.join(clauses)}" if clauses else "")
+    details = bullets(changes.get("signature", ()), signatures, 3, "signature")
+    return "\n  ".join((line, *details.splitlines()))
+
+
+def line_counts(insertions: int, deletions: int) -> str:
+    counts = (("+", insertions), ("-", deletions))
+    return " ".join(f"{sign}{number:,}" for sign, number in counts if number)
+
+
+def _symbol(symbol: SymbolChange) -> str:
+    if symbol.change == "renamed":
+        return f"{_short(symbol.origin or '', symbol.path)} → {_short(symbol.name, symbol.path)}"
+    return _short(symbol.name, symbol.path)
+
+
+def _short(name: str, path: str) -> str:
+    """A member with its class alone, and without it where the file is named after the class."""
+    parts = name.split(".")[-2:]
+    return literal(
+        parts[-1] if f"/{parts[0]}." in path and parts[0][:1].isupper() else ".".join(parts)
+    )
+
+
+def _owned(symbol: SymbolChange, signature: str | None) -> str:
+    """A signature, after its class unless it names that itself."""
+    owner = "".join(symbol.name.split(".")[-2:-1])
+    is_named = f"{owner}::" in (signature or "") or f"{owner}) " in (signature or "")[:60]
+    return (
+        f"{literal(owner)}: {literal(signature)}" if owner and not is_named else literal(signature)
+    )
