@@ -3,17 +3,20 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from mcp_here.errors import HereError
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(
+    path: Path, content: bytes, before_replace: Callable[[], None] | None = None
+) -> None:
     """Replace the file in one step, so that a kill or a full disk leaves the old one whole.
 
     A symlink is followed. An existing file keeps its permissions and owner; a new one is private.
+    `before_replace` may raise to call it off, once the slow part is done.
     """
     target = Path(os.path.realpath(path))
     try:
@@ -27,6 +30,8 @@ def write_atomically(path: Path, content: bytes) -> None:
                 os.fsync(descriptor)
             if target.exists():
                 _copy_access(target, draft)
+            if before_replace:
+                before_replace()
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
