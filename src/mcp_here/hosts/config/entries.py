@@ -25,8 +25,8 @@ class Entry:
         return cls(host, keys, as_table(value_at(data, keys)))
 
     @property
-    def label(self) -> str:
-        return f"{self.name} (in {self.project})" if self.project else self.name
+    def title(self) -> str:
+        return f"{self.host.name}: {self.name}" + (f" (in {self.project})" if self.project else "")
 
     @property
     def command(self) -> list[str]:

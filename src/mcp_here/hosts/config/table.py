@@ -33,6 +33,7 @@ class Host:
     variables: str = r"(?!)"
     """A pattern for what the host expands in an entry."""
     passes_environment: bool = True
+    allows_comments: bool = True
     gives_project: bool = True
     hook_file: Path | None = None
     project_hook_file: str | None = None
@@ -77,6 +78,7 @@ def known_hosts(system: str = sys.platform) -> dict[str, Host]:
             program="claude",
             local_type="stdio",
             variables=_BRACES,
+            allows_comments=False,
             hook_file=claude / "settings.json",
             project_hook_file=".claude/settings.json",
         ),
@@ -149,6 +151,7 @@ def known_hosts(system: str = sys.platform) -> dict[str, Host]:
             local_type="stdio",
             default_transport="sse",
             variables=_ENV,
+            allows_comments=False,
             gives_project=False,
         ),
         Host(

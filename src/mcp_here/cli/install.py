@@ -1,0 +1,127 @@
+"""`mcp-here install`: register our server, wrap the others, add the hook."""
+
+import argparse
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from mcp_here.cli import review
+from mcp_here.cli.review import say
+from mcp_here.cli.usage import command_parser
+from mcp_here.errors import HereError
+from mcp_here.hosts.config.entries import Entry, entries
+from mcp_here.hosts.config.file import ConfigFile
+from mcp_here.hosts.config.table import Host, known_hosts
+from mcp_here.project.resolver import project_at
+from mcp_here.setup import install, wrapping
+from mcp_here.setup.change import Change
+from mcp_here.setup.launcher import PROGRAM, own_path
+
+
+def run(arguments: list[str]) -> int:
+    options = _parser().parse_intermixed_args(arguments)
+    project = project_at(None).root if options.scope == "project" else None
+    hosts = _hosts(options.hosts, project)
+    # A project's files are shared, so they can hold no path of this machine.
+    planner = install.Planner(PROGRAM if project else own_path(), partial(_offer, options))
+    say(f"Hosts: {', '.join(host.name for host in hosts)}", "bold")
+
+    with review.Failures() as failures:
+        plans = []
+        for host, path, plan in _files(hosts, project, planner):
+            with failures.collected():
+                plans.append(plan(host, ConfigFile.read(path)))
+        review.check_names(options.wrap, [e for p in plans for e in entries(p.host, p.before.data)])
+        changes = [change for change in plans if change.touched]
+        if not changes:
+            if not failures:
+                say("Everything is already set up.")
+            return 0
+        if not review.approved(changes, options):
+            return 0 if options.dry_run else 1
+
+        for change in changes:
+            with failures.collected():
+                backup = install.apply(change).backup
+                is_new = change.before.content is None
+                say(
+                    f"Created {change.path}"
+                    if is_new
+                    else f"Changed {change.path} (backup: {backup})"
+                )
+    if project and not shutil.which(PROGRAM):
+        say("These files run mcp-here by name, and it is not on your PATH yet.", "yellow")
+    say("Restart these hosts to load the changes. To check them: mcp-here doctor")
+    return 0
+
+
+def _hosts(named: list[Host], project: Path | None) -> list[Host]:
+    hosts = list(dict.fromkeys(named)) or [h for h in known_hosts().values() if h.installed]
+    if project:
+        if unable := [host.name for host in named if not host.project_files]:
+            raise HereError(
+                f"There is no per-project configuration for {', '.join(unable)}.",
+                "Leave out --scope project.",
+            )
+        hosts = [host for host in hosts if host.project_files]
+    if not hosts:
+        raise HereError(
+            "Found no host to set up.", f"Name one of these: {', '.join(known_hosts())}"
+        )
+    return hosts
+
+
+def _files(
+    hosts: list[Host], project: Path | None, planner: install.Planner
+) -> Iterator[tuple[Host, Path, Callable[[Host, ConfigFile], Change]]]:
+    owners: dict[tuple[str, str], Host] = {}
+    for host in hosts:
+        for path in host.server_files(project):
+            owner = owners.setdefault((os.path.realpath(path), host.key), host)
+            if owner is host:
+                yield host, path, planner.servers
+            else:
+                say(f"{host.name}: shares {owner.name}'s file.")
+        if hooks_file := host.hooks_file(project):
+            yield host, hooks_file, planner.hook
+
+
+def _offer(options: argparse.Namespace, entry: Entry) -> bool:
+    """Whether to wrap this server: those named, or else those for which we have a profile."""
+    named, fills = entry.name in options.wrap, wrapping.fills(entry)
+    if not (named or fills):
+        return False
+    if obstacle := wrapping.obstacle(entry):
+        say(f"{entry.title} is left alone: {obstacle}.", "yellow")
+        return False
+    if options.wrap and not named:
+        say(f"{entry.title} could be wrapped too, to fill {fills}.")
+        return False
+    say(f"{entry.title}: wrapping fills {fills or 'any parameter that surely means this project'}.")
+    return named or not review.can_ask(options) or review.ask("Wrap it?", default=True)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = command_parser(
+        "install",
+        "mcp-here install",
+        "mcp-here install claude-code --wrap github --yes",
+        "mcp-here install --scope project --dry-run",
+    )
+    parser.add_argument(
+        "--wrap",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="wrap this server, and no others unless named (default: those that we recognise)",
+    )
+    parser.add_argument(
+        "--scope",
+        choices=("user", "project"),
+        default="user",
+        help="change your own files (the default), or this project's",
+    )
+    review.add_options(parser, default="those installed")
+    return parser

@@ -1,0 +1,55 @@
+"""`mcp-here uninstall`: take back what `install` did."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from mcp_here.cli import review
+from mcp_here.cli.review import say
+from mcp_here.cli.usage import command_parser
+from mcp_here.errors import HereError
+from mcp_here.hosts.config.entries import entries
+from mcp_here.hosts.config.file import ConfigFile
+from mcp_here.hosts.config.table import Host, known_hosts
+from mcp_here.setup import record, uninstall
+from mcp_here.setup.launcher import Invocation
+
+
+def run(arguments: list[str]) -> int:
+    parser = command_parser("uninstall", "mcp-here uninstall", "mcp-here uninstall cursor --yes")
+    review.add_options(parser, default="all")
+    options = parser.parse_intermixed_args(arguments)
+    hosts = list(dict.fromkeys(options.hosts or known_hosts().values()))
+
+    with review.Failures() as failures:
+        plans = []
+        for host in hosts:
+            for location in record.locations(host.name):
+                with failures.collected():
+                    earlier = record.load(location)
+                    plans.append((uninstall.plan(host, earlier), earlier))
+        changes = [change for change, _ in plans if change.after != change.before]
+        if changes and not review.approved(changes, options):
+            return 0 if options.dry_run else 1
+        if not (changes or failures):
+            say("There is nothing to undo.")
+
+        for change, earlier in [] if options.dry_run else plans:
+            with failures.collected():
+                if backup := uninstall.apply(change, earlier):
+                    say(f"Took our edits out of {change.path} and kept yours. Backup: {backup}")
+                elif change in changes:
+                    say(
+                        f"{'Removed' if change.after.content is None else 'Restored'} {change.path}"
+                    )
+    _mention_what_remains(hosts)
+    return 0
+
+
+def _mention_what_remains(hosts: Iterable[Host]) -> None:
+    """These would stop working if the user went on to remove the package."""
+    for host in hosts:
+        for path in host.server_files():
+            with suppress(HereError):
+                for entry in entries(host, ConfigFile.read(path).data):
+                    if Invocation.of(entry.command):
+                        say(f"{entry.title} still runs mcp-here. It was set up by hand, in {path}")

@@ -1,0 +1,141 @@
+"""What `doctor` looks at: git, the current project, and each host's files. It starts no server."""
+
+import json
+import os
+import shlex
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from mcp_here.errors import HereError
+from mcp_here.git import Git
+from mcp_here.hosts.config.entries import Entry, entries
+from mcp_here.hosts.config.file import ConfigFile
+from mcp_here.hosts.config.table import Host
+from mcp_here.project.model import Project
+from mcp_here.setup import hooks, wrapping
+from mcp_here.setup.launcher import Invocation, is_one_off
+from mcp_here.setup.masking import masked
+from mcp_here.setup.variables import environment, expanded, unexpanded
+
+Status = Literal["ok", "note", "problem"]
+
+
+@dataclass(frozen=True)
+class Check:
+    subject: str
+    status: Status
+    detail: str
+    fix: str = ""
+
+    @classmethod
+    def of(cls, subject: str, error: HereError, status: Status = "problem") -> "Check":
+        return cls(subject, status, error.cause, error.fix)
+
+
+def check_git() -> Check:
+    try:
+        return Check("git", "ok", Git(Path.home()).run("version").decode(errors="replace").strip())
+    except HereError as error:
+        return Check.of("git", error)
+
+
+def check_project(project: Project) -> Check:
+    on_branch = f" on {project.branch}" if project.branch else ""
+    detail = f"{project.root}{on_branch}, {project.repo or 'with no repository on a forge'}"
+    if project.alternatives:
+        others = ", ".join(map(str, project.alternatives))
+        fix = "Tools that write are refused until that is settled. See: mcp-here where"
+        return Check("project", "note", f"{detail}, or else {others}", fix)
+    return Check("project", "ok", detail)
+
+
+def check_host(host: Host, project: Path | None) -> Iterator[Check]:
+    """The user's files, then those of the project."""
+    scopes = [None, project] if project else [None]
+    try:
+        files = [ConfigFile.read(path) for scope in scopes for path in host.server_files(scope)]
+        found = [(file, entry) for file in files for entry in entries(host, file.data)]
+        hook_files = [ConfigFile.read(p) for scope in scopes if (p := host.hooks_file(scope))]
+        settings = {file: file.data for file in hook_files}
+    except HereError as error:
+        yield Check.of(host.name, error)
+        return
+
+    for file in files:
+        if not host.allows_comments and not _is_plain_json(file):
+            fix = "Remove its comments and trailing commas."
+            yield Check(host.name, "problem", f"{file.path} must be plain JSON.", fix)
+    for file, entry in found:
+        yield from _check_entry(entry, file.path, shared=file.path not in host.files)
+    if not any(Invocation.of(entry.command) for _, entry in found):
+        yield Check(host.name, "note", "not set up", f"Run: mcp-here install {host.name}")
+    elif settings:
+        yield _check_hook(host, hook_files)
+
+
+def _check_entry(entry: Entry, path: Path, shared: bool) -> Iterator[Check]:
+    subject = entry.title
+    install = f"mcp-here install {entry.host.name}{' --scope project' * shared}"
+    ours = Invocation.of(entry.command)
+    faults = list(dict.fromkeys(unexpanded(entry)))
+    if ours:
+        faults += _launcher_faults(ours, entry, install)
+        if ours.child and not _can_run(ours.child[0], entry):
+            cause = f"its server, {masked(ours.child[0])}, is not found"
+            faults.append((cause, "Install it, or give its full path."))
+    for cause, fix in faults:
+        yield Check(subject, "problem" if ours else "note", f"{cause} ({path})", fix)
+    if ours and not faults:
+        yield Check(subject, "ok", "wrapped" if ours.verb == "wrap" else "registered")
+    elif not ours and (fills := wrapping.fills(entry)) and not wrapping.obstacle(entry):
+        fix = f"Run: {install} --wrap {shlex.quote(entry.name)}"
+        yield Check(subject, "note", f"not wrapped; wrapping fills {fills}", fix)
+
+
+def _check_hook(host: Host, files: Sequence[ConfigFile]) -> Check:
+    subject, install = f"{host.name}: hook", f"mcp-here install {host.name}"
+    for file in files:
+        if file.data.get("disableAllHooks"):
+            return Check(
+                subject, "problem", f"{file.path} turns all hooks off", "Remove disableAllHooks."
+            )
+    for file in files:
+        if ours := hooks.invocation_in(hooks.installed_hook(file.data)):
+            for cause, fix in _launcher_faults(ours, Entry(host, (), {}), install):
+                return Check(subject, "problem", f"{cause} ({file.path})", fix)
+            if not hooks.sees_mcp_calls(file.data):
+                cause = f"its matcher does not match MCP tools ({file.path})"
+                return Check(subject, "problem", cause, f"Change it to {hooks.MATCHER}")
+            return Check(subject, "ok", "on")
+    detail = "missing, so servers cannot follow a `cd` or a sub-agent's worktree"
+    return Check(subject, "problem", detail, f"Run: {install}")
+
+
+def _launcher_faults(ours: Invocation, entry: Entry, install: str) -> Iterator[tuple[str, str]]:
+    program = ours.launcher[0]
+    if not ours.has_full_path:
+        if not _can_run(program, entry):
+            yield f"{program} is not found", "Put it on PATH, or give its full path."
+    elif not _can_run(program, entry):
+        yield f"{program} is gone", f"Run: {install}"
+    elif is_one_off(Path(program).resolve().parent.parent):
+        yield f"{program} is in a cache of one-off runs", f"Install it to stay, then run: {install}"
+
+
+def _can_run(program: str, entry: Entry) -> bool:
+    program = expanded(program, entry.host)
+    # Only the host knows its own variables, and what a relative path is relative to.
+    if "{" in program or (os.path.dirname(program) and not os.path.isabs(program)):
+        return True
+    return bool(shutil.which(program, path=environment(entry).get("PATH")))
+
+
+def _is_plain_json(file: ConfigFile) -> bool:
+    try:
+        json.loads(file.content or b"{}")
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,92 @@
+"""Decides what `install` changes in each file, and writes it down before changing it."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from mcp_here.hosts.config.changes import Keys, value_at, with_value
+from mcp_here.hosts.config.entries import Entry, entries
+from mcp_here.hosts.config.file import ConfigFile
+from mcp_here.hosts.config.table import Host
+from mcp_here.setup import hooks, record
+from mcp_here.setup.change import Change
+from mcp_here.setup.launcher import Invocation
+from mcp_here.setup.uninstall import without_our_edits
+from mcp_here.setup.wrapping import local_entry, wrapped
+
+SERVER_NAME = "mcp-here"
+
+Edits = Iterator[tuple[Keys, Any]]
+
+
+@dataclass(frozen=True)
+class Planner:
+    program: str
+    """How hosts are to name us."""
+    should_wrap: Callable[[Entry], bool]
+
+    def servers(self, host: Host, file: ConfigFile) -> Change:
+        _expect(file, (host.key,), dict)
+        return _change(host, file, self._server_edits(host, file))
+
+    def hook(self, host: Host, file: ConfigFile) -> Change:
+        _expect(file, hooks.KEYS[:1], dict)
+        _expect(file, hooks.KEYS, list)
+        return _change(host, file, self._hook_edits(file))
+
+    def _server_edits(self, host: Host, file: ConfigFile) -> Edits:
+        serving = False
+        for entry in entries(host, file.data):
+            if ours := Invocation.of(entry.command):
+                serving |= ours.verb == "serve" and not entry.project
+                if ours.is_superseded_by(self.program):
+                    yield entry.keys, entry.running(ours.launched_by([self.program]))
+            elif self.should_wrap(entry):
+                yield entry.keys, wrapped(entry, self.program)
+        if not serving:
+            keys = (host.key, SERVER_NAME)
+            if value_at(file.data, keys) is not None:
+                raise file.fault(f"{' > '.join(keys)}: another server has our name")
+            yield keys, local_entry(host, [self.program, "serve"])
+
+    def _hook_edits(self, file: ConfigFile) -> Edits:
+        ours = hooks.invocation_in(hooks.installed_hook(file.data))
+        if not ours or ours.is_superseded_by(self.program):
+            yield hooks.KEYS, hooks.with_hook(file.data, hooks.hook_command(self.program))
+
+
+def apply(change: Change) -> record.Record:
+    """The record goes first, and fits the file both before and after: a kill loses nothing."""
+    change.check()
+    host, path = change.host, change.path
+    earlier = record.find(host.name, path)
+    original = without_our_edits(host, earlier, change.before) if earlier else change.before
+    new_folders = [str(folder) for folder in path.parents if not os.path.lexists(folder)]
+    latest = record.Record(
+        version=record.VERSION,
+        host=host.name,
+        path=str(path),
+        touched=tuple(dict.fromkeys((earlier.touched if earlier else ()) + change.touched)),
+        original=None if original.content is None else original.text,
+        digests=tuple(record.digest(f) for f in (change.before, change.after) if f.content),
+        created_folders=(*new_folders, *(earlier.created_folders if earlier else ())),
+    )
+    latest.save(change.before)
+    change.write()
+    return latest
+
+
+def _change(host: Host, file: ConfigFile, edits: Edits) -> Change:
+    data, touched = file.data, []
+    for keys, value in edits:
+        data = with_value(data, keys, value)
+        touched.append(keys)
+    return Change(host, file, file.holding(data), tuple(touched))
+
+
+def _expect(file: ConfigFile, keys: Keys, kind: type) -> None:
+    if not isinstance(value_at(file.data, keys) or kind(), kind):
+        raise file.fault(
+            f"{' > '.join(keys)}: expected {'a list' if kind is list else 'an object'}"
+        )

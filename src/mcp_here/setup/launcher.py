@@ -1,0 +1,77 @@
+"""The command that makes a host run us: choosing it, and recognising it again."""
+
+import os
+import re
+import shutil
+import sys
+import sysconfig
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os.path import realpath
+from pathlib import Path
+
+from mcp_here.errors import HereError
+
+PROGRAM = "mcp-here"
+_OURS = re.compile(r"(.*[/\\])?mcp[-_]here(\.exe|@.*)?", re.IGNORECASE)
+_UV_CACHE = re.compile(r"(archive|builds|environments)-v\d+")
+_PIPX_CACHE = re.compile(r"/(pipx|\.?[cC]ache)/[0-9a-f]{15}$")
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """A command that runs us, such as `uv run mcp-here` `wrap` `-- server`."""
+
+    launcher: Sequence[str]
+    verb: str
+    arguments: Sequence[str]
+
+    @classmethod
+    def of(cls, command: Sequence[str]) -> "Invocation | None":
+        for index, word in enumerate(command[1:], 1):
+            if word in ("serve", "wrap", "hook") and _OURS.fullmatch(command[index - 1]):
+                return cls(command[:index], word, command[index + 1 :])
+        return None
+
+    @property
+    def child(self) -> Sequence[str]:
+        """The command that it wraps, if any."""
+        return self.arguments[self.arguments.index("--") + 1 :] if "--" in self.arguments else []
+
+    def launched_by(self, launcher: Sequence[str]) -> list[str]:
+        return [*launcher, self.verb, *self.arguments]
+
+    @property
+    def has_full_path(self) -> bool:
+        return len(self.launcher) == 1 and os.path.isabs(self.launcher[0])
+
+    def is_superseded_by(self, program: str) -> bool:
+        """Whether it names, by its full path, a copy of us other than `program`."""
+        return self.has_full_path and realpath(self.launcher[0]) != realpath(program)
+
+
+def own_path() -> str:
+    """The full path of this program, since a desktop app's PATH would not find it by name."""
+    if is_one_off(Path(sys.prefix).resolve()):
+        raise HereError(
+            f"This copy of mcp-here is in a cache of one-off runs ({sys.prefix}), which is "
+            "emptied without notice. Your hosts would then lose their servers.",
+            "Install it from the same source with `uv tool install` or `pipx install`, "
+            "then run: mcp-here install",
+        )
+    # The path that was typed comes first: a link such as ~/.local/bin/mcp-here outlasts upgrades.
+    for folder in (os.path.dirname(os.path.abspath(sys.argv[0])), sysconfig.get_path("scripts")):
+        if found := shutil.which(PROGRAM, path=folder):
+            return os.path.abspath(found)
+    raise HereError(
+        f"There is no mcp-here command beside {sys.executable} for your hosts to run.",
+        "Install the package with `uv tool install` or `pipx install`, then run: mcp-here install",
+    )
+
+
+def is_one_off(environment: Path) -> bool:
+    """Whether `uvx`, `uv run --with` or `pipx run` made this virtual environment."""
+    return bool(_PIPX_CACHE.search(environment.as_posix())) or any(
+        _UV_CACHE.fullmatch(folder.name) and folder.with_name("CACHEDIR.TAG").exists()
+        for folder in environment.parents
+    )

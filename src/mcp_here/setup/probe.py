@@ -1,0 +1,134 @@
+"""Starts a configured server, and works out what `wrap` would do with each of its parameters."""
+
+import logging
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TextIO
+
+import anyio
+from mcp import Client, MCPError, StdioServerParameters
+from mcp.client.stdio import stdio_client
+
+from mcp_here.errors import HereError
+from mcp_here.hosts.config.changes import Table, value_at
+from mcp_here.hosts.config.entries import Entry
+from mcp_here.project.clues import Clues
+from mcp_here.project.finding import Finding
+from mcp_here.project.resolver import Resolver
+from mcp_here.project.settings import Settings
+from mcp_here.proxy.fill import fill
+from mcp_here.proxy.options import Options
+from mcp_here.proxy.policy import Policy
+from mcp_here.proxy.rules import Rules
+from mcp_here.setup import wrapping
+from mcp_here.setup.launcher import PROGRAM, Invocation
+from mcp_here.setup.masking import MASK, SECRET_NAME, masked
+from mcp_here.setup.variables import environment, expanded
+
+TIME_LIMIT = 90
+
+
+@dataclass(frozen=True)
+class Parameter:
+    tool: str
+    name: str
+    value: str | None
+    """What a call that leaves it out would get, here and now."""
+    reason: str
+    """Where the value is from, or why there is none."""
+
+
+def probe(entry: Entry, parse: Callable[[list[str]], Options]) -> list[Parameter]:
+    """The server is asked for its tools, and none is called. `parse` reads `wrap`'s arguments."""
+    if not Invocation.of(entry.command):
+        if obstacle := wrapping.obstacle(entry):
+            raise HereError(f"It cannot be wrapped: {obstacle}.", "See docs/hosts.md.")
+        entry = Entry(entry.host, entry.keys, wrapping.wrapped(entry, PROGRAM))
+    ours = Invocation.of([expanded(word, entry.host) for word in entry.command])
+    if not ours or ours.verb != "wrap":
+        raise HereError("It is mcp-here's own server, so it needs no filling.", "Name another.")
+
+    options, environ = parse(list(ours.arguments)), environment(entry)
+    name, tools = _ask(entry, ours.arguments)
+    policy = Policy(options, environ, os.getcwd())
+    policy.introduced_as(name)
+    settings = Settings(options.project, options.repo, tuple(options.markers))
+    finding = Resolver(settings, "terminal", environ=environ).resolve(Clues())
+    return [found for tool in tools for found in _parameters(tool, policy.rules, finding)]
+
+
+def _parameters(tool: Table, rules: Rules, finding: Finding) -> Iterator[Parameter]:
+    plan, name = rules.plan(tool), tool["name"]
+    for group in plan.groups:
+        try:
+            filled = fill(rules, plan._replace(groups=(group,)), {}, finding, lambda: finding)
+        except HereError as error:
+            yield from (
+                Parameter(name, s.name, None, f"refused here: {error.cause}") for s in group
+            )
+        else:
+            origin = f"from {'; '.join(filled.origins)}"
+            yield from (Parameter(name, *pair, origin) for pair in filled.values.items())
+    for parameter, reason in plan.passed_over.items():
+        yield Parameter(name, parameter, None, reason)
+    recognised = [slot.name for group in plan.recognised for slot in group]
+    for parameter in value_at(tool, ("inputSchema", "required")) or ():
+        if parameter not in recognised:
+            yield Parameter(name, parameter, None, "not known to mean the project; see --fill")
+
+
+def _ask(entry: Entry, arguments: Sequence[str]) -> tuple[str, list[Table]]:
+    """The server's name and tools. Through `wrap`, so that it starts as it would for a host."""
+    folder = expanded(str(entry.table.get("cwd", "")), entry.host)
+    server = StdioServerParameters(
+        command=sys.executable,
+        args=["-P", "-m", "mcp_here", "wrap", "--no-fill=*", *arguments],
+        env=environment(entry),
+        cwd=folder if os.path.isdir(folder) else None,
+    )
+    logging.getLogger("mcp").setLevel(logging.CRITICAL)
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        try:
+            return anyio.run(_list_tools, server, log)
+        except* TimeoutError:
+            failure = f"It did not answer within {TIME_LIMIT} seconds."
+        except* (MCPError, OSError, ValueError) as errors:
+            failure = f"It did not list its tools: {_first(errors)}"
+        log.seek(0)
+        said = " ".join(log.read().splitlines()[-3:])
+    cause = f"{failure} It last said: {said}" if said else failure
+    raise HereError(
+        _without_secrets(cause, entry), "Run its command by hand to see all that it prints."
+    )
+
+
+async def _list_tools(server: StdioServerParameters, log: TextIO) -> tuple[str, list[Table]]:
+    tools, cursor = [], None
+    with anyio.fail_after(TIME_LIMIT):
+        async with Client(stdio_client(server, log)) as client:
+            while True:
+                page = await client.list_tools(cursor=cursor)
+                tools += [tool.model_dump(by_alias=True) for tool in page.tools]
+                if not (cursor := page.next_cursor):
+                    return client.server_info.name if client.server_info else "", tools
+
+
+def _first(error: BaseException) -> BaseException:
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
+def _without_secrets(text: str, entry: Entry) -> str:
+    """A failing server often prints its settings."""
+    environ = environment(entry)
+    values = [
+        value for name, value in environ.items() if name in entry.env or SECRET_NAME.search(name)
+    ]
+    values += [
+        w for w, shown in zip(entry.command, masked(entry.command), strict=True) if w != shown
+    ]
+    for value in values:
+        text = text.replace(value, MASK) if len(value) > 5 else text
+    return str(masked(text))
