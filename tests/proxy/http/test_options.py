@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from mcp_here.cli import remote
@@ -63,7 +63,16 @@ def test_a_bad_header_is_explained_without_showing_a_secret(arguments, cause):
 
 
 @pytest.mark.parametrize(
-    "url", ["", "mcp.invalid/mcp", "ftp://a", "https://", "https://a:x", "https://a b", "${URL}"]
+    "url",
+    [
+        "",
+        "mcp.invalid/mcp",
+        "ftp://a",
+        "https://",
+        "https://a:x",
+        "https://a b",
+        "${URL}",
+    ],
 )
 def test_a_bad_url_is_refused(url):
     with pytest.raises(HereError, match="not a valid"):
@@ -87,6 +96,7 @@ def test_a_url_is_put_in_its_usual_form(given, used):
     assert endpoint(url=given).url == used
 
 
+@example("http://][:: ")
 @given(st.text("a1.:/@[]%?# \xe9\n").map("http://{}".format))
 def test_any_url_is_refused_or_has_a_stable_form(url):
     try:

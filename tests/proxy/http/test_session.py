@@ -63,6 +63,18 @@ def test_the_servers_own_error_reaches_the_caller(linked, status, id):
     assert host.ask() == {"jsonrpc": "2.0", "id": "asked", "error": REFUSAL}
 
 
+def test_an_error_with_no_id_at_all_reaches_the_caller(linked):
+    _, host = linked(lambda exchange: exchange.stream({"error": REFUSAL}))
+    assert host.ask() == {"jsonrpc": "2.0", "id": "asked", "error": REFUSAL}
+
+
+def test_a_calls_own_error_about_a_session_is_no_reason_to_send_it_again(linked):
+    error = {"code": -32602, "message": "No such browser session"}
+    server, host = linked(Sessions(lambda e: e.reply(400, {"id": "asked", "error": error})))
+    assert host.shake_hands().ask(modern=False)["error"] == error
+    assert len(server.got("tools/call")) == 1
+
+
 def test_indented_json_with_a_byte_order_mark_becomes_one_line(linked):
     response = {"id": "asked", "result": {"text": "a\nb"}}
     body = json.dumps(response, indent=2).replace("\n", "\r\n").encode("utf-8-sig")

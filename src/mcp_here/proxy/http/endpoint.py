@@ -31,6 +31,8 @@ class Origin(NamedTuple):
         host = (parts.hostname or "").encode("idna").decode()
         if parts.scheme not in DEFAULT_PORTS or not re.fullmatch(r"[\w.:-]+", host):
             raise ValueError("not an http or https URL")
+        if ":" in host:
+            host = str(ipaddress.IPv6Address(host))
         return cls(parts.scheme, host, parts.port or DEFAULT_PORTS[parts.scheme])
 
     @property
@@ -66,8 +68,9 @@ class Endpoint:
         plain: Mapping[str, str] | None = None,
         secret: Mapping[str, str] | None = None,
     ) -> Self:
+        url = url.strip()
         try:
-            origin, target = Origin.of(url.strip()), target_of(url.strip())
+            origin, target = Origin.of(url), target_of(url)
         except ValueError:
             raise HereError(
                 "--url is not a valid http or https URL.",

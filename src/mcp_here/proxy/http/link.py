@@ -6,8 +6,9 @@ from collections.abc import Callable
 from functools import partial
 
 from mcp_here.errors import HereError
+from mcp_here.proxy import wire
 from mcp_here.proxy.http.endpoint import Endpoint
-from mcp_here.proxy.http.message import Id, Message, compose, dig, parse
+from mcp_here.proxy.http.message import Message, dig, parse
 from mcp_here.proxy.http.pool import Line
 from mcp_here.proxy.http.session import Session, warn
 
@@ -15,7 +16,6 @@ from mcp_here.proxy.http.session import Session, warn
 CALLS_AT_ONCE = 200
 _BACKLOG = 1000
 _CLOSING_SECONDS = 1.5
-_INTERNAL_ERROR = -32603
 
 
 class HttpLink:
@@ -25,7 +25,7 @@ class HttpLink:
         self._calls = _Workers(CALLS_AT_ONCE)
         # Notifications and responses go in order, and never queue behind the calls that await them.
         self._notices = _Workers(1)
-        self._pending: dict[Id, tuple[Message, Line]] = {}
+        self._pending: dict[wire.Id, tuple[Message, Line]] = {}
         self._lock = threading.Lock()
         self._handshake = _finished()
 
@@ -33,8 +33,8 @@ class HttpLink:
         """Send a message, or those of a batch one by one. Blocks only when the backlog is full."""
         try:
             messages = parse(message)
-        except ValueError as error:
-            warn(f"a message that is not JSON-RPC was not sent: {error}.")
+        except ValueError:
+            warn("a message that is not JSON-RPC was not sent.")
             return
         for one in messages:
             self._route(one)
@@ -59,33 +59,33 @@ class HttpLink:
                 workers, job = self._notices, partial(self._tell, message)
             else:
                 call = self._pending[message.id] = message, Line(self._session.pool)
-                workers, job = self._calls, partial(self._ask, message.id, call)
+                workers, job = self._calls, partial(self._ask, call)
         workers.submit(partial(_in_turn, ready, job, done))
 
     def _cancel(self, notice: Message) -> bool:
         """Hang up on the call. True if the server must also be told, as in the handshake era."""
         request_id = dig(notice.params, "requestId")
         with self._lock:
-            call = self._pending.pop(request_id, None) if isinstance(request_id, Id) else None
+            call = self._pending.pop(request_id, None) if isinstance(request_id, wire.Id) else None
         if not call:
             return False
         request, line = call
         line.hang_up()
         return not request.version
 
-    def _ask(self, request_id: Id, call: tuple[Message, Line]) -> None:
+    def _ask(self, call: tuple[Message, Line]) -> None:
         request, line = call
         with line:
             try:
-                answer = self._session.ask(request, line)
+                answer = self._session.ask(request, line).line
             except Exception as error:  # Whatever went wrong, the host must not wait for ever.
                 text = str(error) if isinstance(error, HereError) else f"mcp-here: {error!r}"
-                answer = compose(id=request_id, error={"code": _INTERNAL_ERROR, "message": text})
+                answer = wire.error(request.id, text)
             with self._lock:
-                if self._pending.get(request_id) is not call:
+                if self._pending.get(request.id) is not call:
                     return
-                del self._pending[request_id]
-            self._deliver(answer.data)
+                del self._pending[request.id]
+            self._deliver(answer)
 
     def _tell(self, message: Message) -> None:
         try:

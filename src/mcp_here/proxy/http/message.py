@@ -1,31 +1,21 @@
-"""A JSON-RPC message: its bytes, and the few fields that the transport acts on."""
+"""A JSON-RPC message as HTTP carries it: on any number of lines, and if an error, maybe no id."""
 
-import json
-from typing import Any, NamedTuple
+from typing import Any
 
-import msgspec
-
-Id = int | float | str
+from mcp_here.proxy import wire
 
 
-class _Unread(msgspec.Struct):
-    """Results can be large, and few are looked into."""
+class Message(wire.Message):
+    __slots__ = ("error", "params")
 
-
-class _Fields(msgspec.Struct):
-    id: Id | None = None
-    method: str | None = None
-    params: Any = None
-    error: dict[str, Any] | None = None
-    result: _Unread | msgspec.UnsetType | None = msgspec.UNSET
-
-
-class Message(NamedTuple):
-    data: bytes
-    id: Id | None
-    method: str | None
-    params: Any
-    error: dict[str, Any] | None
+    def __init__(self, data: bytes) -> None:
+        # In valid JSON, a line break can only be white space.
+        super().__init__(data.replace(b"\n", b"").replace(b"\r", b""), wire.members(data))
+        self.params = wire.value(self.fields.get("params"))
+        self.error = wire.value(self.fields.get("error"))
+        has_outcome = isinstance(self.error, dict) or "result" in self.fields
+        if not (has_outcome or isinstance(self.method, str)) or not isinstance(self.id, wire.Id):
+            raise ValueError("not a JSON-RPC message")
 
     @property
     def version(self) -> str | None:
@@ -34,22 +24,17 @@ class Message(NamedTuple):
         return version if isinstance(version, str) else None
 
     def result(self) -> Any:
-        return dig(_decode(self.data, dict), "result")
+        return wire.value(self.fields.get("result"))
+
+    def answering(self, request: "Message") -> "Message":
+        return Message(self.changed(jsonrpc="2.0", id=request.id))
 
 
 def parse(data: bytes) -> list[Message]:
-    """The message in `data`, or those of a batch, each on one line. Raises ValueError."""
+    """The message in `data`, or those of a batch. Raises ValueError."""
     data = data.removeprefix(b"\xef\xbb\xbf").strip()
-    try:
-        if data.startswith(b"["):
-            return [_one(bytes(raw)) for raw in msgspec.json.decode(data, type=list[msgspec.Raw])]
-        return [_one(data)]
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
-
-
-def compose(**fields: Any) -> Message:
-    return _one(json.dumps({"jsonrpc": "2.0", **fields}).encode())
+    batch = wire.items(data) if data.startswith(b"[") else None
+    return [Message(bytes(item)) for item in batch] if batch else [Message(data)]
 
 
 def dig(value: Any, *path: str) -> Any:
@@ -57,20 +42,3 @@ def dig(value: Any, *path: str) -> Any:
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
     return value
-
-
-def _one(data: bytes) -> Message:
-    fields = _decode(data, _Fields)
-    if fields.method is None and fields.error is None and fields.result is msgspec.UNSET:
-        raise ValueError("it has no method, result or error")
-    # In valid JSON, a line break can only be white space.
-    line = data.replace(b"\n", b"").replace(b"\r", b"")
-    return Message(line, fields.id, fields.method, fields.params, fields.error)
-
-
-def _decode(data: bytes, shape: type) -> Any:
-    try:
-        return msgspec.json.decode(data, type=shape)
-    except msgspec.DecodeError:
-        # msgspec refuses half a surrogate pair, which JavaScript writes when it cuts an emoji.
-        return msgspec.convert(json.loads(data.decode()), shape)

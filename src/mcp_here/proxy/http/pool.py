@@ -28,6 +28,7 @@ _CONNECT_SECONDS = 15
 # way could not be sent again, as nothing would show that it had not run.
 _IDLE_SECONDS = 4
 _LINGER_SECONDS = 0.25
+_QUIET_SECONDS = 60
 _CHUNK = 256 * 1024
 
 
@@ -101,8 +102,7 @@ class Pool:
                 connection.set_tunnel(self.origin.host, self.origin.port, self.proxy.headers)
         try:
             connection.connect()
-            # Calls have no time limit of ours, so this is what notices a peer that has vanished.
-            connection.sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+            _probe_when_quiet(connection.sock)
         except ssl.SSLCertVerificationError as error:
             connection.close()
             raise HereError(
@@ -195,6 +195,13 @@ class Line:
             self._pool.give_back(connection)
         else:
             connection.close()
+
+
+def _probe_when_quiet(connected: socket.socket) -> None:
+    """Streams have no time limit, so this is what notices that the network has changed."""
+    connected.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    quiet_time = getattr(socket, "TCP_KEEPALIVE" if sys.platform == "darwin" else "TCP_KEEPIDLE")
+    connected.setsockopt(socket.IPPROTO_TCP, quiet_time, _QUIET_SECONDS)
 
 
 @functools.cache

@@ -12,8 +12,9 @@ from functools import partial
 from typing import Any
 
 from mcp_here.errors import HereError
+from mcp_here.proxy import wire
 from mcp_here.proxy.http.endpoint import Endpoint
-from mcp_here.proxy.http.message import Message, compose, dig
+from mcp_here.proxy.http.message import Message, dig
 from mcp_here.proxy.http.mirror import Marks, encode, marks_in, mirrored
 from mcp_here.proxy.http.pool import Line, Pool
 from mcp_here.proxy.http.transport import SESSION, Expired, Headers, Transport
@@ -94,7 +95,7 @@ class Session:
     def _list_tools(self, call: Message, line: Line, headers: Headers) -> None:
         params = {"_meta": call.params["_meta"]}
         for _ in range(_PAGES):
-            listing = compose(id=call.id, method="tools/list", params=params)
+            listing = Message(wire.request(call.id, "tools/list", params))
             params["cursor"] = dig(self._exchange(listing, line, headers).result(), "nextCursor")
             if not params["cursor"]:
                 return
@@ -122,7 +123,7 @@ class Session:
                         f"{printable(dig(welcome.error, 'message'))}",
                         "The call did not run. Try again later.",
                     )
-                self.tell(compose(method="notifications/initialized"))
+                self.tell(Message(wire.notification("notifications/initialized")))
                 for setting in list(self._settings.values()):
                     self._exchange(setting, line, self._headers)
             except HereError:
@@ -130,7 +131,7 @@ class Session:
                 raise
             for kind in ("tools", "prompts", "resources"):
                 if dig(welcome.result(), "capabilities", kind, "listChanged"):
-                    self._deliver(compose(method=f"notifications/{kind}/list_changed").data)
+                    self._deliver(wire.notification(f"notifications/{kind}/list_changed"))
             return self._headers
 
     def _exchange(self, request: Message, line: Line, headers: Headers) -> Message:
@@ -159,4 +160,4 @@ class Session:
                     warn(f"the tool {name} is left out: {reason}.")
         if len(valid) == len(tools) or not request.version:
             return answer
-        return compose(id=answer.id, result={**result, "tools": valid})
+        return Message(answer.changed(result={**result, "tools": valid}))

@@ -7,11 +7,11 @@ from http.client import HTTPResponse
 from mcp_here.errors import HereError
 from mcp_here.proxy.http.client import Client
 from mcp_here.proxy.http.endpoint import Endpoint
-from mcp_here.proxy.http.message import Message, compose, dig, parse
+from mcp_here.proxy.http.message import Message, dig, parse
 from mcp_here.proxy.http.pool import CutOff, Line
 from mcp_here.proxy.http.sse import EventReader, TooLarge
+from mcp_here.proxy.wire import MESSAGE_LIMIT
 
-MESSAGE_LIMIT = 256 * 1024 * 1024
 SESSION = "mcp-session-id"
 Headers = dict[str, str]
 
@@ -32,7 +32,7 @@ class Transport:
         self._deliver = deliver
 
     def post(self, request: Message, line: Line, headers: Headers) -> HTTPResponse:
-        return self._client.request(line, "POST", headers, request.data, may_prompt=True)
+        return self._client.request(line, "POST", headers, request.line, may_prompt=True)
 
     def answer(
         self, request: Message, line: Line, response: HTTPResponse, headers: Headers
@@ -52,12 +52,12 @@ class Transport:
             return answer
         # A server may refuse a request before it has read the id.
         if answer and answer.error and status in (200, 400, 404):
-            return compose(id=request.id, error=answer.error)
-        said = dig(answer and answer.error, "message")
-        raise self._client.explain(response, ascii(said).encode() if said else body)
+            return answer.answering(request)
+        said = str(dig(answer and answer.error, "message") or "").encode(errors="replace")
+        raise self._client.explain(response, said or body)
 
     def notify(self, message: Message, line: Line, headers: Headers) -> None:
-        response = self._client.request(line, "POST", headers, message.data)
+        response = self._client.request(line, "POST", headers, message.line)
         if response.status >= 300:
             raise self._client.explain(response, self._body(line, response))
 
@@ -73,9 +73,9 @@ class Transport:
                 with suppress(HereError):
                     response = self._get(line, headers, reader)
                     if _is_stream(response):
-                        pause = reader.retry_seconds
-                        for messages in self._events(reader, line, response):
-                            self._response_among(messages, None)
+                        with suppress(HereError):
+                            for messages in self._events(reader, line, response):
+                                self._response_among(messages, None)
                         pause = reader.retry_seconds
                     elif response.status < 500 and response.status not in (408, 409, 429):
                         return
@@ -91,7 +91,7 @@ class Transport:
                     if answer and answer.id == request.id:
                         return answer
                     if answer and answer.id is None and answer.error:
-                        return compose(id=request.id, error=answer.error)
+                        return answer.answering(request)
                 raise CutOff(self._origin, "the stream ended with no response")
             except CutOff:
                 # Only the handshake era can resume a stream.
@@ -117,7 +117,7 @@ class Transport:
         answer = None
         for message in messages:
             if message.method:
-                self._deliver(message.data)
+                self._deliver(message.line)
             elif request and (not answer or message.id == request.id):
                 answer = message
         return answer
@@ -131,7 +131,7 @@ class Transport:
             raise self._too_large() from None
         except ValueError as error:
             raise HereError(
-                f"{self._origin} sent an event that is not JSON-RPC: {error}.",
+                f"{self._origin} sent an event that is not JSON-RPC.",
                 "Report this to the server's maintainers.",
             ) from error
 
