@@ -100,8 +100,10 @@ def test_a_token_or_url_changed_since_goes_back_into_the_remote_entry():
         ("cursor", {"url": "http://example.com/mcp", "headers": HEADERS}, "https"),
         ("cursor", {"url": "http://[/mcp"}, "not valid"),
         ("zed", {"command": "s", "remote": True}, "another machine"),
-        ("zed", {"settings": {}}, "no command"),
-        ("cursor", {"command": "s", "args": "-v"}, "no command"),
+        ("gemini", {"command": "s", "url": URL}, "not plainly"),
+        ("zed", {"settings": {}}, "not plainly"),
+        ("zed", {"command": "", "args": ["s"]}, "not plainly"),
+        ("cursor", {"command": "s", "args": "-v"}, "not plainly"),
     ],
 )
 def test_an_entry_that_would_break_or_leak_is_left_alone(host, table, reason):

@@ -14,7 +14,6 @@ from mcp_here.errors import HereError
 from mcp_here.hosts.config.entries import Entry, entries
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.config.table import Host, known_hosts
-from mcp_here.project.resolver import project_at
 from mcp_here.setup import install, wrapping
 from mcp_here.setup.change import Change
 from mcp_here.setup.launcher import PROGRAM, own_path
@@ -22,7 +21,7 @@ from mcp_here.setup.launcher import PROGRAM, own_path
 
 def run(arguments: list[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
-    project = project_at(None).root if options.scope == "project" else None
+    project = review.current_project().root if options.scope == "project" else None
     hosts = _hosts(options.hosts, project)
     # A project's files are shared, so they can hold no path of this machine.
     planner = install.Planner(PROGRAM if project else own_path(), partial(_offer, options))

@@ -10,6 +10,9 @@ from rich.console import Console
 from mcp_here.errors import HereError
 from mcp_here.hosts.config.entries import Entry
 from mcp_here.hosts.config.table import Host, known_hosts
+from mcp_here.project.model import Project
+from mcp_here.project.resolver import project_at
+from mcp_here.project.trail import NoProject
 from mcp_here.setup.change import Change
 from mcp_here.text import printable
 
@@ -29,6 +32,13 @@ def host(name: str) -> Host:
     if name not in hosts:
         raise argparse.ArgumentTypeError(f"no host is called {name!r}; try {', '.join(hosts)}")
     return hosts[name]
+
+
+def current_project() -> Project:
+    try:
+        return project_at(None)
+    except NoProject:
+        raise HereError("This folder is in no project.", "To see why: mcp-here where") from None
 
 
 def check_names(wanted: Sequence[str], servers: Sequence[Entry]) -> None:

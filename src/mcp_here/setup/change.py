@@ -29,8 +29,9 @@ class Change:
 
     def diff(self) -> Iterator[str]:
         """The settings that differ, not the file's lines: those around them may hold secrets."""
-        yield f"--- {self.path if self.before.content is not None else '(no file)'}"
-        yield f"+++ {self.path if self.after.content is not None else '(no file)'}"
+        name = f"{self.path} -> {self.path.resolve()}" if self.path.is_symlink() else self.path
+        yield f"--- {name if self.before.content is not None else '(no file)'}"
+        yield f"+++ {name if self.after.content is not None else '(no file)'}"
         for keys in self.touched:
             old, new = (_settings(value_at(f.data, keys)) for f in (self.before, self.after))
             if old != new:

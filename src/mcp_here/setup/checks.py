@@ -4,7 +4,7 @@ import json
 import os
 import shlex
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -15,12 +15,15 @@ from mcp_here.hosts.config.entries import Entry, entries
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.config.table import Host
 from mcp_here.project.model import Project
+from mcp_here.proxy.options import Options
 from mcp_here.setup import hooks, wrapping
 from mcp_here.setup.launcher import Invocation, is_one_off
 from mcp_here.setup.masking import masked
 from mcp_here.setup.variables import environment, expanded, unexpanded
 
 Status = Literal["ok", "note", "problem"]
+ParseWrap = Callable[[Sequence[str]], Options]
+"""Reads the arguments of `wrap`, or raises `HereError`."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ def check_project(project: Project) -> Check:
     return Check("project", "ok", detail)
 
 
-def check_host(host: Host, project: Path | None) -> Iterator[Check]:
+def check_host(host: Host, project: Path | None, parse: ParseWrap) -> Iterator[Check]:
     """The user's files, then those of the project."""
     scopes = [None, project] if project else [None]
     try:
@@ -69,23 +72,22 @@ def check_host(host: Host, project: Path | None) -> Iterator[Check]:
             fix = "Remove its comments and trailing commas."
             yield Check(host.name, "problem", f"{file.path} must be plain JSON.", fix)
     for file, entry in found:
-        yield from _check_entry(entry, file.path, shared=file.path not in host.files)
+        yield from _check_entry(entry, file.path, parse)
     if not any(Invocation.of(entry.command) for _, entry in found):
         yield Check(host.name, "note", "not set up", f"Run: mcp-here install {host.name}")
     elif settings:
         yield _check_hook(host, hook_files)
 
 
-def _check_entry(entry: Entry, path: Path, shared: bool) -> Iterator[Check]:
+def _check_entry(entry: Entry, path: Path, parse: ParseWrap) -> Iterator[Check]:
     subject = entry.title
-    install = f"mcp-here install {entry.host.name}{' --scope project' * shared}"
+    scope = "" if path in entry.host.files else " --scope project"
+    install = f"mcp-here install {entry.host.name}{scope}"
     ours = Invocation.of(entry.command)
     faults = list(dict.fromkeys(unexpanded(entry)))
     if ours:
         faults += _launcher_faults(ours, entry, install)
-        if ours.child and not _can_run(ours.child[0], entry):
-            cause = f"its server, {masked(ours.child[0])}, is not found"
-            faults.append((cause, "Install it, or give its full path."))
+        faults += _wrap_faults(ours, entry, parse) if ours.verb == "wrap" else ()
     for cause, fix in faults:
         yield Check(subject, "problem" if ours else "note", f"{cause} ({path})", fix)
     if ours and not faults:
@@ -123,6 +125,17 @@ def _launcher_faults(ours: Invocation, entry: Entry, install: str) -> Iterator[t
         yield f"{program} is gone", f"Run: {install}"
     elif is_one_off(Path(program).resolve().parent.parent):
         yield f"{program} is in a cache of one-off runs", f"Install it to stay, then run: {install}"
+
+
+def _wrap_faults(ours: Invocation, entry: Entry, parse: ParseWrap) -> Iterator[tuple[str, str]]:
+    try:
+        command = parse([expanded(word, entry.host) for word in ours.arguments]).command
+    except HereError as error:
+        yield error.cause, error.fix
+    else:
+        if command and not _can_run(command[0], entry):
+            cause = f"its server, {masked(command[0])}, is not found"
+            yield cause, "Install it, or give its full path."
 
 
 def _can_run(program: str, entry: Entry) -> bool:

@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TextIO
 
@@ -20,10 +20,10 @@ from mcp_here.project.finding import Finding
 from mcp_here.project.resolver import Resolver
 from mcp_here.project.settings import Settings
 from mcp_here.proxy.fill import fill
-from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.rules import Rules
 from mcp_here.setup import wrapping
+from mcp_here.setup.checks import ParseWrap
 from mcp_here.setup.launcher import PROGRAM, Invocation
 from mcp_here.setup.masking import MASK, SECRET_NAME, masked
 from mcp_here.setup.variables import environment, expanded
@@ -41,17 +41,20 @@ class Parameter:
     """Where the value is from, or why there is none."""
 
 
-def probe(entry: Entry, parse: Callable[[list[str]], Options]) -> list[Parameter]:
-    """The server is asked for its tools, and none is called. `parse` reads `wrap`'s arguments."""
+def probe(entry: Entry, parse: ParseWrap) -> list[Parameter]:
+    """The server is asked for its tools, and none is called."""
     if not Invocation.of(entry.command):
         if obstacle := wrapping.obstacle(entry):
-            raise HereError(f"It cannot be wrapped: {obstacle}.", "See docs/hosts.md.")
+            raise HereError(
+                f"It cannot be wrapped: {obstacle}.",
+                "Write a `mcp-here wrap` entry for it by hand.",
+            )
         entry = Entry(entry.host, entry.keys, wrapping.wrapped(entry, PROGRAM))
     ours = Invocation.of([expanded(word, entry.host) for word in entry.command])
     if not ours or ours.verb != "wrap":
         raise HereError("It is mcp-here's own server, so it needs no filling.", "Name another.")
 
-    options, environ = parse(list(ours.arguments)), environment(entry)
+    options, environ = parse(ours.arguments), environment(entry)
     name, tools = _ask(entry, ours.arguments)
     policy = Policy(options, environ, os.getcwd())
     policy.introduced_as(name)

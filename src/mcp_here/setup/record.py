@@ -48,11 +48,11 @@ class Record(_Versioned, frozen=True):
 
     def save(self, current: ConfigFile) -> None:
         """Store this record, and `current` as the backup."""
-        if current.content is not None:
-            write_atomically(self.backup, current.content)
         # Unlike `json`, msgspec cannot spell a path that is not UTF-8.
         text = json.dumps(msgspec.structs.asdict(self), indent=2)
         write_atomically(self.location, f"{text}\n".encode())
+        if current.content is not None:
+            write_atomically(self.backup, current.content)
 
 
 def folder() -> Path:

@@ -40,12 +40,17 @@ def obstacle(entry: Entry) -> str | None:
     table = entry.table
     if table.get("remote") or table.get("environment_id", "local") != "local":
         return "it runs on another machine"
-    if entry.command:
+    if entry.command and not entry.url:
         return None
-    if not entry.url:
-        return "its entry has no command or URL in a form that we know"
+    if not entry.url or not _is_plainly_remote(table):
+        return "its entry is not plainly one command or one URL"
+    return _remote_obstacle(entry, entry.url)
+
+
+def _remote_obstacle(entry: Entry, address: str) -> str | None:
+    table = entry.table
     try:
-        url = urlsplit(entry.url)
+        url = urlsplit(address)
     except ValueError:
         return "its URL is not valid"
     on_this_machine = url.hostname in ("localhost", "127.0.0.1", "::1")
@@ -53,7 +58,7 @@ def obstacle(entry: Entry) -> str | None:
         SECRET_NAME.search(name) for name in (*_headers(entry), *_headers_by_variable(entry))
     )
     transport = table.get("type") or table.get("transportType") or entry.host.default_transport
-    if masked(entry.url) != entry.url or re.search(entry.host.variables, entry.url):
+    if masked(address) != address or re.search(entry.host.variables, address):
         return "its URL may hold a secret, which wrap's command line would show to other programs"
     if any(_HOST_SIGN_IN.search(key) and table[key] not in (False, None) for key in table) or not (
         has_token or on_this_machine
@@ -86,7 +91,7 @@ def wrapped(entry: Entry, program: str) -> Table:
         passed.append(bearer)
 
     table = local_entry(host, wrap) | _without(entry.table, _TRANSPORT_KEYS)
-    if env:
+    if env or entry.env:
         table[host.env_key] = entry.env | env
     if not host.passes_environment:
         table["env_vars"] = [*passed, *filter(_NETWORK_VARIABLES.fullmatch, os.environ)]
@@ -110,13 +115,22 @@ def unwrapped(entry: Entry, invocation: Invocation, original: Entry) -> Table:
             table[key] = options["--url"]
         elif key == "bearer_token_env_var":
             table[key] = options.get("--bearer-env", value)
-        elif key in _HEADER_KEYS and value:
-            table[key] = {h: entry.env.get(_variable_for(h), v) for h, v in as_table(value).items()}
+        elif key in _HEADER_KEYS and isinstance(value, dict):
+            table[key] = {h: entry.env.get(_variable_for(h), v) for h, v in value.items()}
     return table | _without(entry.table, _LOCAL_KEYS)
 
 
 def local_entry(host: Host, command: list[str]) -> Table:
     return Entry(host, (), {"type": host.local_type} if host.local_type else {}).running(command)
+
+
+def _is_plainly_remote(table: Table) -> bool:
+    """Hosts disagree about an entry with a command as well, and refuse a name that is no text."""
+    names = [
+        table.get("bearer_token_env_var", ""),
+        *as_table(table.get("env_http_headers")).values(),
+    ]
+    return "command" not in table and all(isinstance(name, str) for name in names)
 
 
 def _headers(entry: Entry) -> Table:

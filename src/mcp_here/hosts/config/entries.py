@@ -31,11 +31,12 @@ class Entry:
     @property
     def command(self) -> list[str]:
         """The program and its arguments. Empty for a remote server, or a form we do not know."""
-        command, arguments = self.table.get("command"), self.table.get("args") or []
+        command, arguments = self.table.get("command"), self.table.get("args", [])
         if not self.host.command_is_list:
             command = [command, *arguments] if isinstance(arguments, list) else None
-        is_words = isinstance(command, list) and all(isinstance(word, str) for word in command)
-        return list(command or []) if is_words else []
+        if not (isinstance(command, list) and all(isinstance(word, str) for word in command)):
+            return []
+        return command if command and command[0] else []
 
     @property
     def url(self) -> str | None:

@@ -4,6 +4,7 @@ import codecs
 import json
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -72,9 +73,10 @@ class ConfigFile:
         # A lone surrogate, legal in a JSON string, goes back to being an escape.
         content = text.replace("\n", newline).encode(errors="backslashreplace")
         changed = ConfigFile(self.path, codecs.BOM_UTF8 * self.text.startswith(_BOM) + content)
-        if changed.data != data:
-            raise HereError(f"Cannot change {self.path} safely.", "Make this change by hand.")
-        return changed
+        with suppress(HereError):
+            if changed.data == data:
+                return changed
+        raise HereError(f"Cannot change {self.path} safely.", "Make this change by hand.")
 
     def fault(self, what: str) -> HereError:
         return HereError(f"{self.path}, {what.rstrip('.')}.", "Correct the file and try again.")

@@ -157,6 +157,11 @@ def _assign(container: Any, key: str | int, old: Any, new: Any) -> None:
 
 
 def _item(value: Any) -> Any:
+    """In the form that fits on one line."""
+    if isinstance(value, list):
+        array = tomlkit.array()
+        array.extend(map(_item, value))
+        return array
     if isinstance(value, dict):
         table = tomlkit.inline_table()
         table.update({key: _item(item) for key, item in value.items()})

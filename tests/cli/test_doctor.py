@@ -1,0 +1,178 @@
+import json
+import sys
+
+import pytest
+from support.command import mcp_here
+
+from mcp_here.setup.launcher import own_path
+
+SERVER = """
+from mcp.server import MCPServer
+from mcp.types import ToolAnnotations
+
+server = MCPServer("sample")
+
+@server.tool(annotations=ToolAnnotations(read_only_hint=True))
+def list_issues(owner: str, repo: str, state: str) -> str: ...
+
+@server.tool()
+def search(cwd: str = "") -> str: ...
+
+@server.tool(annotations=ToolAnnotations(destructive_hint=True))
+def wipe(repo_path: str) -> str: ...
+
+server.run()
+"""
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content))
+    return path
+
+
+def wrapped(*arguments, **settings):
+    return {"command": own_path(), "args": ["wrap", *arguments], **settings}
+
+
+def doctor(*arguments, **options):
+    done = mcp_here("doctor", "--json", *arguments, **options)
+    report = json.loads(done.stdout)
+    assert done.returncode == (not report["ok"]), done.stderr
+    return report
+
+
+def problems(report):
+    found = [check for check in report["checks"] if check["status"] == "problem"]
+    assert all(check["fix"] for check in found)
+    return "\n".join("{subject}: {detail} {fix}".format(**check) for check in found)
+
+
+def test_a_fresh_install_is_healthy(repo):
+    mcp_here("install", "claude-code", "--yes")
+    done = mcp_here("doctor", "--host", "claude-code", cwd=repo.path)
+    assert done.returncode == 0
+    assert done.stdout.splitlines()[1:] == [
+        f"ok       project: {repo.path} on main, github.com/acme/widgets",
+        "ok       claude-code: mcp-here: registered",
+        "ok       claude-code: hook: on",
+    ]
+
+
+def test_what_is_merely_not_set_up_is_a_note_with_the_command(home):
+    write(home / ".cursor/mcp.json", {"mcpServers": {"git": {"command": "mcp-server-git"}}})
+    report = doctor("--host", "cursor", cwd=home)
+    assert report["ok"]
+    assert "Run: mcp-here install cursor --wrap git" in [check["fix"] for check in report["checks"]]
+
+
+def test_missing_git_is_a_problem(repo):
+    assert "Install git" in problems(doctor(cwd=repo.path, env={"PATH": ""}))
+
+
+def test_a_command_that_has_gone_is_found_and_its_fix_works(home):
+    entry = {"command": str(home / "gone/mcp-here"), "args": ["serve"]}
+    write(home / ".cursor/mcp.json", {"mcpServers": {"mcp-here": entry}})
+    assert problems(doctor("--host", "cursor")).endswith("Run: mcp-here install cursor")
+    mcp_here("install", "cursor", "--yes")
+    assert doctor("--host", "cursor")["ok"]
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (lambda text: "{}", "hook: missing"),
+        (lambda text: text.replace("{", '{"disableAllHooks": true,', 1), "turns all hooks off"),
+        (lambda text: text.replace("mcp__.*", "Bash"), "does not match"),
+        (lambda text: text[:-3], "settings.json, line"),
+    ],
+)
+def test_a_hook_that_would_not_run_is_a_problem(home, change, expected):
+    mcp_here("install", "claude-code", "--yes")
+    settings = home / ".claude/settings.json"
+    settings.write_text(change(settings.read_text()))
+    assert expected in problems(doctor("--host", "claude-code"))
+
+
+@pytest.mark.parametrize(
+    ("host", "entry", "expected"),
+    [
+        ("cursor", wrapped("--", "no-such-server"), "no-such-server, is not found"),
+        ("cursor", wrapped("--frobnicate", "--", "git"), "wrap refuses its options"),
+        ("cursor", wrapped("--", "git", env={"A": "${env:NOT_SET}"}), "NOT_SET is not set"),
+        (
+            "cursor",
+            wrapped("--url", "https://x.test", "--bearer-env", "NO_PAT"),
+            "NO_PAT is not set",
+        ),
+        ("cursor", wrapped("--project", "${workspaceFolder}", "--", "git"), ""),
+        ("gemini", wrapped("--project", "${workspaceFolder}", "--", "git"), "not expand ${works"),
+        ("gemini", wrapped("--", "git", env={"A": "$HOME ${NOT_SET:-x} ${HOME}"}), ""),
+        ("gemini", wrapped("--", "git", "-c", "${a}", "{root}"), ""),
+    ],
+)
+def test_an_entry_is_checked_as_its_host_would_read_it(home, host, entry, expected):
+    file = ".cursor/mcp.json" if host == "cursor" else ".gemini/settings.json"
+    write(home / file, {"mcpServers": {"s": entry}})
+    found = problems(doctor("--host", host))
+    assert expected in found if expected else not found
+
+
+def test_codex_must_be_told_to_pass_a_token_on(home):
+    arguments = json.dumps(["wrap", "--url", "https://x.test", "--bearer-env", "PAT"])
+    text = f"[mcp_servers.s]\ncommand = {json.dumps(own_path())}\nargs = {arguments}\n"
+    write(home / ".codex/config.toml", text)
+    assert "env_vars" in problems(doctor("--host", "codex", env={"PAT": "x"}))
+    write(home / ".codex/config.toml", text + 'env_vars = ["PAT"]\n')
+    assert doctor("--host", "codex", env={"PAT": "x"})["ok"]
+
+
+def test_a_comment_is_a_problem_where_the_host_cannot_read_it(home):
+    write(home / ".claude.json", "{} // mine")
+    assert "plain JSON" in problems(doctor("--host", "claude-code"))
+
+
+@pytest.fixture
+def server(tmp_path):
+    return [sys.executable, str(write(tmp_path / "server.py", SERVER))]
+
+
+def test_a_named_server_gets_a_table_of_what_is_filled(home, repo, server):
+    write(
+        home / ".cursor/mcp.json", {"mcpServers": {"s": {"command": server[0], "args": server[1:]}}}
+    )
+    done = mcp_here("doctor", "s", "--host", "cursor", cwd=repo.path / "src")
+    rows = [" ".join(line.split()) for line in done.stdout.partition("cursor: s\n")[2].splitlines()]
+    assert rows == [
+        "Parameter Tools Filled with",
+        "owner list_issues acme, from remote origin, in the project found by cwd",
+        "repo list_issues widgets, from remote origin, in the project found by cwd",
+        "state list_issues nothing: not known to mean the project; see --fill",
+        "cwd search nothing: it is optional",
+        "repo_path wipe nothing: the tool is marked as destructive",
+    ]
+
+
+def test_the_table_follows_the_entrys_own_options(home, make_repo, server):
+    entry = wrapped("--fill", "state={branch}", "--", *server)
+    write(home / ".cursor/mcp.json", {"mcpServers": {"s": entry}})
+    [found] = doctor("s", "--host", "cursor", cwd=make_repo(origin=False).path)["servers"]
+    parameters = {parameter["name"]: parameter for parameter in found["parameters"]}
+    assert parameters["state"]["value"] == "main"
+    assert parameters["owner"]["value"] is None
+    assert parameters["owner"]["reason"].startswith("refused here")
+
+
+def test_a_server_that_dies_is_quoted_without_its_secrets(home):
+    script = "import os, sys; sys.exit('cannot use ' + os.environ['A'])"
+    entry = {"command": sys.executable, "args": ["-c", script], "env": {"A": "hunter2"}}
+    write(home / ".cursor/mcp.json", {"mcpServers": {"s": entry}})
+    assert "cannot use ***" in problems(doctor("s", "--host", "cursor"))
+
+
+def test_a_projects_server_is_started_only_when_its_scope_is_named(repo, server):
+    write(repo.path / ".cursor/mcp.json", {"mcpServers": {"s": wrapped("--", *server)}})
+    done = mcp_here("doctor", "s", "--host", "cursor", cwd=repo.path)
+    assert done.returncode == 1
+    assert "--scope" in done.stderr
+    assert doctor("s", "--host", "cursor", "--scope", "project", cwd=repo.path)["servers"]
