@@ -19,6 +19,7 @@ _SETTINGS = (
     "core.quotePath=false",
     "color.ui=false",
     "log.showSignature=false",
+    f"diff.orderFile={os.devnull}",
     "protocol.allow=never",
 )
 _OPTIONS = ("--no-pager", "--no-optional-locks", *(w for s in _SETTINGS for w in ("-c", s)))

@@ -1,6 +1,7 @@
 """`mcp-here summary`: the current branch as a merge request."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +15,7 @@ from mcp_here.text import printable
 
 
 def run(arguments: list[str]) -> int:
+    gc.disable()  # The process is brief, and collecting is a tenth of a large summary's time.
     options = _parser().parse_intermixed_args(arguments)
     if sys.stderr.isatty():
         from mcp_here.summary.terminal import spinner
@@ -31,6 +33,7 @@ def run(arguments: list[str]) -> int:
         show(text, is_json=options.format == "json")
     else:
         sys.stdout.buffer.write(text.encode())
+    gc.freeze()  # Nor at exit.
     return 0
 
 

@@ -45,16 +45,22 @@ def find_base(
         trunk = named(defaults[0].name) or defaults[0]
         reason = f"the default branch of {defaults[0].remote}"
     elif usual:
-        trunk, reason = usual[0], f"the first of {', '.join(TRUNKS)} that exists"
+        trunk, reason = usual[0], "found by its usual name"
     else:
         raise HereError(
             f"Cannot tell the base: no remote has a default branch, and none of "
             f"{', '.join(TRUNKS)} exists.",
             "Name the base branch, or run `git remote set-head origin --auto`.",
         )
-    if branch not in (trunk.name, str(trunk), *TRUNKS):
-        others = [each for each in branches if each.name != trunk.name]
-        if parent := _find_parent(git, current, branch, trunk, others, config):
+    # A detached head goes by the names of the branches that point at it.
+    own = {
+        each.name
+        for each in branches
+        if str(each) == branch or (not branch and each.tip == current)
+    }
+    if own and own.isdisjoint((trunk.name, *TRUNKS)):
+        others = [each for each in branches if each.name != trunk.name and not _is_copy(each, own)]
+        if others and (parent := _find_parent(git, current, branch, trunk, others, config)):
             return parent, f"this branch is stacked on it, not directly on {trunk}"
     return trunk, reason
 
@@ -95,9 +101,6 @@ def _find_parent(
     A branch whose tip we have built on is a parent. One that has moved on since looks just like
     a child of ours, so it counts only if it is long-lived or the reflog says we started from it.
     """
-    others = [each for each in others if not _is_copy(each, branch)]
-    if not others:
-        return None
 
     def commits_past(base: Branch) -> list[str]:
         return git.run("rev-list", "--first-parent", current, f"^{base.tip}", "--").decode().split()
@@ -106,9 +109,8 @@ def _find_parent(
     if len(ours) < 2:
         return None
     start = _started_from(git, branch) if branch else None
-    upstream = f"{config.get(f'branch.{branch}.remote')}/" + config.get(
-        f"branch.{branch}.merge", ""
-    ).removeprefix("refs/heads/")
+    remote, merge = (config.get(f"branch.{branch}.{key}", "") for key in ("remote", "merge"))
+    upstream = f"{remote}/{merge.removeprefix('refs/heads/')}"
     depths = {}
     for other in others:
         if str(other) == upstream != start:  # We were pushed there, under another name.
@@ -121,12 +123,10 @@ def _find_parent(
     return min(parents, key=lambda other: (depths[other], str(other) != start), default=None)
 
 
-def _is_copy(other: Branch, branch: str | None) -> bool:
-    """Whether `other` is our own work under another name: pushed, or kept before a rebase."""
-    same = branch is not None and (branch == str(other) or f"/{other.name}".endswith(f"/{branch}"))
-    if not same and branch and branch.count("/") and other.name == branch.partition("/")[2]:
-        return True
-    return same or bool(re.search(_SPARE_COPY, other.name))
+def _is_copy(other: Branch, own: set[str]) -> bool:
+    """Whether `other` is our own work: pushed, perhaps under a prefix, or kept before a rebase."""
+    pushed = other.remote and other.name.endswith(tuple(f"/{name}" for name in own))
+    return other.name in own or bool(pushed or re.search(_SPARE_COPY, other.name))
 
 
 def _started_from(git: Git, branch: str) -> str | None:

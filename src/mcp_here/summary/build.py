@@ -1,6 +1,7 @@
 """Gathers the facts of a change. Git's slower answers are read side by side."""
 
 import os
+import re
 import threading
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -67,6 +68,8 @@ def summarize(
         commits = understand(log())
 
         changed = diff()
+        if paths and not (changed or any(os.path.lexists(git.top / path) for path in paths)):
+            raise HereError(f"Nothing under '{paths[0]}' exists or changed.", "Check its spelling.")
         report(f"Inspecting {count(len(changed), 'file')}")
         current_tree = Tree(objects, span.current_hash, inspection.not_inspected)
         marks_of = read_attributes(current_tree, (file.path for file in changed))
@@ -82,7 +85,7 @@ def summarize(
         project,
         span,
         paths,
-        story=tell(commits, files, branch, recent()),
+        story=tell(commits, files, span, branch, recent()),
         commits=commits,
         files=files,
         symbols=symbols,
@@ -125,16 +128,23 @@ def _find_span(
     project: Project, git: Git, base: str | None, current: str, config: Callable[[], dict[str, str]]
 ) -> tuple[Span, str | None]:
     """What to compare, and the name of the current branch if it has one."""
-    branch = project.branch if current in ("HEAD", "@") else current.removeprefix("refs/heads/")
+    branch = project.branch if current in ("HEAD", "@") else _as_branch(current)
+    reason = None
     if base:
-        span = span_between(git, base, current, *commits_named(git, base, current))
+        base_hash, tip = commits_named(git, base, current)
     else:
         [tip] = commits_named(git, current)
         found, reason = find_base(git, tip, branch, config())
-        span = span_between(git, str(found), current, found.tip, tip)._replace(base_reason=reason)
-    if branch and (span.current_hash.startswith(branch) or not set(branch).isdisjoint("~^:{")):
-        branch = None
-    return span._replace(current=branch or current), branch
+        base, base_hash = str(found), found.tip
+    span = span_between(git, base, branch or current, base_hash, tip)
+    return span._replace(base_reason=reason), branch
+
+
+def _as_branch(revision: str) -> str | None:
+    """The revision, unless it is a hash or an expression such as `main~2`."""
+    if re.fullmatch(r"[0-9a-f]{7,}|.*[~^:{].*", revision):
+        return None
+    return revision.removeprefix("refs/heads/").removeprefix("refs/remotes/")
 
 
 def _outside(git: Git, span: Span, files: Sequence[File]) -> list[File]:

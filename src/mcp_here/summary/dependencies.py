@@ -51,7 +51,7 @@ def _requirements(lines: Iterable[object]) -> Declared:
 
 
 def _requirements_file(text: str) -> Declared:
-    lines = text.replace("\\\n", " ").split("\n")
+    lines = re.sub(r"\\\r?\n", " ", text).splitlines()
     return _requirements(re.split(r"(?:^|\s)(?:#|--)", line, maxsplit=1)[0] for line in lines)
 
 

@@ -11,7 +11,7 @@ _SUBMODULE_MODE = "160000"
 _STATUSES: dict[str, Status] = {"A": "added", "D": "deleted", "R": "renamed"}
 # With these, and git's own defaults spelled out below, no setting of the user's shapes an answer.
 _LOG = ("log", "-z", "--encoding=UTF-8", "--no-notes", "--no-follow")
-_DIFF = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=none", f"-O{os.devnull}")
+_DIFF = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
 
 
 class LogEntry(NamedTuple):

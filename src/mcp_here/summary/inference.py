@@ -47,7 +47,7 @@ _WORDS: list[tuple[Points, str]] = [
     ({"refactor": 1.5, "perf": 2}, "unnecessary needless useless"),
     ({"refactor": 3}, "simplify refactor refactoring readability clarity maintainability favor"),
     ({"refactor": 1.2}, "internal helper helpers code logic into utils constants variable"),
-    ({"perf": 6}, "performance perf faster speedup allocation allocations allocating"),
+    ({"perf": 6}, "performance perf faster speedup allocations allocating"),
     ({"perf": 3}, "optimize optimization memory speed fast"),
     ({"docs": 4.5, "chore": 1}, "docs doc documentation docstring docstrings readme"),
     ({"docs": 4.5, "chore": 1}, "jsdoc javadoc godoc rustdoc"),

@@ -11,7 +11,7 @@ from mcp_here.summary.phrases import duration
 
 FORMAT_VERSION = 1
 _KEY_CHANGES = 10
-_SHORTEST_DESCRIPTION = 250
+_SHORTEST_DESCRIPTION = 300
 _URGENT = ("breaking_changes", "api_breaks", "flags", "files_affected")
 
 
@@ -64,7 +64,7 @@ def _lists(summary: Summary) -> dict[str, list[Any]]:
         "key_changes": [commit.headline for commit in leading[:_KEY_CHANGES]],
         "breaking_changes": [commit.breaking for commit in standing if commit.breaking],
         "api_breaks": [symbol._asdict() for symbol in summary.symbols if symbol.breaks],
-        "flags": [flag._asdict() for flag in summary.flags],
+        "flags": [{**flag._asdict(), "count": len(flag.evidence)} for flag in summary.flags],
         "new_features": of_type("feat"),
         "bug_fixes": of_type("fix"),
         "refactoring": of_type("refactor"),
@@ -102,11 +102,11 @@ def _file(file: File) -> dict[str, Any]:
 
 
 def _shortened(value: Any, limit: int) -> Any:
-    """Under a budget, one long message or list of evidence must not crowd out the rest."""
+    """Under a budget, long messages and lists of evidence must not crowd out the rest."""
     if isinstance(value, str):
         return clip(value, 300 + 20 * limit)
     if isinstance(value, dict):
-        return {key: _shortened(item, limit) for key, item in value.items()}
+        return {key: _shortened(item, limit) for key, item in value.items() if key != "body"}
     if isinstance(value, tuple):
         return value[: 4 * limit]
     return [_shortened(item, limit) for item in value] if isinstance(value, list) else value

@@ -1,6 +1,7 @@
 """The definitions in one version of a source file, found with tree-sitter."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, cached_property
 
@@ -37,6 +38,7 @@ class Symbol:
     ) -> None:
         self.outline = outline
         self.kind = kind
+        self.is_callable = kind in ("function", "method")
         self.name = name
         self.short_name = name.rpartition(".")[2]
         self.parent = parent
@@ -51,8 +53,14 @@ class Symbol:
         return signature_of(self.statement, self.definition, self.outline.parsed)
 
     @cached_property
+    def nameless_text(self) -> bytes:
+        source, name = self.outline.source, self.name_node
+        before = source[self.statement.start_byte : name.start_byte]
+        return before + source[name.end_byte : self.statement.end_byte]
+
+    @cached_property
     def words(self) -> frozenset[bytes]:
-        return frozenset(re.findall(rb"\w+", self.text)) - {self.short_name.encode()}
+        return frozenset(re.findall(rb"\w+", self.nameless_text))
 
     @property
     def has_stand_in(self) -> bool:
@@ -63,9 +71,7 @@ class Symbol:
             return True
         bases = re.findall(r"\w+", self.parent.signature.partition(self.parent.short_name)[2])
         inherited = {f"{base}.{self.short_name}" for base in bases}
-        return bool(re.search(_OVERRIDES, self.text)) or any(
-            symbol.name in inherited for symbol in self.outline.symbols
-        )
+        return bool(inherited & self.outline.names or re.search(_OVERRIDES, self.text))
 
     @cached_property
     def public(self) -> bool:
@@ -110,24 +116,28 @@ class Outline:
 
     def may_define(self, name: str) -> bool:
         """Whether the name is here in a form that we do not list: imported, aliased or unparsed."""
-        named = {symbol.name_node.end_byte for symbol in self.symbols}
-        for match in re.finditer(rb"(?<!\w)%s(?!\w)" % re.escape(name.encode()), self.source):
-            node = self._root.descendant_for_byte_range(*match.span())
+        for start, end in _occurrences(name.encode(), self.source):
+            node = self._root.descendant_for_byte_range(start, end)
             if node is None or "comment" in node.type:
                 continue
             if self.has_errors:  # Even a string may be code that an open quote swallowed.
                 return True
-            if match.end() not in named and "string" not in node.type and not self._runs(node):
+            if "string" not in node.type and not self._accounts_for(start, end):
                 return True
         return False
 
-    def _runs(self, node: Node) -> bool:
-        """Whether `node` is inside a function, where a name is used rather than offered."""
-        return any(
-            symbol.statement.start_byte <= node.start_byte < symbol.statement.end_byte
-            for symbol in self.symbols
-            if symbol.kind in ("function", "method")
-        )
+    def _accounts_for(self, start: int, end: int) -> bool:
+        """Whether a word is a listed definition's name, or is merely used inside a function."""
+        index = bisect_right(self.symbols, start, key=lambda symbol: symbol.statement.start_byte)
+        if not index:
+            return False
+        symbol = self.symbols[index - 1]
+        inside = symbol.is_callable and end <= symbol.statement.end_byte
+        return inside or end == symbol.name_node.end_byte
+
+    @cached_property
+    def names(self) -> set[str]:
+        return {symbol.name for symbol in self.symbols}
 
     @cached_property
     def _exported(self) -> set[str]:
@@ -150,7 +160,7 @@ class Outline:
                 symbol = self._symbol(node, scope, parent, wrapper or node, hidden)
                 if symbol:
                     yield symbol
-                if symbol and symbol.kind not in ("function", "method"):
+                if symbol and not symbol.is_callable:
                     body = field(symbol.definition, "body") or node
                     closed = node.type == "class_specifier"
                     yield from self._walk(body, f"{symbol.name}.", symbol, None, closed, depth - 1)
@@ -206,6 +216,16 @@ class Outline:
 def _grammar(name: str) -> tree_sitter.Language:
     module, _, function = name.partition(".")
     return tree_sitter.Language(getattr(__import__(module), function)())
+
+
+def _occurrences(word: bytes, source: bytes) -> Iterator[tuple[int, int]]:
+    """A pattern that starts with a word boundary would search twenty times more slowly."""
+    start = source.find(word)
+    while start >= 0:
+        end = start + len(word)
+        if not re.search(rb"\w", source[start - 1 : start] + source[end : end + 1]):
+            yield start, end
+        start = source.find(word, end)
 
 
 def _blank(match: re.Match[bytes]) -> bytes:

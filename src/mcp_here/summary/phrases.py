@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
 from typing import TypeVar
 
 from mcp_here.summary.budget import clip
@@ -15,6 +16,7 @@ Key = TypeVar("Key")
 LINE = 200  # The longest subject, path or signature shown.
 FEW = 4  # How many names are listed within a line.
 
+_LONG_SIGNATURE = 100
 _ADDRESS = r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,99}@[A-Za-z0-9]+([.-][A-Za-z0-9]+){1,9}>"
 _VERBS = {
     "added": "adds",
@@ -102,9 +104,12 @@ def detected_break(symbol: SymbolChange) -> str:
 
 
 def signatures(symbol: SymbolChange) -> str:
-    if symbol.old_signature == symbol.new_signature:
-        return f"{_owned(symbol, symbol.old_signature)} is no longer public"
-    return f"{_owned(symbol, symbol.old_signature)} → {literal(symbol.new_signature)}"
+    old, new = symbol.old_signature or "", symbol.new_signature or ""
+    if old == new:
+        return f"{_owned(symbol, old)} is no longer public"
+    if max(len(old), len(new)) > _LONG_SIGNATURE:
+        old, new = _without_shared(old, new), _without_shared(new, old)
+    return f"{_owned(symbol, old)} → {literal(new)}"
 
 
 def flag(raised: Flag) -> str:
@@ -145,6 +150,16 @@ def file_with_symbols(file: File, symbols: Sequence[SymbolChange]) -> str:
 def line_counts(insertions: int, deletions: int) -> str:
     counts = (("+", insertions), ("-", deletions))
     return " ".join(f"{sign}{number:,}" for sign, number in counts if number)
+
+
+def _without_shared(signature: str, other: str) -> str:
+    """Elides the parameters that both have, so that the difference shows."""
+    name, opening, rest = signature.partition("(")
+    parts, theirs = (re.split(r", |(?=\)[^)]*$)", text) for text in (rest, other.partition("(")[2]))
+    if sorted(parts) == sorted(theirs) and parts != theirs:  # Only the order differs.
+        return signature
+    kept = ("…" if part in theirs else part for part in parts[:-1])
+    return name + opening + ", ".join(part for part, _ in groupby(kept)) + parts[-1]
 
 
 def _symbol(symbol: SymbolChange) -> str:

@@ -33,7 +33,7 @@ def commits_named(git: Git, *revisions: str) -> list[str]:
     # A suffix would become part of the pattern in `:/pattern`, which names a commit anyway.
     names = [name if name.startswith(":/") else name + "^{commit}" for name in revisions]
     lookups = [git.start("rev-parse", "--verify", "--quiet", name) for name in names]
-    hashes = [git.finish(lookup, ok=_UNKNOWN).decode().strip() for lookup in lookups]
+    hashes = [git.finish(lookup, ok=(*_UNKNOWN, 128)).decode().strip() for lookup in lookups]
     for revision, found in zip(revisions, hashes, strict=True):
         if not found.isalnum():
             raise _unknown(git, revision)
@@ -43,11 +43,12 @@ def commits_named(git: Git, *revisions: str) -> list[str]:
 def _unknown(git: Git, revision: str) -> HereError:
     from difflib import get_close_matches
 
-    if revision == "HEAD":
-        return HereError("The current branch has no commits yet.", "Commit something first.")
     places = ("refs/heads", "refs/remotes", "refs/tags")
+    # If the repository itself is at fault, this is where git says so.
     listed = git.run("for-each-ref", "--format=%(refname:lstrip=2)", *places)
     names = listed.decode(errors="replace").split()
+    if revision == "HEAD":
+        return HereError("The current branch has no commits yet.", "Commit something first.")
     meant = ("main", "master") if revision in ("main", "master") else (revision,)
     near = [name for name in names if name in meant or name.partition("/")[2] in meant]
     near = near[:3] or get_close_matches(revision, names)

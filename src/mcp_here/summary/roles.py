@@ -13,12 +13,12 @@ def _table(**words: str) -> dict[str, Role]:
 
 _FOLDERS = _table(
     vendored="vendor vendored _vendor third_party third-party thirdparty 3rdparty node_modules"
-    " bower_components .yarn deps",
+    " bower_components .yarn",
     generated="__generated__ __snapshots__",
     ci=".circleci .buildkite .woodpecker .azure-pipelines .teamcity .ci",
     test="test tests t spec specs __tests__ __mocks__ testdata test-data fixtures __fixtures__"
     " e2e cypress unittests testsuite",
-    migration="migrations migrate alembic",
+    migration="migrations alembic",
     docs="doc docs documentation man changelog.d .changeset .changes newsfragments relnotes"
     " issue_template pull_request_template merge_request_templates",
 )
@@ -89,6 +89,10 @@ def _role_of_folder(folder: str) -> Role | None:
     parts = folder.lower().split("/")
     if f"{folder}/".startswith(_CI_FOLDERS):
         return "ci"
+    if parts[0] == "deps":
+        return "vendored"
+    if parts[-2:] in (["db", "migrate"], ["db", "migration"]):  # Rails, Flyway.
+        return "migration"
     roles = [_FOLDERS[part] for part in parts if part in _FOLDERS]
     if roles:
         return "vendored" if "vendored" in roles else roles[0]

@@ -122,7 +122,7 @@ def _change(old: Symbol, new: Symbol) -> SymbolChange | None:
     in_place = same_file and old.name == new.name
     withdrawn = in_place and old.public and not new.public
     if withdrawn or _squeezed(old.signature) != _squeezed(new.signature):
-        is_callable = old.name == new.name and {old.kind, new.kind} <= {"function", "method"}
+        is_callable = old.name == new.name and old.is_callable and new.is_callable
         rejects = is_callable and not still_accepts(
             old.definition, new.definition, new.outline.language
         )
@@ -146,14 +146,15 @@ def _without_echoes(found: dict[Symbol, SymbolChange]) -> Iterator[SymbolChange]
 
 
 def _is_renamed(old: Symbol, new: Symbol) -> bool:
-    if len(old.words) < 5 or any(symbol.name == old.name for symbol in new.outline.symbols):
+    if len(old.words) < 3 or old.name in new.outline.names:
         return False
-    same = old.text.replace(old.short_name.encode(), new.short_name.encode()) == new.text
-    return same or (len(old.words) >= 12 and _likeness(old, new) >= 0.8)
+    is_long = len(old.words) >= 12
+    return _likeness(old, new) >= 0.8 if is_long else old.nameless_text == new.nameless_text
 
 
 def _likeness(old: Symbol, new: Symbol) -> float:
-    return len(old.words & new.words) / (len(old.words | new.words) or 1)
+    shared = len(old.words & new.words)
+    return shared / (len(old.words) + len(new.words) - shared or 1)
 
 
 def _is_garbled(symbol: Symbol) -> bool:

@@ -1,0 +1,76 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from support.command import MCP_HERE, mcp_here
+
+
+@pytest.fixture
+def work(repo):
+    repo.git("switch", "--create", "work")
+    repo.commit("Add the `café` page\n\nPeople asked for it.", {"docs/page.md": "text\n"})
+    return repo
+
+
+def test_a_pipe_gets_plain_markdown_in_any_locale(work):
+    done = mcp_here("summary", cwd=work.path / "src", env={"PYTHONIOENCODING": "ascii"})
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.startswith("# Add the `café` page\n\nPeople asked for it.\n")
+    assert str(work.path) not in done.stdout
+
+
+def test_title_and_body_are_the_two_halves(work):
+    whole, title, body = (
+        mcp_here("summary", "--format", form, cwd=work.path).stdout
+        for form in ("markdown", "title", "body")
+    )
+    assert whole == f"# {title}\n{body}"
+
+
+def test_json_goes_to_a_file(work, tmp_path):
+    arguments = ("--repo", work.path, "--base", "main", "--current", "work", "--format", "json")
+    done = mcp_here("summary", *arguments, "--output", "out.json", "docs", cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (0, "")
+    summary = json.loads((tmp_path / "out.json").read_text(encoding="utf-8"))
+    assert summary["project"]["root"] == str(work.path)
+    assert summary["files_affected"] == ["docs/page.md"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["--base", "mian"], 1, "Did you mean main?"),
+        (["--base=-p"], 1, "Not a revision"),
+        (["--template", "nope"], 1, "No template"),
+        (["--output", "src"], 1, "not a regular file"),
+        (["--max-chars", "0"], 2, "invalid budget"),
+        (["--template", "a", "--no-template"], 2, "not allowed"),
+    ],
+)
+def test_a_failure_is_explained_without_a_traceback(work, arguments, status, message):
+    done = mcp_here("summary", *arguments, cwd=work.path)
+    assert (done.returncode, done.stdout) == (status, "")
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_a_missing_git_is_explained(work):
+    done = mcp_here("summary", cwd=work.path, env={"PATH": ""})
+    assert done.returncode == 1
+    assert "Install git" in done.stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_a_terminal_gets_rendered_text(work):
+    reader, terminal = os.openpty()
+    options = {"stdout": terminal, "stderr": terminal, "env": {**os.environ, "TERM": "xterm"}}
+    subprocess.run([*MCP_HERE, "summary"], cwd=work.path, check=True, **options)
+    shown = os.read(reader, 1 << 16).decode()
+    os.close(reader)
+    os.close(terminal)
+    assert "\x1b[" in shown
+    assert "Add the" in shown
+    assert "# Add" not in shown

@@ -1,0 +1,115 @@
+import pytest
+
+from mcp_here.errors import HereError
+
+
+def base_of(branch, **options):
+    return branch.summary(**options).span.base
+
+
+def stack(branch, name="child"):
+    branch.commit("Lay the ground", {"ground.txt": "1\n"})
+    branch.git("switch", "--create", name)
+    branch.commit("Build on it", {"house.txt": "1\n"})
+
+
+def test_the_remotes_default_branch_beats_the_usual_names(branch):
+    branch.git("update-ref", "refs/remotes/origin/stable", "main")
+    branch.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/stable")
+    assert "against `origin/stable` (the default branch of origin)" in branch.markdown()
+
+
+def test_the_remotes_copy_beats_a_stale_local_one(branch):
+    branch.git("update-ref", "refs/remotes/origin/main", branch.commit("Somebody else's work"))
+    branch.commit("Our work")
+    assert [commit.subject for commit in branch.summary().commits] == ["Our work"]
+
+
+def test_a_fork_is_compared_with_upstream(branch):
+    for remote in ("origin", "upstream"):
+        branch.git("update-ref", f"refs/remotes/{remote}/main", "main")
+    branch.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/main")
+    assert base_of(branch) == "upstream/main"
+
+
+def test_the_merge_base_setting_comes_first(branch):
+    branch.git("config", "branch.patch-1.gh-merge-base", "release")
+    with pytest.raises(HereError, match="'release', which is not a branch"):
+        branch.summary()
+    branch.git("branch", "release")
+    assert base_of(branch) == "release"
+
+
+def test_with_no_usual_name_the_user_is_asked_to_name_one(branch):
+    branch.git("branch", "--move", "main", "production")
+    with pytest.raises(HereError, match="Cannot tell the base"):
+        branch.summary()
+
+
+def test_a_tag_with_the_bases_name_is_not_mistaken_for_it(branch):
+    branch.git("tag", "main", branch.commit("Our work"))
+    assert len(branch.summary().commits) == 1
+
+
+def test_a_stacked_branch_is_compared_with_its_nearest_parent(branch):
+    stack(branch)
+    assert "against `patch-1` (this branch is stacked on it" in branch.markdown()
+    branch.git("switch", "--create", "grandchild")
+    branch.commit("Add a roof")
+    assert base_of(branch) == "child"
+    assert base_of(branch, current="child") == "patch-1"
+
+
+def test_a_parent_that_has_moved_on_is_still_the_parent(branch):
+    stack(branch)
+    branch.git("switch", "patch-1")
+    branch.commit("Answer the review")
+    assert base_of(branch, current="child") == "patch-1"
+    assert base_of(branch) == "main"
+
+
+def test_work_that_started_from_develop_is_compared_with_it(branch):
+    branch.git("branch", "--move", "develop")
+    stack(branch)
+    branch.git("switch", "develop")
+    branch.commit("Later work")
+    branch.git("reflog", "expire", "--expire=all", "--all")
+    assert base_of(branch, current="child") == "develop"
+
+
+@pytest.mark.parametrize(
+    "copy", ["remotes/origin/patch-1", "remotes/fork/me/patch-1", "heads/backup/before-rebase"]
+)
+def test_an_earlier_copy_of_the_same_work_is_no_parent(branch, copy):
+    branch.git("update-ref", f"refs/{copy}", branch.commit("One"))
+    branch.commit("Two")
+    assert base_of(branch) == "main"
+
+
+def test_work_pushed_under_another_name_is_no_parent(branch):
+    branch.git("update-ref", "refs/remotes/origin/published", branch.commit("One"))
+    branch.git("branch", "--set-upstream-to=origin/published")
+    branch.commit("Two")
+    assert base_of(branch) == "main"
+
+
+def test_a_parent_may_share_the_end_of_our_name(branch):
+    branch.git("branch", "--move", "login")
+    stack(branch, "tests/login")
+    assert base_of(branch) == "login"
+
+
+def test_a_detached_head_is_not_stacked_on_its_own_stale_copy(branch):
+    branch.git("update-ref", "refs/remotes/origin/patch-1", branch.commit("One"))
+    branch.commit("Two")
+    branch.git("switch", "--detach")
+    assert base_of(branch) == "main"
+
+
+def test_a_branch_that_was_merged_in_is_no_parent(branch):
+    branch.commit("One")
+    branch.git("switch", "--create", "side", "main")
+    branch.commit("Side work")
+    branch.git("switch", "patch-1")
+    branch.git("merge", "--no-edit", "side")
+    assert base_of(branch) == "main"

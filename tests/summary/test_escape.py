@@ -1,0 +1,70 @@
+import re
+
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from mcp_here.summary import list_commits, to_json, to_markdown
+from mcp_here.summary.escape import code, inline, prose
+
+TRICKS = [
+    *("<img src=x>", "<!--", "![a](http://e.com/a.png)", "[a](b)", "[a]: b", "# ", "===", "---"),
+    *("@all", "&#64;all", "/merge", "- [x] ", "> ", "|a|b|", "|-|-|", "```", "~~~", "`", "``"),
+    *("\x1b[2J", "\x9b", "\u202e", "\r", "\n", "\n\n", "    ", " ", "\\", "*", "_", "1. ", "- "),
+    *("https://e.com/a_b", "a", "<", ">", "\t", "!", "\xa0"),
+]
+tricky = st.lists(st.sampled_from(TRICKS) | st.text(max_size=2), max_size=12).map("".join)
+HARMLESS = {"paragraph", "inline", "text", "code_inline", "fence", "softbreak", "hardbreak"}
+HARMLESS |= {"bullet_list", "ordered_list", "list_item", "link"}
+
+
+def assert_inert(markdown, also=()):
+    assert not re.search(r"(?m)^/|^ *(- |\d+\. )\[[ x]\]", re.sub(r"(?ms)^```.*^```", "", markdown))
+    assert not re.search("(?m)^/|[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]", markdown)
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    for block in parser.parse(markdown):
+        linked = False
+        for token in (block, *(block.children or ())):
+            assert re.sub("_open|_close", "", token.type) in (*HARMLESS, *also)
+            linked = {"link_open": True, "link_close": False}.get(token.type, linked)
+            assert token.type != "link_open" or token.markup == "autolink"
+            if token.type == "text" and not linked:
+                assert not re.search(r"(?<![A-Za-z0-9])@[A-Za-z0-9]", token.content)
+
+
+@given(tricky)
+def test_no_text_can_become_markup(text):
+    for written in (inline(text), f"- {inline(text)}", code(text), prose(text)):
+        assert_inert(written)
+    assert "<p>after</p>" in MarkdownIt().render(f"{prose(text)}\n\nafter")
+
+
+def test_what_authors_mean_survives():
+    body = (
+        "Call `a_b(<T>)` from snake_case code, and see the long discussion of it\n"
+        "at https://example.com/a_b.\n\n* one\n  more\n* two\n\n    if a < b:\n        go()"
+    )
+    assert prose(body) == (
+        "Call `a_b(<T>)` from snake_case code, and see the long discussion of it at "
+        "<https://example.com/a_b>.\n\n- one more\n- two\n\n```\nif a < b:\n    go()\n```"
+    )
+
+
+def test_every_borrowed_word_in_a_summary_is_inert(branch):
+    trick = "<img src=x> ![a](b) @all \x1b[2J \x9b `"
+    branch.git("branch", "--move", "@all<b>`")
+    for kind in ("feat(@all)!", "fix"):
+        branch.commit(
+            f"{kind}: {trick}\n\n/merge\n# {trick}\n\nBREAKING CHANGE: {trick}\n\n"
+            f"Co-authored-by: {trick} <script>",
+            {
+                f"@all`![a](b){kind}.py": f"def f(a='{trick}'): pass\n",
+                "package.json": '{"dependencies": {"@all` <b>": "\\n/merge"}}',
+            },
+        )
+    summary = branch.summary()
+    markdown = to_markdown(summary)
+    assert_inert(markdown, also=("heading", "hr", "strong"))
+    assert_inert(list_commits(summary.project), also=("heading",))
+    assert len(re.findall("(?m)^# ", markdown)) == 1
+    assert to_json(summary).isprintable()

@@ -1,0 +1,61 @@
+import pytest
+
+from mcp_here.errors import HereError
+from mcp_here.project.resolver import project_at
+from mcp_here.summary import summarize
+
+
+@pytest.mark.parametrize("base", ["main", "v1", "HEAD~1", "@^", ":/Start the", "refs/heads/main"])
+def test_any_revision_can_be_the_base(branch, base):
+    branch.git("tag", "--annotate", "--message=One", "v1")
+    branch.commit("Add a file named like the base", {"main": "text\n"})
+    assert len(branch.summary(base=base).commits) == 1
+
+
+@pytest.mark.parametrize(
+    ("base", "message"),
+    [
+        ("mian", "Unknown revision 'mian'(?s:.*)Did you mean main"),
+        ("master", "Did you mean main"),
+        ("main..HEAD", "two ends of a range"),
+        ("^main", "Unknown revision"),
+        ("main:README.md", "Unknown revision"),
+        ("main@{upstream}", "Unknown revision"),
+        ("main@{99}", "Unknown revision"),
+        ("--output=stolen", "Not a revision"),
+        ("a\0b", "Not a revision"),
+    ],
+)
+def test_a_bad_revision_is_explained(branch, base, message):
+    with pytest.raises(HereError, match=message):
+        branch.summary(base=base)
+
+
+def test_unrelated_histories_are_explained(branch):
+    branch.git("switch", "--orphan", "pages")
+    with pytest.raises(HereError, match="no commits yet"):
+        branch.summary()
+    branch.commit("Start again")
+    with pytest.raises(HereError, match="unrelated histories"):
+        branch.summary()
+
+
+def test_a_shallow_clone_is_told_to_deepen(branch, tmp_path):
+    branch.commit("One")
+    branch.commit("Two")
+    branch.git("clone", "--depth=1", "--no-single-branch", branch.path.as_uri(), tmp_path / "thin")
+    with pytest.raises(HereError, match=r"shallow clone(?s:.*)--unshallow"):
+        summarize(project_at(str(tmp_path / "thin")), base="origin/main")
+
+
+def test_a_partial_clone_is_told_to_fetch_and_is_not_fetched_into(branch, tmp_path):
+    branch.commit("Edit", {"src/app.py": "x = 2\n"})
+    branch.git("config", "uploadpack.allowFilter", "true")
+    branch.git("clone", "--filter=blob:none", branch.path.as_uri(), tmp_path / "thin")
+    with pytest.raises(HereError, match="partial clone"):
+        summarize(project_at(str(tmp_path / "thin")), base="origin/main")
+
+
+def test_a_plain_folder_is_not_a_repository(tmp_path):
+    with pytest.raises(HereError, match="Not a git repository"):
+        summarize(project_at(str(tmp_path)))

@@ -1,0 +1,110 @@
+import pytest
+
+
+def test_a_one_commit_fix_takes_a_few_lines(branch):
+    branch.start_from({"src/app.py": "def total(items):\n    return sum(items)\n"})
+    branch.commit(
+        "Count an empty basket as zero\n\n"
+        "The checkout page crashed for anyone who removed the last item from\ntheir basket.\n\n"
+        "Fixes #12\nSigned-off-by: A <a@example.com>\nCo-authored-by: Ada L <ada@example.com>",
+        {"src/app.py": "def total(items):\n    return sum(items or ())\n"},
+    )
+    assert branch.markdown() == (
+        "# Count an empty basket as zero\n\n"
+        "The checkout page crashed for anyone who removed the last item from their basket.\n\n"
+        "Closes #12.\n\n"
+        "- `src/app.py` (+1 -1): changes `total`\n\n"
+        "---\n\n"
+        "1 commit, 1 file, +1 -1 · about 1 minute to review · "
+        "`patch-1` against `main` (found by its usual name)\n\n"
+        "Co-authored-by: Ada L <ada@example.com>\n"
+    )
+
+
+def test_the_title_is_the_commit_that_the_branch_is_named_for(branch):
+    branch.git("branch", "--move", "ada/retry-uploads")
+    branch.commit("Extract the client", {"src/client.py": "a = 1\n" * 50})
+    branch.commit("Retry uploads that time out", {"src/upload.py": "b = 1\n"})
+    assert branch.json()["title"] == "Retry uploads that time out"
+
+
+def test_vague_commits_leave_the_title_to_the_branchs_name(branch):
+    branch.git("branch", "--move", "fix/123-slow-start")
+    branch.commit("wip", {"src/app.py": "x = 2\n"})
+    assert branch.json()["title"] == "Slow start"
+
+
+@pytest.mark.parametrize(
+    ("custom", "subject", "title"),
+    [
+        ("feat(ui): show thing", "Fix crash when empty.", "fix: fix crash when empty"),
+        ("feat(ui): show thing", "Cheese", "Cheese"),
+        ("Show thing", "handle an empty file", "Handle an empty file"),
+        ("Show thing", "os.walk is slow", "os.walk is slow"),
+        ("Show thing", "fix: empty files", "fix: empty files"),
+        ("[APP-1] Show thing", "Handle an empty file", "[APP-42] Handle an empty file"),
+    ],
+)
+def test_the_title_follows_the_repositorys_custom(branch, custom, subject, title):
+    for _ in range(5):
+        branch.commit(custom)
+    branch.git("branch", "--force", "main")
+    branch.git("branch", "--move", "APP-42")
+    branch.commit(subject, {"src/app.py": "x = 2\n"})
+    assert branch.json()["title"] == title
+
+
+def test_fixups_and_a_commit_with_its_revert_fold_away(branch):
+    branch.commit("feat: add export", {"export.py": "a = 1\n"})
+    branch.commit("feat!: drop import\n\nCloses #9", {"src/app.py": None})
+    branch.git("revert", "--no-edit", "HEAD")
+    branch.commit("fixup! feat: add export")
+    branch.commit("Address review comments\n\nRefs #7")
+    summary = branch.json()
+    folded = [commit["folded"] for commit in summary["commits"]]
+    assert folded == [None, "reverted", "reverted", "fixup", "fixup"]
+    assert (summary["new_features"], summary["breaking_changes"]) == (["add export"], [])
+    assert [issue["text"] for issue in summary["issues"]] == ["#7"]
+    assert "import" not in summary["description"]
+
+
+def test_reverting_a_revert_restores_the_original(branch):
+    branch.commit("Add export", {"export.py": "a = 1\n"})
+    branch.git("revert", "--no-edit", "HEAD")
+    branch.git("revert", "--no-edit", "HEAD")
+    assert [commit.folded for commit in branch.summary().commits] == [None, "reverted", "reverted"]
+
+
+def test_declared_types_and_breaks_are_read(branch):
+    branch.commit("feat(api)!: require a token")
+    branch.commit("fix: round down\n\nWhy.\n\nBREAKING CHANGE: totals may\nshrink\nRefs: #3")
+    branch.commit("refactor: split the parser")
+    summary = branch.json()
+    assert summary["breaking_changes"] == ["require a token", "totals may shrink"]
+    assert summary["bug_fixes"] == ["round down"]
+    assert summary["refactoring"] == ["split the parser"]
+    assert "**Features**\n\n- api: require a token" in summary["description"]
+
+
+@pytest.mark.parametrize(
+    ("remote", "url"),
+    [
+        ("git@github.com:acme/app.git", "https://github.com/acme/app/issues/5"),
+        (
+            "https://u:secret@gitlab.example.com/a/b/c",
+            "https://gitlab.example.com/a/b/c/-/issues/5",
+        ),
+        ("https://codeberg.org/acme/app", "https://codeberg.org/acme/app/issues/5"),
+        ("https://git.example.com/acme/app", None),
+    ],
+)
+def test_references_link_to_the_repositorys_own_forge(branch, remote, url):
+    branch.git("remote", "set-url", "origin", remote)
+    branch.commit("Tune the cache\n\nSee #5")
+    assert branch.json()["issues"] == [{"text": "#5", "closes": False, "url": url}]
+    assert (f"See [#5]({url})." if url else "See #5.") in branch.markdown()
+
+
+def test_a_negated_keyword_closes_nothing(branch):
+    branch.commit("Tune the cache\n\nThis does not fix #5, and only partially fixes #6.")
+    assert [issue["closes"] for issue in branch.json()["issues"]] == [False, False]

@@ -1,0 +1,179 @@
+import pytest
+
+from mcp_here.summary.languages import language_of
+from mcp_here.summary.model import File
+from mcp_here.summary.symbols import Comparison
+
+BODY = "    total = sum(item.price for item in basket)\n    return round(total * tax)\n"
+
+
+def compare(files):
+    """`{path: (old, new)}` as `{"change name"}`, with a `!` on each break."""
+    comparison = Comparison()
+    for path, (old, new) in files.items():
+        file = File(path, None, "modified", 1, 1, False, None, None)
+        comparison.add(file, language_of(path), old.encode(), new.encode())
+    changes = comparison.changes(lambda name: False)
+    return {f"{change.change} {change.name}{'!' * change.breaks}" for change in changes}
+
+
+# A file's frame, then a public and a private member, each with NAME, PARAMS and a value.
+LANGUAGES = {
+    "a.py": ("class K:\n  x = 1\n{}", "  def NAME(self, PARAMS): return 0\n", "  def _hid(s): 0\n"),
+    "a.js": ("export class K {{ {} }}", "NAME(PARAMS) { return 0 }\n", "#hid() {}\n"),
+    "a.ts": ("export class K {{ {} }}", "NAME(PARAMS): T { return 0 }\n", "private hid() {}\n"),
+    "a.tsx": ("export class K {{ {} }}", "NAME = (PARAMS) => <b>0</b>;\n", "private hid() {}\n"),
+    "a.go": ("package p\n{}", "func (k *K) NAME(PARAMS) int { return 0 }\n", "func (K) hid() {}\n"),
+    "a.rs": ("impl<T> K<T> {{ {} }}", "pub fn NAME(PARAMS) -> u8 { 0 }\n", "pub(crate) fn hid() {}"),
+    "a.java": ("public class K {{ {} }}", "public int NAME(PARAMS) { return 0; }", "void hid() {}"),
+    "a.cs": ("namespace N;\npublic class K {{ {} }}", "public int NAME(PARAMS) => 0;", "void hid() {}"),
+    "a.hpp": ("class API K {{ {} }};", "public: int NAME(PARAMS) { return 0; }", "private: int hid();"),
+    "a.rb": ("class K\n{}end\n", "def NAME(PARAMS)\n 0\nend\n", "private\ndef hid\nend\n"),
+    "a.php": ("<?php class K {{ {} }}", "function NAME(PARAMS) { return 0; }", "private function hid() {}"),
+}  # fmt: skip
+PARAMETERS = {"go": "X int", "rs": "X: u8", "java": "int X", "cs": "int X", "hpp": "int X"}
+
+
+@pytest.mark.parametrize("path", LANGUAGES)
+def test_each_language_reports_its_members(path):
+    frame, public, private = LANGUAGES[path]
+    parameter = (PARAMETERS | {"php": "$X"}).get(path[2:], "X")
+
+    def member(name, parameters="a", value="0"):
+        listed = ", ".join(parameter.replace("X", letter) for letter in parameters)
+        return public.replace("NAME", name).replace("PARAMS", listed).replace("0", value)
+
+    old = member("Same") + member("Edit") + member("Grow") + member("Gone", "xyz") + private
+    new = member("Fresh", "") + member("Same") + member("Edit", value="1") + member("Grow", "ab")
+    found = compare({path: (frame.format(old), frame.format(new))})
+    assert {change.replace("_hid", "hid").replace("#", "") for change in found} == {
+        *("added K.Fresh", "modified K.Edit", "signature K.Grow!", "removed K.Gone!"),
+        "removed K.hid",
+    }
+
+
+def test_in_c_the_header_is_the_api():
+    assert compare(
+        {
+            "lib.h": (
+                "EXPORT(int) open(char *a);\nint shut(void);\n",
+                "EXPORT(int) open(int a);\n",
+            ),
+            "lib.c": ("static char *help(void)\n{\n\treturn 0;\n}\n", ""),
+        }
+    ) == {"signature open!", "removed shut!", "removed help"}
+
+
+@pytest.mark.parametrize(
+    ("path", "frame", "old", "new", "breaks"),
+    [
+        ("a.py", "def f({}): pass", "a", "a, b=1", False),
+        ("a.py", "def f({}): pass", "a", "a: int, *rest, c=1, **more", False),
+        ("a.py", "def f({}): pass", "a, /", "b, /", False),
+        ("a.py", "def f({}): pass", "a, *, b", "a, b", False),
+        ("a.py", "def f({}): pass", "*, a=1, b=2", "*, b=2, a=1", False),
+        ("a.py", "def f({}): pass", "a", "b", True),
+        ("a.py", "def f({}): pass", "a, b", "b, a", True),
+        ("a.py", "def f({}): pass", "a=1", "a", True),
+        ("a.py", "def f({}): pass", "a, b=1", "a, *, b=1", True),
+        ("a.py", "def f({}): pass", "a", "a, *, b", True),
+        ("a.py", "def f({}): pass", "a, **more", "a", True),
+        ("a.py", "{} f(): pass", "def", "async def", True),
+        ("a.ts", "export function f({}) {{}}", "a: T", "b: T, c?: T, ...d: T[]", False),
+        ("a.ts", "{} f() {{}}", "export function", "function", True),
+        ("a.js", "const f = ({}) => 1\nmodule.exports = {{ f }}", "a", "a, b", True),
+        ("a.js", "const f = ({}) => 1", "a", "a, b", False),
+        ("a.rb", "def f({}); end", "a", "b, c: 1, &block", False),
+        ("a.rb", "def f({}); end", "a", "a, c:", True),
+        ("a.go", "package p\nfunc F({}) {{}}", "a, b int", "x int, y int, z ...int", False),
+        ("a.go", "package p\nfunc F() {} {{}}", "int", "(int, error)", True),
+        ("a.go", "package main\nfunc F({}) {{}}", "a int", "a string", False),
+        ("internal/a.go", "package p\nfunc F({}) {{}}", "a int", "a string", False),
+        ("a.cs", "public class K {{ public void F({}) {{}} }}", "T a", "T? a, int b = 1", False),
+        ("a.java", "public class K {{ {} void f() {{}} }}", "public", "private", True),
+        ("a.h", "int f({});", "struct s *a", "const s *b", False),
+    ],
+)
+def test_only_a_signature_that_rejects_old_calls_is_a_break(path, frame, old, new, breaks):
+    [change] = compare({path: (frame.format(old), frame.format(new))})
+    assert (change.split()[0], change.endswith("!")) == ("signature", breaks)
+
+
+def test_overloads_and_namesakes_do_not_collide():
+    frame = "public class A {{ public void f(int a) {{}} {} }} class B {{ void f(int a) {{ {} }} }}"
+    old, new = frame.format("public void f(long a) {}", ""), frame.format("", "g();")
+    assert compare({"A.java": (old, new)}) == {"removed A.f!", "modified B.f"}
+
+
+def test_a_moved_symbol_is_not_a_removal():
+    code = f"class Till:\n  def total(basket):\n{BODY}"
+    assert compare({"a.py": (code, ""), "b.py": ("", code)}) == {"moved Till"}
+
+
+def test_a_name_that_is_now_imported_is_not_a_break():
+    old, new = f"def total(basket):\n{BODY}", "from shop import total\n"
+    assert compare({"a.py": (old, new)}) == {"removed or moved total"}
+
+
+def test_a_rename_is_recognised_by_its_body():
+    old, new = f"def total(basket):\n{BODY}", f"def price(basket):\n{BODY}"
+    assert compare({"a.py": (old, new)}) == {"renamed price!"}
+
+
+def test_unlike_stubs_are_not_a_rename():
+    old, new = "def legacy(a, b):\n    return a + b\n", "def fresh(a, b):\n    return a * b\n"
+    assert compare({"a.py": (old, new)}) == {"removed legacy!", "added fresh"}
+
+
+def test_dropping_an_override_is_not_a_break():
+    old = "class A(B):\n  x = 1\n  def f(self): return super().f()\n"
+    assert compare({"a.py": (old, "class A(B):\n  x = 1\n")}) == {"removed A.f"}
+
+
+@pytest.mark.parametrize("damage", ["def broken(:\n", 'x = """\n', "if (((\n", "<<<<<<< HEAD\n"])
+def test_a_parse_error_is_not_a_removal(damage):
+    code = f"def total(basket):\n{BODY}class K:\n  def m(self): pass\n"
+    for found in compare({"a.py": (code, damage + code)}), compare({"a.py": (damage + code, code)}):
+        assert not [
+            change for change in found if "broken" not in change and "modified" not in change
+        ]
+
+
+def test_layout_and_line_endings_are_not_a_new_signature():
+    new = "\ufeffdef f(\r\n    a,  # the first\r\n    b,\r\n): pass\r\ndef g(): pass\r\n"
+    assert compare({"a.py": ("def f(a, b): pass\ndef g(): pass\n", new)}) == {"modified f"}
+
+
+def test_detected_breaks_are_listed_apart_from_declared_ones(branch):
+    branch.start_from({"lib.py": "def old(): pass\ndef grow(a): pass\n"})
+    branch.commit("feat!: need Python 4", {"lib.py": "def grow(a, b): pass\n"})
+    markdown = branch.markdown()
+    assert "## Breaking changes\n\n- need Python 4" in markdown
+    assert (
+        "## Public API removed or changed (detected)\n\n"
+        "- `def grow(a)` → `def grow(a, b)` in `lib.py`\n- Removed `def old()` in `lib.py`\n"
+    ) in markdown
+
+
+def test_a_long_signature_shows_only_what_differs(branch):
+    frame = "def f(" + "".join(f"argument_{n}, " for n in range(30)) + "{}, last) -> int: pass\n"
+    branch.change({"lib.py": frame.format("a")}, {"lib.py": frame.format("b")})
+    assert "`def f(…, a, …) -> int` → `def f(…, b, …) -> int`" in branch.markdown()
+
+
+def test_a_move_out_of_the_chosen_paths_is_not_a_break(branch):
+    code = f"def total(basket):\n{BODY}"
+    branch.change({"a/x.py": code + "def gone(): 0\n"}, {"a/x.py": "", "b/y.py": code + "#\n" * 99})
+    changes = {s.name: (s.change, s.breaks) for s in branch.summary(paths=["a"]).symbols}
+    assert changes == {"total": ("removed or moved", False), "gone": ("removed", True)}
+
+
+def test_files_that_were_not_inspected_are_named(branch):
+    files = {"huge.py": "x = 1\n" * 200_000, "app.js": "f();" * 9000, "a.zig": "fn f() {}\n"}
+    branch.commit("Add code", files)
+    assert branch.summary().not_inspected == {
+        "huge.py": "too large",
+        "app.js": "minified",
+        "a.zig": "no parser for its language",
+    }
+    assert "`huge.py` (too large)" in branch.markdown()
