@@ -103,9 +103,9 @@ def as_meta(directory: object, repo: Repo | None, alternatives: tuple[object, ..
     return {key: value for key, value in values.items() if value}
 
 
-def as_root(folder: Path | None, repo: Repo | None, alternatives: tuple[object, ...] = ()) -> Json:
+def as_root(uri: str | None, repo: Repo | None, alternatives: tuple[object, ...] = ()) -> Json:
     """A root that carries a project. With no folder to show, it gets one that exists nowhere."""
-    root: Json = {"uri": folder.as_uri() if folder else "file:///.mcp-here/no-folder"}
+    root: Json = {"uri": uri or "file:///.mcp-here/no-folder"}
     if repo:
         root["name"] = f"{ROOT_NAME_PREFIX}{repo}"
     if alternatives:

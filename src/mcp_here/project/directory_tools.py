@@ -1,5 +1,7 @@
 """`set_working_directory` and `get_working_directory`, for every face that offers them."""
 
+from typing import Any
+
 from mcp_here.errors import HereError
 from mcp_here.project.clues import Clues
 from mcp_here.project.launch import launch_directory
@@ -25,6 +27,24 @@ ANNOTATIONS = {
     },
     GET: {"readOnlyHint": True, "openWorldHint": False},
 }
+
+
+def definitions() -> list[dict[str, Any]]:
+    """The tools as `tools/list` shows them, for a face with no framework to describe them."""
+    parameter = {PARAMETER: {"type": "string", "description": PARAMETER_DESCRIPTION}}
+    schemas: dict[str, dict[str, Any]] = {
+        SET: {"properties": parameter, "required": [PARAMETER]},
+        GET: {"properties": {}},
+    }
+    return [
+        {
+            "name": name,
+            "description": DESCRIPTIONS[name],
+            "inputSchema": {"type": "object", **schema},
+            "annotations": ANNOTATIONS[name],
+        }
+        for name, schema in schemas.items()
+    ]
 
 
 def set_directory(resolver: Resolver, clues: Clues, directory: str) -> str:

@@ -84,7 +84,7 @@ class Finding:
         root = self.survey.locator.walker.meeting(needs, place) if needs else place.root
         alternatives: tuple[Repo | Path, ...]
         try:
-            repo, _, alternatives = self.identity(None)
+            repo, _, alternatives, _ = self.identity(None)
         except HereError:
             repo, alternatives = None, ()
         branch = checkout_at(place.git_root).branch if place.git_root else None
@@ -134,9 +134,28 @@ class Finding:
             )
         return found
 
+    def known(self, forge: str | None) -> tuple[Place | None, Identity | None]:
+        """As much as can be told, for those who can do without, so that no error is composed."""
+        place = found = None
+        try:
+            place = self.place() if self.lead else None
+            found = self.identity(forge) if place else self._claimed(forge)
+        except HereError:
+            if place is None:
+                with suppress(HereError):
+                    found = self._claimed(forge)
+        return place, found
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether there was no clue to go on, as opposed to a good one or a wrong one."""
+        return not (self.lead or self.failure)
+
     def was_opened(self) -> bool:
         """Whether the host or the user opened this project, so that programs may start in it."""
         place = self.place()
+        if self.doubts:
+            return False
         for lead in self._passed:
             source = lead.clue.source
             # Under a host with no project, a choice is the only way to open one.
@@ -149,7 +168,7 @@ class Finding:
 
     def options(self) -> list[str]:
         """The projects that the user could be asked to pick from."""
-        if self.lead or self.failure or self.user_declined:
+        if not self.is_blank or self.user_declined:
             return []
         rivals = [lead.label for lead in self.survey.rivals]
         return [*rivals, *self.survey.locator.saved_names()]

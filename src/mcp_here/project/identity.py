@@ -25,6 +25,8 @@ class Identity(NamedTuple):
     repo: Repo
     origin: str
     alternatives: tuple[Repo, ...] = ()
+    on_disk: bool = False
+    """Whether it was read from the project's folder."""
 
 
 class NoRepository(HereError):
@@ -62,7 +64,7 @@ def carried(clue: Clue, forge: str | None) -> Identity | None:
 def on_disk(place: Place, forge: str | None) -> Identity:
     """The repository according to the git remotes, then `project.faf`."""
     remotes = remotes_of((place.git_root, forge)) if place.git_root else ()
-    identity = among(remotes, forge)
+    identity = among(remotes, forge, True)
     if identity and not identity.alternatives:
         return identity
     text = repository_in_faf(place.root)
@@ -70,7 +72,7 @@ def on_disk(place: Place, forge: str | None) -> Identity:
     if named and forge in (None, named.host):
         remote = next((remote for remote in remotes if remote.repo.matches(named)), None)
         if remote or not identity:
-            return Identity(remote.repo if remote else named, FILE_NAME)
+            return Identity(remote.repo if remote else named, FILE_NAME, on_disk=True)
     if identity:
         return identity
     if remotes:
@@ -88,15 +90,17 @@ def on_disk(place: Place, forge: str | None) -> Identity:
 
 
 @lru_cache(256)
-def among(remotes: Sequence[Remote], forge: str | None) -> Identity | None:
+def among(remotes: Sequence[Remote], forge: str | None, on_disk: bool = False) -> Identity | None:
     """The best of a repository's remotes."""
     remotes = [remote for remote in remotes if forge in (None, remote.repo.host)]
     remotes.sort(key=lambda remote: _REMOTE_RANKS.get(remote.name, len(_REMOTE_RANKS)))
     if default := next((remote for remote in remotes if remote.is_default), None):
-        return Identity(default.repo, f"remote {default.name}, set as the default")
+        return Identity(default.repo, f"remote {default.name}, set as the default", (), on_disk)
     contenders = [remote for remote in remotes if remote.name in _REMOTE_RANKS] or remotes
     repos = _distinct(remote.repo for remote in contenders)
-    return Identity(repos[0], f"remote {contenders[0].name}", tuple(repos[1:])) if repos else None
+    if not repos:
+        return None
+    return Identity(repos[0], f"remote {contenders[0].name}", tuple(repos[1:]), on_disk)
 
 
 def _read(origin: str, text: str, default_host: str) -> Repo:

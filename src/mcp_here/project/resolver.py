@@ -51,11 +51,11 @@ class Resolver:
         self._mode = mode
         self._environ = environ
         allowed = settings.allow if remote else None
-        self._locator = Locator(System.current(environ), (*MARKERS, *settings.markers), allowed)
+        self.locator = Locator(System.current(environ), (*MARKERS, *settings.markers), allowed)
         here = None if remote else launch_directory()
         self._here = Path(here) if here else None
         code = None if mode == "terminal" else server_code
-        self._launch = Launch(here, self._locator, code) if here else None
+        self._launch = Launch(here, self.locator, code) if here else None
 
     def resolve(self, clues: Clues) -> Finding:
         """Raises `RootsNeeded`, or `HereError` for a wrong argument.
@@ -79,7 +79,7 @@ class Resolver:
         return directory
 
     def _resolve(self, clues: Clues, choosing: bool) -> Finding:
-        survey = Survey(clues, self._locator, self._environ, self._launch)
+        survey = Survey(clues, self.locator, self._environ, self._launch)
         finding = Finding(survey, self._settings)
         config = self._config(finding)
         if self._mode == "terminal":
@@ -118,9 +118,9 @@ class Resolver:
     def _configured(self, clue: Clue) -> Lead | HereError:
         try:
             try:
-                return Lead(clue, self._locator.insist(clue.path or "", None))
+                return Lead(clue, self.locator.insist(clue.path or "", None))
             except Relative:
-                place = self._locator.insist(clue.path or "", self._here)
+                place = self.locator.insist(clue.path or "", self._here)
         except Relative:
             return HereError(f"{clue.origin} is a relative path.", "Make it absolute.")
         except HereError as error:
@@ -153,7 +153,7 @@ class Resolver:
             finding.move_to(Lead(carried, rival.place))
             return
         try:
-            finding.move_to(Lead(clue, self._locator.insist(choice, None)))
+            finding.move_to(Lead(clue, self.locator.insist(choice, None)))
         except HereError as error:
             finding.fail(HereError(f"{error.cause} (chosen earlier)", "Choose another directory."))
 
@@ -166,7 +166,7 @@ class Resolver:
             return
         base = self._here if self._mode == "terminal" else current and current.directory
         try:
-            place = self._locator.insist(argument, base)
+            place = self.locator.insist(argument, base)
         except Relative:
             finding.survey.skipped[clue] = "it is relative, and no project is known to start from"
             finding.lose_place()

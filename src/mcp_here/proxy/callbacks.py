@@ -1,0 +1,106 @@
+"""A child's requests to the host: sampling, elicitation, and roots, which we repair or answer."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from mcp_here.hosts.clues import Json, obj
+from mcp_here.project.finding import Finding
+from mcp_here.proxy import roots, wire
+from mcp_here.proxy.board import HOST, Work
+from mcp_here.proxy.children import FIRST_CHILD, Child
+from mcp_here.proxy.inquiry import Desk, Inquiry
+from mcp_here.proxy.outbound import edits_everything
+from mcp_here.proxy.policy import Policy
+from mcp_here.proxy.wire import Id, Members, Message
+
+
+class _Callback(NamedTuple):
+    child: Child
+    id: Id
+    is_roots: bool
+
+
+class Callbacks:
+    def __init__(self, policy: Policy, desk: Desk) -> None:
+        self._policy = policy
+        self._desk = desk
+        self._board = desk.board
+        self._system = desk.resolver.locator.system
+        self._open: dict[Id, _Callback] = {}
+        """By the id that the host knows."""
+        self._offered: dict[int, Json] = {}
+        """The roots that we last gave each child in the handshake era."""
+
+    def request(self, child: Child, request: Message) -> None:
+        is_roots = request.method == "roots/list"
+        if is_roots and edits_everything(self._policy):
+            return self._board.run(self._offer(child, request.id))
+        # Every child counts its ids from the same start, so only one can keep its own.
+        id = request.id if child.number == FIRST_CHILD else self._board.new_id()
+        self._open[id] = _Callback(child, request.id, is_roots)
+        self._board.send(HOST, request.line if id == request.id else request.changed(id=id))
+
+    def respond(self, response: Message) -> bool:
+        """Whether this response of the host's is to a child's request."""
+        callback = self._open.pop(response.id, None)
+        if callback is None:
+            return False
+        changes: Members = {} if callback.id == response.id else {"id": callback.id}
+        if callback.is_roots:
+            result = wire.value(response.fields.get("result"))
+            if repaired := self._repaired(callback.child, result):
+                changes["result"] = repaired
+        line = response.changed(**changes) if changes else response.line
+        self._board.send(callback.child.number, line)
+        return True
+
+    def cancel(self, child: Child, id: Id, notice: Message) -> None:
+        known = (key for key, open in self._open.items() if (open.child, open.id) == (child, id))
+        host_id = next(known, id)
+        if host_id != id:
+            params = {**notice.part("params"), "requestId": host_id}
+            self._board.send(HOST, notice.changed(params=params))
+        elif child.number == FIRST_CHILD:
+            self._board.send(HOST, notice.line)
+        if host_id != id or child.number == FIRST_CHILD:
+            self._open.pop(host_id, None)
+
+    def forget(self, child: Child) -> None:
+        """The child has gone, so the user should not be left with its questions."""
+        self._offered.pop(child.number, None)
+        for id in [id for id, callback in self._open.items() if callback.child is child]:
+            del self._open[id]
+            self._board.send(HOST, wire.notification("notifications/cancelled", {"requestId": id}))
+
+    def repair_responses(self, child: Child, responses: Members) -> Members:
+        """A retry's `inputResponses`, with any list of roots repaired."""
+        return {key: self._repaired(child, wire.value(r)) or r for key, r in responses.items()}
+
+    def own_responses(self, finding: Finding | None, requests: Members) -> Json:
+        """Our answers to those `inputRequests` that are for roots, if roots are ours to give."""
+        if not edits_everything(self._policy):
+            return {}
+        keys = [k for k, r in requests.items() if obj(wire.value(r)).get("method") == "roots/list"]
+        return {key: roots.offered(finding, self._policy, self._system) for key in keys}
+
+    def turn_to(self, child: Child, finding: Finding) -> None:
+        """A call about this project is on its way to the child, which may have kept old roots."""
+        child.finding = finding
+        before = self._offered.get(child.number)
+        if before and before != roots.offered(finding, self._policy, self._system):
+            del self._offered[child.number]
+            self._board.send(child.number, wire.notification("notifications/roots/list_changed"))
+
+    def _offer(self, child: Child, id: Id) -> Work[None]:
+        finding = child.finding
+        if finding is None and self._policy.options.roots:
+            finding = yield from Inquiry(self._desk, {}, {}).with_clues(self._desk.resolver.resolve)
+            finding = child.finding or finding
+        offer = self._offered[child.number] = roots.offered(finding, self._policy, self._system)
+        self._board.send(child.number, wire.result(id, offer))
+
+    def _repaired(self, child: Child, result: object) -> Json | None:
+        lead = None
+        if child.number != FIRST_CHILD:
+            lead = Path(child.site.root or child.site.directory)
+        return roots.repaired(result, self._policy.reach, self._system, lead)

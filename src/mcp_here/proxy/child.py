@@ -1,0 +1,115 @@
+"""Starts a server's process, and stops it with everything that it started."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from mcp_here.errors import HereError
+
+if TYPE_CHECKING:
+    import psutil
+
+TERMINATION_SECONDS = 1.5
+
+
+class Process:
+    def __init__(
+        self,
+        words: Sequence[str],
+        directory: str | None = None,
+        environ: Mapping[str, str] | None = None,
+        stderr: int | None = None,
+    ) -> None:
+        program = words[0]
+        if sys.platform == "win32":
+            import shutil
+
+            # Windows itself looks only for `.exe`, and `npx` is `npx.cmd`.
+            program = shutil.which(program) or program
+        try:
+            self._popen = subprocess.Popen(
+                [program, *words[1:]],
+                cwd=directory,
+                env=environ,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                bufsize=0,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise _explain(words[0], error) from None
+        assert self._popen.stdin
+        assert self._popen.stdout
+        self.stdin, self.stdout = self._popen.stdin, self._popen.stdout
+        self._tree: set[psutil.Process] = set()
+        self._deadline = float("inf")
+
+    def wait(self) -> int:
+        """The exit status, as a shell would give it."""
+        status = self._popen.wait()
+        return status if status >= 0 else 128 - status
+
+    def has_exited(self, within: float) -> bool:
+        with suppress(subprocess.TimeoutExpired):
+            self._popen.wait(within)
+        return self._popen.returncode is not None
+
+    def note_descendants(self) -> None:
+        """Once the server has gone, nothing links us to those that left its process group."""
+        import psutil
+
+        with suppress(psutil.Error):
+            if self._popen.returncode is None:
+                server = psutil.Process(self._popen.pid)
+                self._tree |= {server, *server.children(recursive=True)}
+
+    def stop(self, seconds: float = TERMINATION_SECONDS) -> None:
+        """Ask the whole tree to end, and after `seconds` make it. A second call can hasten that."""
+        self.note_descendants()
+        self._deadline = min(self._deadline, time.monotonic() + seconds)
+        self._signal(kill=False)
+        while time.monotonic() < self._deadline and self._is_alive():
+            time.sleep(0.01)
+        self._signal(kill=True)
+        self._popen.wait()
+
+    def _is_alive(self) -> bool:
+        import psutil
+
+        for process in self._tree:
+            with suppress(psutil.Error):
+                if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                    return True
+        return self._popen.poll() is None
+
+    def _signal(self, kill: bool) -> None:
+        import psutil
+
+        group = self._popen.pid
+        if sys.platform != "win32":
+            with suppress(OSError):
+                os.killpg(group, signal.SIGKILL if kill else signal.SIGTERM)
+        for process in self._tree:
+            with suppress(psutil.Error, OSError):
+                if kill:
+                    process.kill()
+                elif sys.platform == "win32" or os.getpgid(process.pid) != group:
+                    process.terminate()
+
+
+def _explain(program: str, error: OSError) -> HereError:
+    if isinstance(error, FileNotFoundError) and not os.path.dirname(program):
+        return HereError(
+            f"Cannot start {program}: it is not on PATH ({os.environ.get('PATH', '')}).",
+            "Install it, or give its full path. Desktop apps have a shorter PATH than your shell.",
+        )
+    return HereError(
+        f"Cannot start {program}: {error.strerror}.",
+        "Check that the path is right, and that the file is a program that you may run.",
+    )

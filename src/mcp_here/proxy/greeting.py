@@ -1,0 +1,26 @@
+"""The server's answer to `initialize` or `server/discover`, and what we add to it."""
+
+from mcp_here.hosts.clues import CODEX_SANDBOX_KEY, Host, obj, text
+from mcp_here.proxy import wire
+from mcp_here.proxy.policy import Policy
+from mcp_here.proxy.wire import Members
+
+_SERVER_KEY = "io.modelcontextprotocol/serverInfo"
+
+
+def server_name(result: Members) -> str:
+    info = wire.value(result.get("serverInfo")) or obj(wire.value(result.get("_meta"))).get(
+        _SERVER_KEY
+    )
+    return text(obj(info).get("name")) or ""
+
+
+def amended(result: Members, host: Host, policy: Policy) -> Members | None:
+    """None if nothing needs adding."""
+    capabilities = obj(wire.value(result.get("capabilities")))
+    added = {}
+    if host.is_codex:
+        added["experimental"] = {**obj(capabilities.get("experimental")), CODEX_SANDBOX_KEY: {}}
+    if policy.options.directory_tools and "tools" not in capabilities:
+        added["tools"] = {}
+    return {**result, "capabilities": {**capabilities, **added}} if added else None

@@ -1,0 +1,53 @@
+"""What outlives a call inside one child: its tasks and its resource subscriptions."""
+
+from mcp_here.hosts.clues import obj, text
+from mcp_here.proxy import wire
+from mcp_here.proxy.call import Call
+from mcp_here.proxy.children import Child
+from mcp_here.proxy.wire import Members, Message
+
+_MOST = 10_000
+_FINISHED = ("completed", "failed", "cancelled")
+
+Key = tuple[str, object]
+
+
+class Holds:
+    def __init__(self) -> None:
+        self._owners: dict[Key, Child] = {}
+
+    def note_start(self, call: Call, child: Child, result: Members) -> None:
+        if "task" in result or "taskId" in result:
+            task = wire.members(result["task"]) if "task" in result else result
+            key = "task", text(wire.value(task.get("taskId")))
+        elif call.message.method == "resources/subscribe":
+            key = "resource", text(wire.value(call.params.get("uri")))
+        else:
+            return
+        child.holds.add(key)
+        self._owners[key] = child
+        if len(self._owners) > _MOST:
+            oldest = next(iter(self._owners))
+            self._owners.pop(oldest).holds.discard(oldest)
+
+    def owner(self, request: Message) -> Child | None:
+        """The child that a later request about a task or a subscription belongs to."""
+        return self._owners.get(_key(request))
+
+    def note_end(self, request: Message, child: Child, response: Message) -> None:
+        status = obj(wire.value(response.fields.get("result"))).get("status")
+        if request.method not in ("tasks/get", "tasks/update") or status in _FINISHED:
+            child.holds.discard(_key(request))
+
+
+def is_about_a_hold(method: str) -> bool:
+    return method == "resources/unsubscribe" or (
+        method.startswith("tasks/") and method != "tasks/list"
+    )
+
+
+def _key(request: Message) -> Key:
+    kind, name = (
+        ("task", "taskId") if request.method != "resources/unsubscribe" else ("resource", "uri")
+    )
+    return kind, text(wire.value(request.part("params").get(name)))

@@ -1,0 +1,69 @@
+"""How one server is treated: the user's options, laid over the server's profile."""
+
+from collections.abc import Mapping
+
+from mcp_here.project.resolver import Resolver
+from mcp_here.project.settings import Settings
+from mcp_here.project.urls import DEFAULT_FORGE, forge_host
+from mcp_here.proxy.command import Command
+from mcp_here.proxy.options import Options
+from mcp_here.proxy.profiles import Profile, recognise, recognise_name, setting_in
+from mcp_here.proxy.reach import Kind, Reach
+from mcp_here.proxy.rules import USUAL_NAMES, Rules
+
+_NO_PROFILE = Profile("")
+
+
+class Policy:
+    def __init__(self, options: Options, environ: Mapping[str, str], launch: str) -> None:
+        self.options = options
+        self.command = Command(options.command, launch) if options.command else None
+        self._environ = environ
+        self._words = [options.url] if options.url else options.command
+        isolated = self.command and self.command.is_isolated
+        kind: Kind = "remote" if options.url else "isolated" if isolated else "local"
+        self.reach = Reach(kind, options.maps)
+        self._adopt(recognise(self._words))
+
+    def introduced_as(self, name: str) -> None:
+        """A server behind a script of the user's is known only once it gives its name."""
+        if not self.profile and (profile := recognise_name(name)):
+            self._adopt(profile)
+
+    def resolver(self) -> Resolver:
+        options = self.options
+        markers = tuple(options.markers)
+        settings = Settings(
+            options.project, options.repo, markers, can_choose=options.directory_tools
+        )
+        code = self.command.own_code if self.command else list[str]
+        return Resolver(settings, environ=self._environ, server_code=code)
+
+    def _adopt(self, known: Profile | None) -> None:
+        options, profile = self.options, known or _NO_PROFILE
+        # A container, or a server at a URL, does not see our variables.
+        environ = {
+            name: value
+            for name, value in self._environ.items()
+            if self.reach.kind == "local" or name in self._words
+        }
+        self.profile = known
+        self.forge = profile.forge_for(self._words, environ)
+        """The server's own forge, where it has one."""
+        if options.forge:
+            self.forge = forge_host(options.forge)
+        pinned = any(setting_in(name, self._words, environ) for name in profile.unless)
+        self.rules = Rules(
+            groups=() if pinned or "" in options.no_fill else profile.fill or USUAL_NAMES,
+            custom=options.fill,
+            never=options.no_fill,
+            reads=profile.reads,
+            leave=profile.leave,
+            forge=self.forge or (None if profile.is_forge else DEFAULT_FORGE),
+            account=profile.account_for(self._words),
+            reach=self.reach,
+        )
+        needs_one = profile.single or profile.is_forge or self.reach.kind != "local"
+        has_root = bool(self.command and self.command.has_root)
+        self.follows = not options.single and (has_root or not needs_one)
+        """Whether each project gets a child of its own."""

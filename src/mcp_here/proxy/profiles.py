@@ -1,0 +1,98 @@
+"""Recognises a server from how it is started, or from what it calls itself."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import NamedTuple
+
+from mcp_here.project.urls import forge_host
+
+
+class Profile(NamedTuple):
+    """One table of profiles.toml."""
+
+    title: str
+    commands: Sequence[str] = ()
+    """The names of its packages, programs and images."""
+    urls: Sequence[str] = ()
+    """Patterns for the hosts that serve it."""
+    names: Sequence[str] = ()
+    """What it gives as `serverInfo.name`."""
+    forge: str | None = None
+    forge_settings: Sequence[str] = ()
+    """The flags and variables that point it at another host, strongest first."""
+    account_follows_command: bool = False
+    """Whether it serves only the organisation that is its first argument."""
+    fill: Sequence[Mapping[str, str]] = ()
+    """Parameters that go together, and their templates. These replace the usual names.
+
+    One that ends in `?` is filled along with the others even if it is optional.
+    """
+    reads: Sequence[str] = ()
+    """Patterns for the tools that only read, where the server's own hints do not say so."""
+    leave: Sequence[str] = ()
+    """Patterns for the tools that are never filled."""
+    unless: Sequence[str] = ()
+    """Variables that turn filling off."""
+    single: bool = False
+    """Whether one process must serve every project. True of any forge's server as well."""
+
+    @property
+    def is_forge(self) -> bool:
+        return bool(self.forge or self.forge_settings)
+
+    def forge_for(self, words: Sequence[str], environ: Mapping[str, str]) -> str | None:
+        """The host that the server will talk to, when it is started with these words."""
+        served = (word for word in words if self._serves(word) and "githubcopilot" not in word)
+        settings = (setting_in(name, words, environ) for name in self.forge_settings)
+        url = next(filter(None, (*served, *settings)), None)
+        return (
+            re.sub(r"^(copilot-)?api\.", "", forge_host(url.split(",")[0])) if url else self.forge
+        )
+
+    def account_for(self, words: Sequence[str]) -> str | None:
+        if not self.account_follows_command:
+            return None
+        after = next((words[i + 1 :] for i, word in enumerate(words) if self.is_run_by(word)), ())
+        return after[0] if after and not after[0].startswith("-") else None
+
+    def is_run_by(self, word: str) -> bool:
+        plain = re.sub(r"(?<=[^/])(@|==|:)[^/]*$|\.(exe|cmd)$", "", word.replace("\\", "/").lower())
+        return self._serves(word) or any(
+            f"/{plain}".endswith(f"/{name}") or f"/node_modules/{name}/" in plain
+            for name in self.commands
+        )
+
+    def _serves(self, word: str) -> bool:
+        is_url = word.startswith(("https://", "http://"))
+        return is_url and any(fnmatchcase(forge_host(word), pattern) for pattern in self.urls)
+
+
+@cache
+def profiles() -> tuple[Profile, ...]:
+    with open(os.path.join(os.path.dirname(__file__), "profiles.toml"), "rb") as file:
+        return tuple(Profile(**table) for table in tomllib.load(file).values())
+
+
+def recognise(words: Sequence[str]) -> Profile | None:
+    """The profile for a command line, or for `[url]`. An earlier word outranks a later one."""
+    tokens = (token for word in words for token in (word, *word.split()))
+    return next((p for token in tokens for p in profiles() if p.is_run_by(token)), None)
+
+
+def recognise_name(name: str) -> Profile | None:
+    return next((profile for profile in profiles() if name in profile.names), None)
+
+
+def setting_in(name: str, words: Sequence[str], environ: Mapping[str, str]) -> str | None:
+    """A flag's value, or a variable's: as `env` or `docker -e` sets it, or else inherited."""
+    tokens = [token.strip("'\"") for word in words for token in word.split()]
+    for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
+        if token.removeprefix("--env=").startswith(f"{name}="):
+            return token.partition(f"{name}=")[2].strip("'\"")
+        if token == name and name.startswith("-"):
+            return following
+    return environ.get(name)

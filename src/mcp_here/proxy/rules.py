@@ -1,0 +1,161 @@
+"""Which of a tool's parameters are filled, and why the others are not. No I/O."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from mcp_here.hosts.clues import Json, obj, text
+from mcp_here.project.urls import DEFAULT_FORGE
+from mcp_here.proxy.reach import Reach
+from mcp_here.proxy.templates import Template, template
+
+USUAL_NAMES: tuple[Mapping[str, str], ...] = (
+    {"owner": "{owner}", "repo": "{name}"},
+    {"repo_path": "{git_root}"},
+    {"project_root": "{root}"},
+    {"project_path": "{root}"},
+    {"project_dir": "{root}"},
+    {"workspace_root": "{root}"},
+    {"working_directory": "{directory}"},
+    {"cwd": "{directory}"},
+)
+
+
+class Slot(NamedTuple):
+    """A parameter of one tool, by its real name."""
+
+    name: str
+    template: Template
+    required: bool
+
+
+Group = tuple[Slot, ...]
+"""Parameters that name one thing together, such as `owner` and `repo`."""
+
+
+class Plan(NamedTuple):
+    groups: tuple[Group, ...] = ()
+    """What is filled when a call lacks it."""
+    recognised: tuple[Group, ...] = ()
+    """Also those that are understood but never filled."""
+    folders: tuple[Slot, ...] = ()
+    """The parameters that hold a project's folder, required or not."""
+    passed_over: Mapping[str, str] = {}
+    """Why each recognised parameter that is not filled is not."""
+    writes: bool = True
+    left_alone: bool = False
+
+
+class Rules(NamedTuple):
+    """How one server's tools are filled. The default suits a local server with no profile."""
+
+    groups: Sequence[Mapping[str, str]] = USUAL_NAMES
+    custom: Sequence[tuple[str, str, str]] = ()
+    """From `--fill`: a pattern for tools, a parameter and a template."""
+    never: Sequence[str] = ()
+    """From `--no-fill`: patterns for `TOOL`, `PARAM` or `TOOL.PARAM`."""
+    reads: Sequence[str] = ()
+    leave: Sequence[str] = ()
+    forge: str | None = DEFAULT_FORGE
+    account: str | None = None
+    """The only organisation that the server works in."""
+    reach: Reach = Reach()
+
+    def plan(self, tool: Json) -> Plan:
+        name = text(tool.get("name")) or ""
+        schema, hints = obj(tool.get("inputSchema")), obj(tool.get("annotations"))
+        listed = schema.get("required")
+        required = {entry for entry in listed if text(entry)} if isinstance(listed, list) else set()
+        recognised = tuple(self._recognise(name, obj(schema.get("properties")), required))
+        known_to_read = _matches(name, self.reads)
+        writes = not (known_to_read or hints.get("readOnlyHint") is True)
+
+        naming = {slot.name for group in recognised for slot in group if slot.template.names_repo}
+        # The user approves a call before it is filled, so they would not see what it is aimed at.
+        if _matches(name, self.leave):
+            objection = "the server's profile leaves this tool alone"
+        elif hints.get("destructiveHint") is True and not known_to_read:
+            objection = "the tool is marked as destructive"
+        elif writes and required and required <= naming:
+            objection = "the tool may change things, and takes only the repository's name"
+        else:
+            objection = None
+
+        groups, passed_over = [], {}
+        for group in recognised:
+            if reason := objection or self._objection(name, group):
+                passed_over.update({slot.name: reason for slot in group})
+            else:
+                groups.append(group)
+        slots = (slot for group in recognised for slot in group if slot.template.is_folder)
+        folders = tuple(slot for slot in slots if not self._is_excluded(name, slot))
+        return Plan(tuple(groups), recognised, folders, passed_over, writes, bool(objection))
+
+    def _recognise(self, tool: str, properties: Json, required: set[str]) -> Iterator[Group]:
+        free = {_plain(name): name for name, schema in properties.items() if _takes_text(schema)}
+        # The last `--fill` wins. Those that name a repository belong together, as a pair does.
+        custom = {name: form for pattern, name, form in self.custom if fnmatchcase(tool, pattern)}
+        custom = {name: form for name, form in custom.items() if _plain(name) in free}
+        pair = {name: form for name, form in custom.items() if template(form).names_repo}
+        singles = [{name: form} for name, form in custom.items() if name not in pair]
+        for wanted in (pair, *singles, *self.groups):
+            if wanted and all(_plain(name) in free for name in wanted):
+                names = [free.pop(_plain(name)) for name in wanted]
+                slots = zip(names, wanted.items(), strict=True)
+                group = [(Slot(n, template(form), n in required), key) for n, (key, form) in slots]
+                if all(slot.required or key.endswith("?") for slot, key in group):
+                    yield tuple(slot for slot, _ in group)
+                else:
+                    yield tuple(slot._replace(required=False) for slot, _ in group)
+
+    def _objection(self, tool: str, group: Group) -> str | None:
+        if any(self._is_excluded(tool, slot) for slot in group):
+            return "--no-fill excludes it"
+        if not any(slot.required for slot in group):
+            return "it is optional" if len(group) == 1 else "the tool does not require all of these"
+        if any(slot.template.holds_path for slot in group) and not self.reach.takes_paths:
+            return "the server cannot see this machine's folders; see --map"
+        if any(slot.template.names_repo for slot in group) and not self.forge:
+            return "the server's forge is not known; see --forge"
+        return None
+
+    def _is_excluded(self, tool: str, slot: Slot) -> bool:
+        return any(_matches(name, self.never) for name in (tool, slot.name, f"{tool}.{slot.name}"))
+
+
+def relaxed(tool: Json, plan: Plan) -> Json:
+    """The tool as the model should see it. It is the same for every project."""
+    slots = [slot for group in plan.groups for slot in group if slot.required]
+    if not slots:
+        return tool
+    schema = tool["inputSchema"]
+    properties = dict(schema["properties"])
+    for name, form, _ in slots:
+        what = "the current repository" if form.names_repo else "the current project"
+        sentence = f"Leave out to use {what if form.fields else 'the default'}."
+        before = (text(properties[name].get("description")) or "").rstrip()
+        stop = "" if before.endswith((".", "!", "?")) else "."
+        description = f"{before}{stop} {sentence}" if before else sentence
+        properties[name] = {**properties[name], "description": description}
+    filled = [slot.name for slot in slots]
+    required = [name for name in schema["required"] if name not in filled]
+    return {**tool, "inputSchema": {**schema, "properties": properties, "required": required}}
+
+
+def _plain(name: str) -> str:
+    """`repo_path`, `repoPath` and `repo-path` are one name."""
+    return re.sub("[-_?]", "", name).lower()
+
+
+def _takes_text(schema: object) -> bool:
+    if not isinstance(schema, dict) or "enum" in schema or "const" in schema:
+        return False
+    if isinstance(forms := schema.get("anyOf") or schema.get("oneOf"), list):
+        return any(map(_takes_text, forms))
+    kind = schema.get("type", None if "$ref" in schema else "string")
+    return kind == "string" or (isinstance(kind, list) and "string" in kind)
+
+
+def _matches(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)

@@ -1,0 +1,129 @@
+"""JSON-RPC messages, opened only as deep as needed, so that the rest keeps its bytes."""
+
+import json
+import re
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+
+MESSAGE_LIMIT = 256 << 20
+INTERNAL_ERROR, INVALID_REQUEST = -32603, -32600
+
+Id = int | float | str | None
+Members = dict[str, Any]
+"""An object's members. Those that were read are `Raw`; those that we set are plain values."""
+
+_decode = msgspec.json.Decoder().decode
+_decode_members = msgspec.json.Decoder(dict[str, Raw]).decode
+_decode_items = msgspec.json.Decoder(list[Raw]).decode
+_encode = msgspec.json.Encoder().encode
+_UNREADABLE = (msgspec.DecodeError, ValueError, RecursionError)
+
+
+def value(raw: Raw | bytes | None) -> Any:
+    """None if it is absent or not JSON."""
+    if raw is None:
+        return None
+    try:
+        return _decode(raw)
+    except _UNREADABLE:
+        # Real servers write what msgspec rejects: NaN, and half of an emoji that was cut in two.
+        try:
+            return json.loads(bytes(raw).decode("utf-8-sig", "replace"))
+        except _UNREADABLE:
+            return None
+
+
+def members(raw: Raw | bytes | None) -> Members:
+    """Empty if it is absent or not an object."""
+    if raw is None:
+        return {}
+    try:
+        return _decode_members(raw)
+    except _UNREADABLE:
+        whole = value(raw)
+        return {k: _respelled(v) for k, v in whole.items()} if isinstance(whole, dict) else {}
+
+
+def items(raw: Raw | bytes | None) -> list[Raw] | None:
+    """None if it is absent or not an array."""
+    if raw is None:
+        return None
+    try:
+        return _decode_items(raw)
+    except _UNREADABLE:
+        whole = value(raw)
+        return list(map(_respelled, whole)) if isinstance(whole, list) else None
+
+
+def encode(data: object) -> bytes:
+    try:
+        return _encode(data)
+    except UnicodeEncodeError:
+        return json.dumps(data, default=value).encode()
+
+
+def _respelled(data: object) -> Raw:
+    return Raw(json.dumps(data))
+
+
+class Message:
+    """A request, a notification or a response, with the line that it came in."""
+
+    __slots__ = ("fields", "id", "line", "method")
+
+    def __init__(self, line: bytes, fields: Members) -> None:
+        self.line = line
+        self.fields = fields
+        self.method: str | None = value(fields.get("method"))
+        self.id: Id = value(fields.get("id"))
+
+    @classmethod
+    def read(cls, line: bytes) -> "Message | None":
+        """None if this is not one JSON-RPC message."""
+        fields = members(line)
+        message = cls(line, fields)
+        if isinstance(message.id, (dict, list)):
+            return None
+        if message.method is None:
+            return message if "id" in fields and ("result" in fields or "error" in fields) else None
+        # A server's JSON log line may well have a `method`.
+        return message if isinstance(message.method, str) and "jsonrpc" in fields else None
+
+    def part(self, name: str) -> Members:
+        return members(self.fields.get(name))
+
+    def changed(self, **fields: object) -> bytes:
+        return encode({**self.fields, **fields})
+
+
+def request(id: Id, method: str, params: object) -> bytes:
+    fields = {"jsonrpc": "2.0", "id": id, "method": method, "params": params or None}
+    return encode({name: field for name, field in fields.items() if field is not None})
+
+
+def notification(method: str, params: object = None) -> bytes:
+    return request(None, method, params)
+
+
+def result(id: Id, data: object) -> bytes:
+    return encode({"jsonrpc": "2.0", "id": id, "result": data})
+
+
+def error(id: Id, message: str, code: int = INTERNAL_ERROR) -> bytes:
+    return encode({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
+
+
+_ID = rb'"id"\s*:\s*(-?\d+|"[^"\\]*")'
+_PLAIN_MEMBER = rb'"\w+"\s*:\s*"[^"\\]*"'
+_ID_AT_START = re.compile(rb"\s*\{\s*(?:%s\s*,\s*)*%s" % (_PLAIN_MEMBER, _ID))
+_ID_AT_END = re.compile(rb"%s(?:\s*,\s*%s)*\s*\}\s*$" % (_ID, _PLAIN_MEMBER))
+_RESPONSE = re.compile(rb'[^{]*\{[^{]*"(result|error)"\s*:')
+
+
+def in_place_of_oversized(start: bytes, end: bytes) -> tuple[bytes, bool]:
+    """The error for a message past the limit, judged by its two ends, and if it was a response."""
+    found = _ID_AT_START.match(start) or _ID_AT_END.search(end)
+    reason = f"mcp-here: a message is over the limit of {MESSAGE_LIMIT >> 20} MiB. Ask for less."
+    return error(found and value(found[1]), reason, INVALID_REQUEST), bool(_RESPONSE.match(start))
