@@ -1,0 +1,60 @@
+"""What to run, and what came of it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Json = dict[str, Any]
+
+SERVER_NAME = "rig"
+
+
+@dataclass(frozen=True)
+class Step:
+    """One tool call that the mock model makes."""
+
+    tool: str
+    arguments: Json = field(default_factory=dict)
+    kind: Literal["mcp", "builtin"] = "mcp"
+    """`mcp`: a tool of the server under test. `builtin`: one of the host's own."""
+    agent: str | None = None
+    """For a sub-agent's step, the prompt that the sub-agent is started with."""
+
+
+@dataclass(frozen=True)
+class Scenario:
+    host: str
+    server: list[str]
+    """Its command, with absolute paths. Empty to configure none."""
+    cwd: str
+    steps: list[Step]
+    host_args: list[str] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
+    """Added to the host's otherwise minimal environment."""
+    settings: Json = field(default_factory=dict)
+    """Merged into the host's user settings."""
+    server_entry: Json = field(default_factory=dict)
+    """Merged into the server's entry in the host's MCP configuration."""
+    home_files: dict[str, str] = field(default_factory=dict)
+    """Extra files, by path relative to the scratch HOME."""
+    approve: bool = True
+    """Whether the server's tools are approved in advance."""
+    setup: list[list[str]] = field(default_factory=list)
+    """Commands run in the scratch HOME before the host starts. Each must succeed."""
+    teardown: list[list[str]] = field(default_factory=list)
+    """The same, after it has exited."""
+    timeout: float = 120
+
+
+@dataclass(frozen=True)
+class Outcome:
+    results: list[str]
+    """The result of each completed step, as the model received it."""
+    requests: list[Json]
+    """Every request body that the host sent to the model."""
+    exit_code: int | None
+    """None if the host timed out."""
+    output: str
+    printed_around: list[str]
+    """The output of each set-up command, then of each teardown command."""
