@@ -127,6 +127,14 @@ def test_codex_must_be_told_to_pass_a_token_on(home):
     assert doctor("--host", "codex", env={"PAT": "x"})["ok"]
 
 
+def test_another_projects_variables_are_not_judged_from_here(home, repo):
+    mcp_here("install", "claude-code", "--yes")
+    servers = {"mcpServers": {"s": wrapped("--", "git", "${NOT_SET}")}}
+    write(home / ".claude.json", {"projects": {str(repo.path): servers}})
+    assert doctor("--host", "claude-code", cwd=home)["ok"]
+    assert "NOT_SET" in problems(doctor("--host", "claude-code", cwd=repo.path / "src"))
+
+
 def test_a_comment_is_a_problem_where_the_host_cannot_read_it(home):
     write(home / ".claude.json", "{} // mine")
     assert "plain JSON" in problems(doctor("--host", "claude-code"))
@@ -154,7 +162,8 @@ def test_a_named_server_gets_a_table_of_what_is_filled(home, repo, server):
 
 
 def test_the_table_follows_the_entrys_own_options(home, make_repo, server):
-    entry = wrapped("--fill", "state={branch}", "--", *server)
+    fills = ("--fill", "state={branch}", "--project", "${workspaceFolder}")
+    entry = wrapped(*fills, "--", *server)
     write(home / ".cursor/mcp.json", {"mcpServers": {"s": entry}})
     [found] = doctor("s", "--host", "cursor", cwd=make_repo(origin=False).path)["servers"]
     parameters = {parameter["name"]: parameter for parameter in found["parameters"]}

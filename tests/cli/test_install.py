@@ -73,6 +73,28 @@ def test_servers_with_a_profile_are_wrapped_and_it_says_what_is_filled(cursor):
     assert servers(cursor)["other"] == OTHER
 
 
+@pytest.mark.parametrize(
+    ("entry", "said"),
+    [
+        (
+            {"command": "github-mcp-server", "env": {"GITHUB_HOST": "https://git.corp.test"}},
+            "s: wrapping fills owner, repo (for git.corp.test).",
+        ),
+        (
+            {"url": "https://api.githubcopilot.com/mcp/"},
+            "left alone: its sign-in belongs to cursor",
+        ),
+        ({"command": "docker", "args": ["run", "-i", "mcp-server-git"]}, None),
+        ({"command": "npx", "args": ["@playwright/mcp"]}, None),
+    ],
+)
+def test_a_server_is_offered_only_if_wrapping_would_fill_something(cursor, entry, said):
+    write(cursor, {"mcpServers": {"s": entry}})
+    output = install("cursor")
+    assert said in output if said else "cursor: s" not in output
+    assert (servers(cursor)["s"] != entry) == ("wrapping fills" in output)
+
+
 def test_naming_servers_wraps_just_those(cursor):
     assert "git could be wrapped too" in install("cursor", "--wrap", "other")
     assert servers(cursor)["git"] == GIT

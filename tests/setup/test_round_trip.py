@@ -11,7 +11,7 @@ from mcp_here.errors import HereError
 from mcp_here.hosts.config.entries import entries
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.config.table import known_hosts
-from mcp_here.setup import wrapping
+from mcp_here.setup import offers
 from mcp_here.setup.install import Planner
 from mcp_here.setup.record import Record
 from mcp_here.setup.uninstall import without_our_edits
@@ -41,7 +41,7 @@ ENTRIES = st.builds(
     st.dictionaries(KEYS, VALUES, max_size=3),
 )
 HOOKS = st.fixed_dictionaries({"hooks": st.lists(st.fixed_dictionaries({"command": WORDS}))})
-PLANNER = Planner("/new/mcp-here", lambda entry: not wrapping.obstacle(entry))
+PLANNER = Planner("/new/mcp-here", lambda entry: not offers.obstacle(entry))
 
 
 def assert_undone(plan, host, data):
@@ -66,7 +66,7 @@ def test_servers(name, servers):
     host = known_hosts()[name]
     data = {host.key: servers}
     for entry in entries(host, data):
-        assert isinstance(wrapping.fills(entry), str)
+        assert isinstance(offers.fills(entry), str)
         assert all(fix for _, fix in unexpanded(entry))
     assert_undone(PLANNER.servers, host, data)
 

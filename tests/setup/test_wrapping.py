@@ -3,7 +3,8 @@ import pytest
 from mcp_here.hosts.config.entries import Entry, entries
 from mcp_here.hosts.config.table import known_hosts
 from mcp_here.setup.launcher import Invocation
-from mcp_here.setup.wrapping import obstacle, unwrapped, wrapped
+from mcp_here.setup.offers import obstacle
+from mcp_here.setup.wrapping import unwrapped, wrapped
 
 URL = "https://api.githubcopilot.com/mcp/"
 HEADERS = {"Authorization": "Bearer ${TOKEN}"}

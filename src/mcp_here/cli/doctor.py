@@ -76,7 +76,7 @@ def _named(names: list[str], hosts: list[Host], project: Path | None) -> list[En
         for path in host.server_files(project):
             with suppress(HereError):  # It is among the checks already.
                 known += entries(host, ConfigFile.read(path).data)
-    known = [e for e in known if not e.project or Path.cwd().is_relative_to(e.project)]
+    known = [entry for entry in known if entry.applies_here]
     review.check_names(names, known)
     return [entry for entry in known if entry.name in names]
 

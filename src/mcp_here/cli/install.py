@@ -14,7 +14,7 @@ from mcp_here.errors import HereError
 from mcp_here.hosts.config.entries import Entry, entries
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.config.table import Host, known_hosts
-from mcp_here.setup import install, wrapping
+from mcp_here.setup import install, offers
 from mcp_here.setup.change import Change
 from mcp_here.setup.launcher import PROGRAM, own_path
 
@@ -44,12 +44,10 @@ def run(arguments: list[str]) -> int:
         for change in changes:
             with failures.collected():
                 backup = install.apply(change).backup
-                is_new = change.before.content is None
-                say(
-                    f"Created {change.path}"
-                    if is_new
-                    else f"Changed {change.path} (backup: {backup})"
-                )
+                if change.before.content is None:
+                    say(f"Created {change.path}")
+                else:
+                    say(f"Changed {change.path} (backup: {backup})")
     if project and not shutil.which(PROGRAM):
         say("These files run mcp-here by name, and it is not on your PATH yet.", "yellow")
     say("Restart these hosts to load the changes. To check them: mcp-here doctor")
@@ -89,10 +87,10 @@ def _files(
 
 def _offer(options: argparse.Namespace, entry: Entry) -> bool:
     """Whether to wrap this server: those named, or else those for which we have a profile."""
-    named, fills = entry.name in options.wrap, wrapping.fills(entry)
+    named, fills = entry.name in options.wrap, offers.fills(entry)
     if not (named or fills):
         return False
-    if obstacle := wrapping.obstacle(entry):
+    if obstacle := offers.obstacle(entry):
         say(f"{entry.title} is left alone: {obstacle}.", "yellow")
         return False
     if options.wrap and not named:

@@ -1,7 +1,7 @@
 """What `install`, `uninstall` and `doctor` share: naming hosts, showing changes, asking."""
 
 import argparse
-import sys
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -59,7 +59,7 @@ def say(line: str = "", style: str | None = None) -> None:
 
 
 def can_ask(options: argparse.Namespace) -> bool:
-    return not (options.yes or options.dry_run) and sys.stdin.isatty() and sys.stdout.isatty()
+    return not (options.yes or options.dry_run) and os.isatty(0) and os.isatty(1)
 
 
 def ask(question: str, *, default: bool) -> bool:

@@ -16,7 +16,7 @@ from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.config.table import Host
 from mcp_here.project.model import Project
 from mcp_here.proxy.options import Options
-from mcp_here.setup import hooks, wrapping
+from mcp_here.setup import hooks, offers
 from mcp_here.setup.launcher import Invocation, is_one_off
 from mcp_here.setup.masking import masked
 from mcp_here.setup.variables import environment, expanded, unexpanded
@@ -62,7 +62,7 @@ def check_host(host: Host, project: Path | None, parse: ParseWrap) -> Iterator[C
         files = [ConfigFile.read(path) for scope in scopes for path in host.server_files(scope)]
         found = [(file, entry) for file in files for entry in entries(host, file.data)]
         hook_files = [ConfigFile.read(p) for scope in scopes if (p := host.hooks_file(scope))]
-        settings = {file: file.data for file in hook_files}
+        hook = _check_hook(host, hook_files)
     except HereError as error:
         yield Check.of(host.name, error)
         return
@@ -75,8 +75,8 @@ def check_host(host: Host, project: Path | None, parse: ParseWrap) -> Iterator[C
         yield from _check_entry(entry, file.path, parse)
     if not any(Invocation.of(entry.command) for _, entry in found):
         yield Check(host.name, "note", "not set up", f"Run: mcp-here install {host.name}")
-    elif settings:
-        yield _check_hook(host, hook_files)
+    elif hook_files:
+        yield hook
 
 
 def _check_entry(entry: Entry, path: Path, parse: ParseWrap) -> Iterator[Check]:
@@ -84,15 +84,16 @@ def _check_entry(entry: Entry, path: Path, parse: ParseWrap) -> Iterator[Check]:
     scope = "" if path in entry.host.files else " --scope project"
     install = f"mcp-here install {entry.host.name}{scope}"
     ours = Invocation.of(entry.command)
-    faults = list(dict.fromkeys(unexpanded(entry)))
-    if ours:
-        faults += _launcher_faults(ours, entry, install)
-        faults += _wrap_faults(ours, entry, parse) if ours.verb == "wrap" else ()
+    faults = list(_launcher_faults(ours, entry, install) if ours else ())
+    # Another project may well have variables and a PATH of its own.
+    if entry.applies_here:
+        faults += dict.fromkeys(unexpanded(entry))
+        faults += _wrap_faults(ours, entry, parse) if ours and ours.verb == "wrap" else ()
     for cause, fix in faults:
         yield Check(subject, "problem" if ours else "note", f"{cause} ({path})", fix)
     if ours and not faults:
         yield Check(subject, "ok", "wrapped" if ours.verb == "wrap" else "registered")
-    elif not ours and (fills := wrapping.fills(entry)) and not wrapping.obstacle(entry):
+    elif not ours and (fills := offers.fills(entry)) and not offers.obstacle(entry):
         fix = f"Run: {install} --wrap {shlex.quote(entry.name)}"
         yield Check(subject, "note", f"not wrapped; wrapping fills {fills}", fix)
 
@@ -101,9 +102,8 @@ def _check_hook(host: Host, files: Sequence[ConfigFile]) -> Check:
     subject, install = f"{host.name}: hook", f"mcp-here install {host.name}"
     for file in files:
         if file.data.get("disableAllHooks"):
-            return Check(
-                subject, "problem", f"{file.path} turns all hooks off", "Remove disableAllHooks."
-            )
+            cause = f"{file.path} turns all hooks off"
+            return Check(subject, "problem", cause, "Remove disableAllHooks.")
     for file in files:
         if ours := hooks.invocation_in(hooks.installed_hook(file.data)):
             for cause, fix in _launcher_faults(ours, Entry(host, (), {}), install):

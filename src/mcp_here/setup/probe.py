@@ -22,7 +22,7 @@ from mcp_here.project.settings import Settings
 from mcp_here.proxy.fill import fill
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.rules import Rules
-from mcp_here.setup import wrapping
+from mcp_here.setup import offers, wrapping
 from mcp_here.setup.checks import ParseWrap
 from mcp_here.setup.launcher import PROGRAM, Invocation
 from mcp_here.setup.masking import MASK, SECRET_NAME, masked
@@ -44,7 +44,7 @@ class Parameter:
 def probe(entry: Entry, parse: ParseWrap) -> list[Parameter]:
     """The server is asked for its tools, and none is called."""
     if not Invocation.of(entry.command):
-        if obstacle := wrapping.obstacle(entry):
+        if obstacle := offers.obstacle(entry):
             raise HereError(
                 f"It cannot be wrapped: {obstacle}.",
                 "Write a `mcp-here wrap` entry for it by hand.",
@@ -69,9 +69,8 @@ def _parameters(tool: Table, rules: Rules, finding: Finding) -> Iterator[Paramet
         try:
             filled = fill(rules, plan._replace(groups=(group,)), {}, finding, lambda: finding)
         except HereError as error:
-            yield from (
-                Parameter(name, s.name, None, f"refused here: {error.cause}") for s in group
-            )
+            refusal = f"refused here: {error.cause}"
+            yield from (Parameter(name, slot.name, None, refusal) for slot in group)
         else:
             origin = f"from {'; '.join(filled.origins)}"
             yield from (Parameter(name, *pair, origin) for pair in filled.values.items())
@@ -126,12 +125,9 @@ def _first(error: BaseException) -> BaseException:
 def _without_secrets(text: str, entry: Entry) -> str:
     """A failing server often prints its settings."""
     environ = environment(entry)
-    values = [
-        value for name, value in environ.items() if name in entry.env or SECRET_NAME.search(name)
-    ]
-    values += [
-        w for w, shown in zip(entry.command, masked(entry.command), strict=True) if w != shown
-    ]
-    for value in values:
-        text = text.replace(value, MASK) if len(value) > 5 else text
+    secrets = [environ[name] for name in environ if name in entry.env or SECRET_NAME.search(name)]
+    secrets += set(entry.command) - set(masked(entry.command))
+    for secret in secrets:
+        # Hiding every `1` or `true` would leave nothing to read.
+        text = text.replace(secret, MASK) if len(secret) > 5 else text
     return str(masked(text))

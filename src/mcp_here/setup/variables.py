@@ -3,17 +3,21 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
+from pathlib import Path
 
+from mcp_here.errors import HereError
 from mcp_here.hosts.config.entries import Entry
 from mcp_here.hosts.config.table import Host
+from mcp_here.project.resolver import project_at
 from mcp_here.setup.launcher import Invocation
 
 _PLACEHOLDER = re.compile(r"(?:\$\{|\{(?=env:|workspace))(?:env:)?(?P<name>[^}:]*)[^}]*\}")
 
 
 def expanded(text: str, host: Host) -> str:
-    """`text` with the environment variables put in. The rest, only the host can know."""
+    """`text` as the host would expand it here, but for what only the host can know."""
     return re.sub(host.variables, lambda m: m[0] if (v := _value(m)) is None else v, text)
 
 
@@ -55,5 +59,10 @@ def _missing_secrets(entry: Entry) -> Iterator[tuple[str, str]]:
 
 
 def _value(match: re.Match[str]) -> str | None:
+    if match[0] == "${userHome}":
+        return str(Path.home())
+    if match[0] == "${workspaceFolder}":
+        with suppress(HereError):
+            return str(project_at(None).root)
     parts = match.groupdict()
     return os.environ.get(parts.get("name") or "") or parts.get("default")

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from mcp_here.hosts.config.changes import Keys, Table, value_at
 from mcp_here.hosts.config.table import Host
 
 URL_KEYS = ("httpUrl", "serverUrl", "url")
+HEADER_KEYS = ("headers", "http_headers")
 
 
 @dataclass(frozen=True)
@@ -22,11 +24,15 @@ class Entry:
 
     @classmethod
     def at(cls, host: Host, data: Table, keys: Keys) -> "Entry":
-        return cls(host, keys, as_table(value_at(data, keys)))
+        return cls(host, keys, _table(value_at(data, keys)))
 
     @property
     def title(self) -> str:
         return f"{self.host.name}: {self.name}" + (f" (in {self.project})" if self.project else "")
+
+    @property
+    def applies_here(self) -> bool:
+        return not self.project or Path.cwd().is_relative_to(self.project)
 
     @property
     def command(self) -> list[str]:
@@ -45,7 +51,21 @@ class Entry:
 
     @property
     def env(self) -> Table:
-        return as_table(self.table.get(self.host.env_key))
+        return _table(self.table.get(self.host.env_key))
+
+    @property
+    def headers(self) -> Table:
+        return {k: v for key in HEADER_KEYS for k, v in _table(self.table.get(key)).items()}
+
+    @property
+    def header_variables(self) -> Table:
+        """Codex names the variables that hold headers, where other hosts expand them in place."""
+        return _table(self.table.get("env_http_headers"))
+
+    @property
+    def bearer_variable(self) -> str | None:
+        name = self.table.get("bearer_token_env_var")
+        return name if isinstance(name, str) else None
 
     def running(self, command: Sequence[str]) -> Table:
         """The entry with another command, and every other setting as it is."""
@@ -57,15 +77,15 @@ class Entry:
 def entries(host: Host, data: Table) -> Iterator[Entry]:
     places: dict[str | None, Keys] = {None: (host.key,)}
     if key := host.per_project_key:
-        places |= {project: (key, project, host.key) for project in as_table(data.get(key))}
+        places |= {project: (key, project, host.key) for project in _table(data.get(key))}
     for project, place in places.items():
-        for name, table in as_table(value_at(data, place)).items():
+        for name, table in _table(value_at(data, place)).items():
             keys = (*place, name)
             # Cline's own command line puts the command or the URL one level down.
             if isinstance(value_at(table, ("transport",)), dict):
                 keys, table = (*keys, "transport"), table["transport"]
-            yield Entry(host, keys, as_table(table), name, project)
+            yield Entry(host, keys, _table(table), name, project)
 
 
-def as_table(value: Any) -> Table:
+def _table(value: Any) -> Table:
     return value if isinstance(value, dict) else {}

@@ -1,0 +1,62 @@
+"""Whether a server's entry is worth wrapping, and whether that is safe."""
+
+import re
+from urllib.parse import urlsplit
+
+from mcp_here.hosts.config.entries import Entry
+from mcp_here.proxy.options import Options
+from mcp_here.proxy.policy import Policy
+from mcp_here.setup.masking import SECRET_NAME, masked
+from mcp_here.setup.variables import environment, expanded
+
+_SIGN_IN_SETTING = re.compile("auth|helper|scopes", re.IGNORECASE)
+
+
+def fills(entry: Entry) -> str:
+    """The parameters that this server's profile would fill, if it has a profile and they can be."""
+    command = [expanded(word, entry.host) for word in entry.command]
+    policy = Policy(Options(command, None if command else entry.url), environment(entry), launch="")
+    if not policy.profile:
+        return ""
+    # The rules judge a tool, so they are shown a harmless one that takes every parameter.
+    names = dict.fromkeys(name.rstrip("?") for group in policy.profile.fill for name in group)
+    schema = {"properties": {name: {} for name in names}, "required": list(names)}
+    plan = policy.rules.plan({"inputSchema": schema, "annotations": {"readOnlyHint": True}})
+    filled = ", ".join(slot.name for group in plan.groups for slot in group)
+    knows_forge = policy.forge and "{" not in policy.forge
+    return f"{filled} (for {policy.forge})" if filled and knows_forge else filled
+
+
+def obstacle(entry: Entry) -> str | None:
+    """Why this entry would stop working, or leak a secret, if we wrapped it."""
+    table = entry.table
+    if table.get("remote") or table.get("environment_id", "local") != "local":
+        return "it runs on another machine"
+    # Hosts disagree about which of the two wins.
+    if entry.url and "command" not in table:
+        return _remote_obstacle(entry, entry.url)
+    return None if entry.command and not entry.url else "it is not plainly one command or one URL"
+
+
+def _remote_obstacle(entry: Entry, address: str) -> str | None:
+    table, host = entry.table, entry.host
+    try:
+        url = urlsplit(address)
+    except ValueError:
+        return "its URL is not valid"
+    if masked(address) != address or re.search(host.variables, address):
+        return "its URL may hold a secret, which wrap's command line would show to other programs"
+
+    on_this_machine = url.hostname in ("localhost", "127.0.0.1", "::1")
+    headers = (*entry.headers, *entry.header_variables)
+    has_token = entry.bearer_variable or any(map(SECRET_NAME.search, headers))
+    signs_in = any(_SIGN_IN_SETTING.search(key) and table[key] is not False for key in table)
+    if signs_in or not (has_token or on_this_machine):
+        return f"its sign-in belongs to {host.name}, which would not share it"
+
+    transport = table.get("type") or table.get("transportType") or host.default_transport
+    if transport in ("sse", "ws") or url.path.endswith("/sse"):
+        return "it does not use Streamable HTTP"
+    if url.scheme != "https" and not (url.scheme == "http" and on_this_machine):
+        return "wrap sends a token only over https"
+    return None
