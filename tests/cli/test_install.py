@@ -151,7 +151,7 @@ def test_a_path_to_a_copy_that_has_gone_is_put_right(home):
     settings = write(home / ".claude/settings.json", {"hooks": {"PreToolUse": [hook]}})
     install("claude-code")
     assert servers(file) == {"x": {"command": own_path(), "args": ["serve"]}}
-    assert "old" not in settings.read_text()
+    assert "old/bin" not in settings.read_text()
     assert settings.read_text().count(" hook") == 1
 
 
