@@ -1,0 +1,186 @@
+import shutil
+
+import pytest
+
+from mcp_here import HereError, NoProject
+
+FAF_ROOT = {"uri": "file:///not/on/this/disk", "name": "faf:repo=github.com/octocat/Hello-World"}
+
+
+def add(repo, **remotes):
+    for name, path in remotes.items():
+        repo.git("remote", "add", name, f"https://{path}.git")
+
+
+def test_a_changed_branch_or_remote_shows_on_the_next_call(server, repo):
+    running = server(repo.path)
+    for name in "one", "two", "one":
+        repo.git("switch", "--quiet", "-C", name)
+        repo.git("remote", "set-url", "origin", f"git@github.com:acme/{name}.git")
+        assert (running.project().branch, running.project().repo.name) == (name, name)
+    repo.git("switch", "--quiet", "--detach")
+    assert running.project().branch is None
+
+
+def test_a_warm_call_needs_no_git(server, repo, monkeypatch):
+    running = server(repo.path)
+    before = running.project()
+    monkeypatch.setenv("PATH", "")
+    assert running.project() == before
+
+
+def test_without_git_the_folder_is_still_found(server, repo, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert (server(repo.path).project().branch, server(repo.path).project().repo) == ("main", None)
+    with pytest.raises(HereError, match="Install git"):
+        server(repo.path).repo()
+
+
+def test_upstream_wins_and_origin_is_an_alternative(server, repo):
+    add(repo, upstream="github.com/big/widgets", friend="github.com/pal/widgets")
+    found = server(repo.path).find()
+    assert str(found.project().repo) == "github.com/big/widgets"
+    assert list(map(str, found.project().alternatives)) == ["github.com/acme/widgets"]
+    with pytest.raises(HereError, match=r"(?s)big/widgets.*acme/widgets.*gh repo set-default"):
+        found.repo(None, writes=True)
+
+
+def test_two_spellings_of_one_repository_are_not_alternatives(server, repo):
+    add(repo, upstream="github.com/ACME/Widgets")
+    assert server(repo.path).project().alternatives == ()
+
+
+def test_other_remotes_count_when_none_has_a_usual_name(server, make_repo):
+    repo = make_repo(origin=False)
+    add(repo, a="github.com/a/x", b="github.com/b/x")
+    assert list(map(str, server(repo.path).project().alternatives)) == ["github.com/b/x"]
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "owner", "doubts"),
+    [
+        ("gh-resolved", "base", "acme", 0),
+        ("gh-resolved", "third/widgets", "third", 0),
+        ("glab-resolved", "base:third/widgets", "third", 0),
+        ("glab-resolved", "head", "big", 1),
+        ("glab-resolved", "head:third/widgets", "big", 1),
+    ],
+)
+def test_a_default_set_in_gh_or_glab_settles_it(key, value, owner, doubts, server, repo):
+    add(repo, upstream="github.com/big/widgets")
+    repo.git("config", f"remote.origin.{key}", value)
+    project = server(repo.path).project()
+    assert (project.repo.owner, len(project.alternatives)) == (owner, doubts)
+
+
+def test_only_remotes_on_the_servers_forge_count(server, repo):
+    add(repo, gitlab="gitlab.com/group/sub/widgets")
+    found = server(repo.path).find()
+    assert found.repo("gitlab.com", writes=True).repo.owner == "group/sub"
+    assert found.repo("github.com", writes=True).repo.owner == "acme"
+    with pytest.raises(HereError, match=r"no remote on codeberg\.org"):
+        found.identity("codeberg.org")
+
+
+def test_remotes_follow_insteadof_in_an_included_file_as_it_changes(server, make_repo, home):
+    repo = make_repo(origin="work:widgets")
+    running = server(repo.path)
+    assert running.project().repo is None
+    (home / ".gitconfig").write_text(f'[includeIf "gitdir:{repo.path.as_posix()}/"]\npath = work\n')
+    assert running.project().repo is None
+    for owner in "first", "second":
+        (home / "work").write_text(f'[url "https://github.com/{owner}/"]\ninsteadOf = work:\n')
+        assert running.repo() == f"github.com/{owner}/widgets"
+
+
+@pytest.mark.skipif(not shutil.which("ssh"), reason="needs ssh")
+def test_an_ssh_alias_is_resolved_unless_it_is_the_forge(server, make_repo, home):
+    (home / ".ssh").mkdir()
+    (home / ".ssh/config").write_text(
+        "Host work\n HostName ssh.github.com\nHost github.com git.corp\n HostName tunnel.invalid\n"
+    )
+    assert server(make_repo("a", origin="work:acme/a").path).repo() == "github.com/acme/a"
+    assert server(make_repo("b").path).repo() == "github.com/acme/b"
+    corp = make_repo("c", origin="git@git.corp:acme/c")
+    assert server(corp.path).repo(forge="git.corp") == "git.corp/acme/c"
+
+
+def test_an_inherited_git_dir_does_not_redirect_us(server, repo, make_repo, monkeypatch):
+    monkeypatch.setenv("GIT_DIR", str(make_repo("other").path / ".git"))
+    assert server(repo.path).repo() == "github.com/acme/widgets"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"repository: https://github.com/acme/named\n",
+        b"project:\n  repo: acme/named # the shop\n",
+        b"repository:\n  url: git@github.com:acme/named.git\n",
+        b"\xef\xbb\xbf# A note\r\nRepository: github.com/acme/named\r\n",
+        "repository: acme/named\n".encode("utf-16"),
+    ],
+)
+def test_project_faf_names_a_repository_with_no_remote(content, server, tmp_path):
+    (tmp_path / "project.faf").write_bytes(content)
+    assert server(tmp_path).repo() == "github.com/acme/named"
+
+
+def test_project_faf_settles_between_remotes_but_does_not_overrule_them(server, repo):
+    running = server(repo.path)
+    repo.write({"project.faf": "repository: some/template\n"})
+    assert running.repo() == "github.com/acme/widgets"
+    add(repo, upstream="github.com/big/widgets")
+    assert running.project().alternatives
+    repo.write({"project.faf": "repository: acme/widgets\n"})
+    assert running.find().repo(None, writes=True).repo.owner == "acme"
+
+
+def test_a_damaged_project_faf_is_reported_by_line_without_quoting_it(server, tmp_path):
+    (tmp_path / "project.faf").write_text("a: b\nrepository: https://me:secret@h.io/a/b: c: [\n")
+    with pytest.raises(HereError, match="line 2") as raised:
+        server(tmp_path).repo()
+    assert "secret" not in str(raised.value)
+
+
+def test_stated_repositories_come_in_order(server, repo):
+    env = {"MCP_HERE_REPO": "a/ours", "GH_REPO": "a/gh", "GITLAB_REPO": "a/b/glab"}
+    assert server(repo.path, env, repo="a/flag").repo() == "github.com/a/flag"
+    assert server(repo.path, env).repo() == "github.com/a/ours"
+    del env["MCP_HERE_REPO"]
+    assert server(repo.path, env).repo() == "github.com/a/gh"
+    assert server(repo.path, env).repo(forge="gitlab.com") == "gitlab.com/a/b/glab"
+
+
+def test_a_stated_repository_needs_no_folder_but_must_make_sense(server):
+    assert server(repo="a/b").repo(forge="git.corp") == "git.corp/a/b"
+    with pytest.raises(HereError, match="--repo does not name a repository"):
+        server(repo="widgets").repo()
+    with pytest.raises(HereError, match=r"this server is for github\.com"):
+        server(repo="gitlab.com/a/b").repo(forge="github.com")
+
+
+def test_a_stated_or_carried_repository_does_not_follow_an_argument(server, repo, make_repo):
+    other, tree = make_repo("other"), repo.worktree("fix")
+    carried = {"mcp-here/project": {"directory": str(repo.path), "repo": "github.com/a/b"}}
+    for running, meta in (server(repo.path, {"GH_REPO": "a/b"}), {}), (server(), carried):
+        assert running.repo("src", meta=meta) == "github.com/a/b"
+        assert running.repo(tree.path, meta=meta) == "github.com/a/b"
+        assert running.repo(other.path, meta=meta) == "github.com/acme/other"
+
+
+def test_a_roots_name_carries_a_repository_without_its_folder(server, repo):
+    assert server().repo(roots=[FAF_ROOT]) == "github.com/octocat/Hello-World"
+    assert server(repo.path).repo(roots=[FAF_ROOT]) == "github.com/octocat/Hello-World"
+    with pytest.raises(NoProject, match="a clone of another repository"):
+        server(repo.path).project(roots=[FAF_ROOT])
+    repo.git("remote", "set-url", "origin", "https://github.com/octocat/Hello-World")
+    assert server(repo.path).project(roots=[FAF_ROOT]).root == repo.path
+
+
+def test_codexs_remotes_count_only_when_its_folder_is_not_here(server, repo):
+    def meta(folder):
+        urls = {"associated_remote_urls": {"origin": "https://github.com/told/me.git"}}
+        return {"x-codex-turn-metadata": {"workspaces": {str(folder): urls}}}
+
+    assert server().repo(meta=meta("/not/on/this/disk")) == "github.com/told/me"
+    assert server().repo(meta=meta(repo.path)) == "github.com/acme/widgets"

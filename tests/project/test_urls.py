@@ -1,0 +1,71 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mcp_here.project.urls import repo_at, repo_named
+
+
+@pytest.mark.parametrize(
+    ("url", "repo"),
+    [
+        ("https://github.com/acme/widgets.git", "github.com/acme/widgets"),
+        ("https://WWW.GitHub.com/Acme/Widgets/", "github.com/Acme/Widgets"),
+        ("git@github.com:acme/widgets.git", "github.com/acme/widgets"),
+        ("github.com:/acme/widgets", "github.com/acme/widgets"),
+        ("ssh://git@ssh.github.com:443/acme/widgets.git", "github.com/acme/widgets"),
+        ("ssh://git@ssh.corp.example/acme/widgets.git", "ssh.corp.example/acme/widgets"),
+        ("git+ssh://git@altssh.gitlab.com:443/a/b/c.git", "gitlab.com/a/b/c"),
+        ("https://me:p@ss/w@rd@git.example:8443/a/b?token=t#x", "git.example/a/b"),
+        ("https://org@dev.azure.com/org/My%20Shop/_git/api", "dev.azure.com/org/My Shop/api"),
+        ("https://dev.azure.com/org/_git/shop", "dev.azure.com/org/shop/shop"),
+        ("git@ssh.dev.azure.com:v3/org/shop/api", "dev.azure.com/org/shop/api"),
+        ("org@vs-ssh.visualstudio.com:v3/org/shop/api", "dev.azure.com/org/shop/api"),
+        ("https://org.visualstudio.com/DefaultCollection/p/_git/r", "dev.azure.com/org/p/r"),
+    ],
+)
+def test_a_remote_names_its_repository(url, repo):
+    assert str(repo_at(url)) == repo
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["/srv/git/a/b.git", "../a/b", "file:///srv/a/b", r"C:\a\b", "C:/a/b", "box:b.git", "h.io:../b"],
+)
+def test_a_local_or_ownerless_remote_names_none(url):
+    assert repo_at(url) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "default_host", "repo"),
+    [
+        ("acme/widgets", None, ("github.com", "acme", "widgets")),
+        ("forge/acme/widgets", None, ("forge", "acme", "widgets")),
+        ("group/sub/name", "gitlab.com", ("gitlab.com", "group/sub", "name")),
+        ("git.example:8443/a/b/c", "github.com", ("git.example", "a/b", "c")),
+        ("first.last/name", "gitlab.com", ("gitlab.com", "first.last", "name")),
+        ("git@codeberg.org:a/b.git", "github.com", ("codeberg.org", "a", "b")),
+    ],
+)
+def test_a_typed_name_is_read(text, default_host, repo):
+    assert tuple(vars(repo_named(text, default_host)).values()) == repo
+
+
+@pytest.mark.parametrize("text", ["", "widgets", "github.com/acme", "a/../b", "a/b\nc", "a//b"])
+def test_half_a_name_is_not_a_repository(text):
+    assert repo_named(text) is None
+
+
+@given(st.text(), st.sampled_from(["https", "ssh", "http"]))
+def test_no_password_gets_into_a_repository(password, scheme):
+    assert str(repo_at(f"{scheme}://me:{password}@git.example/a/b.git")) == "git.example/a/b"
+
+
+pieces = st.sampled_from(["https://", "git@", "h.io", ":", "/", "a", ".git", "v3", "dev.azure.com"])
+
+
+@given(st.lists(pieces | st.text(max_size=2), max_size=12).map("".join))
+def test_whatever_is_read_is_printable_and_has_every_part(text):
+    for repo in filter(None, (repo_at(text), repo_named(text), repo_named(text, "gitlab.com"))):
+        assert all(vars(repo).values())
+        assert str(repo).isprintable()
+        assert not set(str(repo)) & set("@:?#\\")
