@@ -14,7 +14,7 @@ from mcp_here.git import Git
 from mcp_here.project.model import Project
 from mcp_here.summary import summarize, to_json
 from mcp_here.summary.commits import split_prefix
-from mcp_here.summary.history import LogEntry, parse_log
+from mcp_here.summary.history import parse_log
 from mcp_here.summary.inference import infer_type
 
 MERGES = 40
@@ -55,19 +55,17 @@ def exact_merges(clone: Path) -> Iterator[bool]:
         )
 
 
-def labelled_commits(clone: Path) -> list[tuple[LogEntry, str, str]]:
-    """People's latest commits that declare a type: each with its class and the rest of its words.
-
-    Bots are left out, because their dependency updates are many and too easy.
-    """
+def verdicts(clone: Path, *, bots: bool) -> list[tuple[bool, bool]]:
+    """For the latest commits that declare a type: whether we infer it, and whether we are sure."""
     shape = ("--format=%H%x00%P%x00%an%x00%s%x00%b", "--name-status", "--no-renames", "-z")
-    labelled = []
+    found = []
     for entry in parse_log(Git(clone).run("log", "--no-merges", f"-n{4 * COMMITS}", *shape)):
         declared, _, _, headline = split_prefix(entry.subject)
         is_bot = any(word in entry.author.lower() for word in ("bot", "renovate", "release"))
-        if declared and declared != "revert" and not is_bot:
-            labelled.append((entry, as_class(declared), headline))
-    return labelled[:COMMITS]
+        if declared and declared != "revert" and (bots or not is_bot):
+            kind, confident = infer_type(headline, entry.body, entry.touched)
+            found.append((as_class(kind) == as_class(declared), confident))
+    return found[:COMMITS]
 
 
 def as_class(kind: str) -> str:
@@ -81,14 +79,12 @@ def report_exactness(clones: list[Path]) -> None:
 
 
 def report_types(clones: list[Path]) -> None:
-    results: dict[object, list[tuple[bool, bool]]] = {clone: [] for clone in clones}
-    for clone in clones:
-        for entry, truth, headline in labelled_commits(clone):
-            kind, confident = infer_type(headline, entry.body, entry.touched)
-            results[clone].append((as_class(kind) == truth, confident))
-    everything = results["all"] = [each for found in results.values() for each in found]
-    results["those marked confident"] = [each for each in everything if each[1]]
-    results["the others"] = [each for each in everything if not each[1]]
+    """Bots are counted apart, because their dependency updates are many and easy."""
+    results = {str(clone): verdicts(clone, bots=False) for clone in clones}
+    people = results["all by people"] = [each for found in results.values() for each in found]
+    results["  those marked confident"] = [each for each in people if each[1]]
+    results["  the others"] = [each for each in people if not each[1]]
+    results["all, bots included"] = [each for c in clones for each in verdicts(c, bots=True)]
     for name, found in results.items():
         accuracy = sum(right for right, _ in found) / max(1, len(found))
         print(f"{accuracy:.3f} of {len(found):6} commits  {name}")

@@ -4,7 +4,6 @@ import subprocess
 import sys
 
 import pytest
-
 from support.command import MCP_HERE, mcp_here
 
 

@@ -31,7 +31,7 @@ def test_gitattributes_outrank_the_path(branch):
     branch.start_from(
         {".gitattributes": attributes, "a/.gitattributes": "* linguist-generated=false"}
     )
-    branch.commit("Add", {path: "x\n" for path in ("x/a.gen", "a/a.gen", "lib/a.c", "vendor/a.c")})
+    branch.commit("Add", dict.fromkeys(("x/a.gen", "a/a.gen", "lib/a.c", "vendor/a.c"), "x\n"))
     assert {file.path: file.role for file in branch.summary().files} == {
         "x/a.gen": "generated",
         "a/a.gen": "source",

@@ -19,18 +19,18 @@ def compare(files):
 
 # A file's frame, then a public and a private member, each with NAME, PARAMS and a value.
 LANGUAGES = {
-    "a.py": ("class K:\n  x = 1\n{}", "  def NAME(self, PARAMS): return 0\n", "  def _hid(s): 0\n"),
-    "a.js": ("export class K {{ {} }}", "NAME(PARAMS) { return 0 }\n", "#hid() {}\n"),
-    "a.ts": ("export class K {{ {} }}", "NAME(PARAMS): T { return 0 }\n", "private hid() {}\n"),
-    "a.tsx": ("export class K {{ {} }}", "NAME = (PARAMS) => <b>0</b>;\n", "private hid() {}\n"),
-    "a.go": ("package p\n{}", "func (k *K) NAME(PARAMS) int { return 0 }\n", "func (K) hid() {}\n"),
-    "a.rs": ("impl<T> K<T> {{ {} }}", "pub fn NAME(PARAMS) -> u8 { 0 }\n", "pub(crate) fn hid() {}"),
-    "a.java": ("public class K {{ {} }}", "public int NAME(PARAMS) { return 0; }", "void hid() {}"),
-    "a.cs": ("namespace N;\npublic class K {{ {} }}", "public int NAME(PARAMS) => 0;", "void hid() {}"),
-    "a.hpp": ("class API K {{ {} }};", "public: int NAME(PARAMS) { return 0; }", "private: int hid();"),
-    "a.rb": ("class K\n{}end\n", "def NAME(PARAMS)\n 0\nend\n", "private\ndef hid\nend\n"),
-    "a.php": ("<?php class K {{ {} }}", "function NAME(PARAMS) { return 0; }", "private function hid() {}"),
-}  # fmt: skip
+    "a.py": ("class K:\n  x = 1\n{}", "  def NAME(self, ARGS): return 0\n", "  def _hid(s): 0\n"),
+    "a.js": ("export class K {{ {} }}", "NAME(ARGS) { return 0 }\n", "#hid() {}\n"),
+    "a.ts": ("export class K {{ {} }}", "NAME(ARGS): T { return 0 }\n", "private hid() {}\n"),
+    "a.tsx": ("export class K {{ {} }}", "NAME = (ARGS) => <b>0</b>;\n", "private hid() {}\n"),
+    "a.go": ("package p\n{}", "func (k *K) NAME(ARGS) int { return 0 }\n", "func (K) hid() {}\n"),
+    "a.rs": ("impl<T> K<T> {{ {} }}", "pub fn NAME(ARGS) -> u8 { 0 }\n", "pub(crate) fn hid() {}"),
+    "a.java": ("public class K {{ {} }}", "public int NAME(ARGS) { return 0; }", "void hid() {}"),
+    "a.cs": ("namespace N; public class K {{ {} }}", "public int NAME(ARGS) => 0;", "T hid() {}"),
+    "a.hpp": ("class API K {{ {} }};", "public: int NAME(ARGS) { 0; }", "private: int hid();"),
+    "a.rb": ("class K\n{}end\n", "def NAME(ARGS)\n 0\nend\n", "private\ndef hid\nend\n"),
+    "a.php": ("<?php class K {{ {} }}", "function NAME(ARGS) { 0; }", "private function hid() {}"),
+}
 PARAMETERS = {"go": "X int", "rs": "X: u8", "java": "int X", "cs": "int X", "hpp": "int X"}
 
 
@@ -41,7 +41,7 @@ def test_each_language_reports_its_members(path):
 
     def member(name, parameters="a", value="0"):
         listed = ", ".join(parameter.replace("X", letter) for letter in parameters)
-        return public.replace("NAME", name).replace("PARAMS", listed).replace("0", value)
+        return public.replace("NAME", name).replace("ARGS", listed).replace("0", value)
 
     old = member("Same") + member("Edit") + member("Grow") + member("Gone", "xyz") + private
     new = member("Fresh", "") + member("Same") + member("Edit", value="1") + member("Grow", "ab")

@@ -86,7 +86,7 @@ def _paragraph(lines: list[str]) -> str:
 def _was_wrapped(line: str, following: str) -> bool:
     """Whether an editor broke the line, rather than the author."""
     reach = len(line) + len(following.partition(" ")[0])
-    return (55 < reach and len(line) <= 100) or (following[0].islower() and line[-1].isalpha())
+    return (reach > 55 and len(line) <= 100) or (following[0].islower() and line[-1].isalpha())
 
 
 def _fenced(lines: list[str]) -> str:

@@ -21,17 +21,21 @@ _VERBS: list[tuple[Points, str]] = [
         {"feat": 2.5, "fix": 0.5},
         "allow export enable accept extend deprecate show display print warn",
     ),
-    ({"fix": 3, "docs": 2, "chore": 2, "test": 2}, "fix fixes fixed fixing correct"),
+    ({"feat": 1}, "make"),
+    ({"fix": 3, "docs": 3, "chore": 2, "test": 2}, "fix fixes fixed fixing correct"),
     ({"fix": 3}, "prevent handle ensure don't preserve restore resolve respect keep stop guard"),
-    ({"fix": 3}, "properly correctly reject escape harden repair workaround"),
+    ({"fix": 3}, "properly correctly reject escape harden repair workaround honor catch"),
     ({"fix": 1.5, "perf": 2}, "avoid skip only cache reduce"),
     ({"fix": 1}, "do always ignore disable return reset clear treat strip normalize"),
     ({"refactor": 5, "test": 2}, "refactor refactored refactoring simplify extract restructure"),
-    ({"refactor": 4}, "reorganize consolidate deduplicate unify inline split rework"),
+    ({"refactor": 4}, "reorganize consolidate deduplicate unify inline split rework centralize"),
     ({"refactor": 2.5, "chore": 1}, "rename move moved replace migrate convert clean cleanup"),
-    ({"refactor": 1.8, "chore": 1, "fix": 0.5}, "remove removed drop delete reuse rewrite switch"),
+    (
+        {"refactor": 1.8, "chore": 1.5, "fix": 0.5},
+        "remove removed drop delete reuse rewrite switch",
+    ),
     ({"perf": 4.5}, "optimize optimise speed"),
-    ({"docs": 5}, "document clarify mention explain"),
+    ({"docs": 5}, "document clarify mention explain note"),
     ({"test": 3}, "test cover"),
     ({"chore": 4}, "bump release upgrade prepare regenerate merge"),
     ({"chore": 1.5, "docs": 1.5}, "update updated"),
@@ -40,9 +44,10 @@ _VERBS: list[tuple[Points, str]] = [
 ]
 _WORDS: list[tuple[Points, str]] = [
     ({"feat": 1.5}, "support option options flag new ability configurable allow"),
-    ({"fix": 1.5}, "when crash panic leak race regression bug broken incorrect incorrectly wrong"),
+    ({"fix": 2.5}, "when crash panic leak race regression bug broken incorrect incorrectly wrong"),
     ({"fix": 1.5}, "correctly properly should not doesn't fail fails deadlock overflow hang"),
     ({"fix": 2}, "if error errors missing invalid empty null nil undefined before after during"),
+    ({"fix": 1}, "on from windows same non around fix fixes"),
     ({"refactor": 2.5, "chore": 0.5}, "unused redundant dead duplicated deprecated"),
     ({"refactor": 1.5, "perf": 2}, "unnecessary needless useless"),
     ({"refactor": 3}, "simplify refactor refactoring readability clarity maintainability favor"),
@@ -53,10 +58,11 @@ _WORDS: list[tuple[Points, str]] = [
     ({"docs": 4.5, "chore": 1}, "jsdoc javadoc godoc rustdoc"),
     ({"docs": 4, "chore": 3}, "typo typos comment comments spelling grammar wording"),
     ({"docs": 3, "chore": 1}, "example examples"),
+    ({"docs": 2}, "section link links guide about page note"),
     ({"test": 4, "chore": 1}, "test tests flaky coverage benchmark benchmarks"),
-    ({"chore": 4, "refactor": 3}, "lint lints linter linting clippy mypy ruff pylint"),
+    ({"chore": 3.5, "refactor": 3}, "lint lints linter linting clippy mypy ruff pylint"),
     ({"chore": 3.5}, "prettier formatting gofmt rustfmt deps dependencies ci"),
-    ({"chore": 1.5}, "script scripts release version generated license"),
+    ({"chore": 1.5, "docs": -1}, "script scripts release version generated license"),
 ]
 # What else a commit touches, when it touches source and when it does not.
 _BESIDE_SOURCE: dict[str, Points] = {
@@ -74,14 +80,13 @@ _WITHOUT_SOURCE: dict[str, Points] = {
     "changelog": {"docs": 2, "chore": 2},
     "example": {"docs": 4},
     "build": {"chore": 2.5},
-    "ci": {"chore": 2.5},
+    "ci": {"chore": 4},
     "config": {"chore": 1},
 }
 _SIDE_FOLDERS = {
     **dict.fromkeys(("example", "examples", "samples", "demo", "demos"), "example"),
     **dict.fromkeys(("www", "website", "site"), "example"),
     **dict.fromkeys(("bench", "benches", "benchmark", "benchmarks", "playground"), "test"),
-    **dict.fromkeys(("script", "scripts", "hack", "xtask"), "config"),
 }
 _LEAD_IN = re.compile(r"(?:\[[^]]*\] *|[^\s:]+: +|\W+ )*")  # `[ABC-1] net/http: `
 _WORD = re.compile(r"[a-z']+")
@@ -129,7 +134,7 @@ def _from_files(touched: Mapping[str, str], purposes: set[str]) -> Iterator[Poin
     if "A" in source:
         yield {"feat": 1.3, "refactor": 0.7}
     if "D" in source:
-        yield {"refactor": 1, "fix": -1}
+        yield {"fix": -1}
 
 
 @lru_cache(maxsize=1 << 14)
@@ -139,7 +144,9 @@ def _purpose(path: str) -> str:
     if role == "docs" and any(word in path.lower() for word in ("change", "news", "history")):
         return "changelog"
     if role in ("source", "config", "asset"):
+        if path.startswith((".", "script/", "scripts/", "hack/", "xtask/")):
+            return "config"
         for folder in path.split("/")[:-1]:
-            if folder in _SIDE_FOLDERS or folder.startswith("."):
-                return _SIDE_FOLDERS.get(folder, "config")
+            if folder in _SIDE_FOLDERS:
+                return _SIDE_FOLDERS[folder]
     return {"lock": "build", "migration": "source"}.get(role, role)

@@ -1,6 +1,6 @@
 """A summary as Markdown, ready to paste."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 
 from mcp_here.summary import phrases
 from mcp_here.summary.budget import DEFAULT_MAX_CHARS, clip, fit
@@ -87,11 +87,9 @@ class _Page:
         self.detected = [symbol for symbol in summary.symbols if symbol.breaks]
         self.symbols = grouped((s for s in summary.symbols if not s.breaks), lambda s: s.path)
         self.flags = [flag for flag in summary.flags if flag.kind != "behind"]  # See the footer.
-        self.longest = max(
-            *map(len, (summary.commits, summary.files, summary.dependencies, self.detected)),
-            *map(len, (story.references, story.co_authors)),
-            len(story.lead) // LINE + 1,
-        )
+        lists: tuple[Sized, ...] = (summary.commits, summary.files, summary.dependencies)
+        lists += (self.detected, story.references, story.co_authors)
+        self.longest = max(*map(len, lists), len(story.lead) // LINE + 1)
         insertions = sum(file.insertions for file in summary.files)
         lines = phrases.line_counts(insertions, sum(file.deletions for file in summary.files))
         totals = (count(len(summary.commits), "commit"), count(len(summary.files), "file"), lines)
@@ -131,7 +129,7 @@ class _Page:
         return "" if name == "files" and len(lists) == 1 else f"**{_HEADINGS[name]}**\n\n"
 
     def _bare_totals(self) -> str:
-        urgent = {
+        urgent: dict[str, Sized] = {
             "declared breaking change": self.declared,
             "detected API break": self.detected,
             "flag": self.flags,

@@ -169,9 +169,9 @@ class Outline:
                 outer = (wrapper or node) if wraps else None
                 yield from self._walk(node, scope, parent, outer, hidden, depth - 1)
             elif node.type in self._scopes:
-                name, body = _plain_name(field(node, "name", "type")), field(node, "body")
-                if body and name != "tests":
-                    yield from self._walk(body, f"{scope}{name}.", parent, None, hidden, depth - 1)
+                name, block = _plain_name(field(node, "name", "type")), field(node, "body")
+                if block and name != "tests":
+                    yield from self._walk(block, f"{scope}{name}.", parent, None, hidden, depth - 1)
             elif node.type in ("access_specifier", "identifier") and node.text in _ACCESS:
                 hidden = node.text == b"private"
 
