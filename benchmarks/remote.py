@@ -10,7 +10,8 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from socketserver import StreamRequestHandler, ThreadingTCPServer
 
@@ -59,7 +60,10 @@ def run() -> Iterator[Row]:
                     memory = {name: client.memory_mb for name, client in clients.items()}
                     yield against_best("memory", "MB", memory, rounds=1, limit=1 / 1.5)
                 large = calls(clients, size=LARGE, times=1)
-                yield against_best(f"a 5 MB result, {reply}", "µs", large, rounds=5, limit=1 / 1.25)
+                row = against_best(
+                    f"a 5 MB result, {reply}", "ms", large, rounds=15, limit=1 / 1.25
+                )
+                yield replace(row, ours=row.ours / 1000, theirs=row.theirs / 1000)
 
 
 def bridges(url: str) -> list[tuple[str, list[object]]]:
@@ -108,6 +112,10 @@ class Forge(StreamRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self) -> None:
+        with suppress(ConnectionError):
+            self.serve()
+
+    def serve(self) -> None:
         while request := self.rfile.readline():
             lines = iter(lambda: self.rfile.readline().strip().lower(), b"")
             headers = dict(line.split(b":", 1) for line in lines)
@@ -150,6 +158,7 @@ def result_for(request: dict) -> dict:
 
 if __name__ == "__main__":
     ThreadingTCPServer.daemon_threads = True
+    ThreadingTCPServer.request_queue_size = 512
     with ThreadingTCPServer(("127.0.0.1", 0), Forge) as server:
         print(f"http://127.0.0.1:{server.server_address[1]}", flush=True)
         server.serve_forever()

@@ -124,6 +124,7 @@ class Authority:
             issuer_url=url.removesuffix("/mcp"),
             resource_server_url=url,
             validate_token_resource=False,
+            required_scopes=["issues"],
             client_registration_options=ClientRegistrationOptions(enabled=True),
             revocation_options=RevocationOptions(enabled=True),
         )

@@ -4,8 +4,9 @@ import sys
 
 import pytest
 from proxy.http.real import Authority, Served
-from proxy.http.scripted import MODERN, Host, Scripted, encoded
-from support.command import mcp_here
+from proxy.http.scripted import MODERN, Host, Scripted, encoded, eventually
+from support.command import MCP_HERE, mcp_here
+from support.wire import STATELESS, Wire
 
 # Follows the redirects as a browser would, and is as noisy as one.
 BROWSER = "import sys, urllib.request as r; print('Opening'); r.build_opener(r.ProxyHandler({}))"
@@ -68,6 +69,24 @@ def test_a_rejected_token_is_refreshed_and_a_revoked_one_takes_a_new_sign_in(kee
     authority.refresh.clear()
     assert works(host)
     assert authority.prompts == 2
+
+
+def test_a_token_that_lacks_a_scope_takes_a_new_sign_in(keep, url, authority):
+    host = keep(Host(url))
+    assert works(host)
+    for token in authority.access.values():
+        token.scopes = []
+    assert works(host)
+    assert authority.prompts == 2
+
+
+def test_a_sign_in_that_is_never_finished_does_not_keep_wrap_alive(url, monkeypatch):
+    monkeypatch.setenv("BROWSER", f"{shlex.quote(sys.executable)} -c pass %s")
+    with Wire([*MCP_HERE, "wrap", "--url", url], STATELESS) as host:
+        id = host.start("tools/list")
+        eventually(lambda: "to sign in, open" in host.stderr)
+        host.send({"method": "notifications/cancelled", "params": {"requestId": id}})
+        assert host.close() == 0
 
 
 def test_a_declined_sign_in_fails_the_waiting_calls_and_the_next_asks_again(keep, url, authority):

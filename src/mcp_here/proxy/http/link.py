@@ -1,9 +1,9 @@
 """The relay's way to a remote server: messages in, messages out, and no waiting for either."""
 
 import queue
-import threading
 from collections.abc import Callable
 from functools import partial
+from threading import Event, Lock, Semaphore, Thread
 
 from mcp_here.errors import HereError
 from mcp_here.proxy import wire
@@ -26,8 +26,8 @@ class HttpLink:
         # Notifications and responses go in order, and never queue behind the calls that await them.
         self._notices = _Workers(1)
         self._pending: dict[wire.Id, tuple[Message, Line]] = {}
-        self._lock = threading.Lock()
-        self._handshake = _finished()
+        self._lock = Lock()
+        self._handshake: Event | None = None
 
     def send(self, message: bytes) -> None:
         """Send a message, or those of a batch one by one. Blocks only when the backlog is full."""
@@ -43,7 +43,7 @@ class HttpLink:
         with self._lock:
             for _, line in self._pending.values():
                 line.hang_up()
-        ending = threading.Thread(target=self._end, daemon=True)
+        ending = Thread(target=self._end, daemon=True)
         ending.start()
         ending.join(_CLOSING_SECONDS)
 
@@ -52,9 +52,10 @@ class HttpLink:
             return
         with self._lock:
             # Each step of the handshake must be over before what follows it is sent.
-            ready, done = self._handshake if message.method else _finished(), None
+            # A response is exempt, as the server may need it to finish that step.
+            ready, done = self._handshake if message.method else None, None
             if message.method in ("initialize", "notifications/initialized"):
-                self._handshake = done = threading.Event()
+                self._handshake = done = Event()
             if message.method is None or message.id is None:
                 workers, job = self._notices, partial(self._tell, message)
             else:
@@ -104,12 +105,12 @@ class _Workers:
 
     def __init__(self, most: int) -> None:
         self._jobs: queue.Queue[Callable[[], None]] = queue.Queue(_BACKLOG)
-        self._idle = threading.Semaphore(0)
-        self._unstarted = threading.Semaphore(most)
+        self._idle = Semaphore(0)
+        self._unstarted = Semaphore(most)
 
     def submit(self, job: Callable[[], None]) -> None:
         if not self._idle.acquire(blocking=False) and self._unstarted.acquire(blocking=False):
-            threading.Thread(target=self._work, daemon=True).start()
+            Thread(target=self._work, daemon=True).start()
         self._jobs.put(job)
 
     def wait(self) -> None:
@@ -122,16 +123,11 @@ class _Workers:
             self._idle.release()
 
 
-def _in_turn(ready: threading.Event, job: Callable[[], None], done: threading.Event | None) -> None:
-    ready.wait()
+def _in_turn(ready: Event | None, job: Callable[[], None], done: Event | None) -> None:
+    if ready:
+        ready.wait()
     try:
         job()
     finally:
         if done:
             done.set()
-
-
-def _finished() -> threading.Event:
-    event = threading.Event()
-    event.set()
-    return event

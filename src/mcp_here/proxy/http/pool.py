@@ -73,11 +73,13 @@ class Pool:
 
     def take(self) -> HTTPConnection:
         with self._lock:
+            while self._idle and time.time() - self._idle[0][0] >= _IDLE_SECONDS:
+                self._idle.pop(0)[1].close()
             while self._idle:
-                since, connection = self._idle.pop()
+                _, connection = self._idle.pop()
                 # An idle connection has something to read only if the server has closed it.
                 closed, _, _ = select.select([connection.sock], [], [], 0)
-                if not closed and time.time() - since < _IDLE_SECONDS:
+                if not closed:
                     return connection
                 connection.close()
         return self._connect()
@@ -151,7 +153,8 @@ class Line:
                 raise HereError(f"The connection to {origin} was closed before the call was sent.")
             self._socket = connection.sock
         try:
-            connection.sock.settimeout(self._timeout)
+            if connection.sock.gettimeout() != self._timeout:
+                connection.sock.settimeout(self._timeout)
             # A server that refuses a large body may answer and close before it has all of it.
             with suppress(ConnectionError, ssl.SSLEOFError):
                 connection.request(method, target, body, headers)
@@ -184,14 +187,14 @@ class Line:
         if not self._open:
             return
         (connection, response), self._open = self._open, None
-        ended = False
+        ended = response.length == 0
         with response, suppress(OSError, HTTPException, ValueError):
-            if connection.sock:
+            if connection.sock and not ended:
                 connection.sock.settimeout(_LINGER_SECONDS)
                 ended = not (response.read1(_CHUNK) and response.read1(_CHUNK))
         with self._lock:
             self._socket = None
-        if ended and not self.hung_up.is_set():
+        if ended and connection.sock and not self.hung_up.is_set():
             self._pool.give_back(connection)
         else:
             connection.close()

@@ -104,10 +104,10 @@ class Session:
         response = self._transport.post(hello, line, self._mirror(hello, {}))
         # Set before the answer is read, as the server may send a ping first.
         session_id = response.headers.get(SESSION)
-        self._headers = {SESSION: session_id} if session_id else {}
-        answer = self._transport.answer(hello, line, response, self._headers)
+        self._headers = headers = {SESSION: session_id} if session_id else {}
+        answer = self._transport.answer(hello, line, response, headers)
         if isinstance(version := dig(answer.result(), "protocolVersion"), str):
-            self._hello, self._headers = hello, {**self._headers, _VERSION: encode(version)}
+            self._hello, self._headers = hello, {**headers, _VERSION: encode(version)}
         return answer
 
     def _renew(self, expired: Headers) -> Headers:

@@ -1,5 +1,6 @@
 """One message out, and what comes back: JSON, a stream of events, or a fault with a name."""
 
+import io
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from http.client import HTTPResponse
@@ -136,12 +137,12 @@ class Transport:
             ) from error
 
     def _body(self, line: Line, response: HTTPResponse) -> bytes:
-        body = bytearray()
+        body = io.BytesIO()  # Unlike a bytearray, it gives up its bytes without a copy.
         for chunk in line.read(response):
-            body += chunk
-            if len(body) + (response.length or 0) > MESSAGE_LIMIT:
+            body.write(chunk)
+            if body.tell() + (response.length or 0) > MESSAGE_LIMIT:
                 raise self._too_large()
-        return bytes(body)
+        return body.getvalue()
 
     def _too_large(self) -> HereError:
         return HereError(
