@@ -2,9 +2,9 @@
 
 _CONTROLS = (*range(0x20), *range(0x7F, 0xA0))
 _SEPARATORS_AND_BIDI = (*range(0x2028, 0x202F), *range(0x2066, 0x206A))
-_UNDECODED_BYTES = range(0xDC80, 0xDD00)
+_SURROGATES = range(0xD800, 0xE000)
 _ESCAPES = {
-    code: ascii(chr(code))[1:-1] for code in (*_CONTROLS, *_SEPARATORS_AND_BIDI, *_UNDECODED_BYTES)
+    code: ascii(chr(code))[1:-1] for code in (*_CONTROLS, *_SEPARATORS_AND_BIDI, *_SURROGATES)
 }
 
 

@@ -4,9 +4,9 @@ import time
 from pathlib import Path
 
 import pytest
+from support.command import mcp_here, record_hook
 
 from mcp_here.hosts import hook
-from support.command import mcp_here, record_hook
 
 
 def test_it_records_the_directory_privately(tmp_path):
@@ -19,7 +19,14 @@ def test_it_records_the_directory_privately(tmp_path):
 
 @pytest.mark.parametrize(
     "event",
-    ["", "not json", "[]", "{}", '{"tool_use_id": 1, "cwd": 2}', '{"tool_use_id": "../x", "cwd": "/"}'],
+    [
+        "",
+        "not json",
+        "[]",
+        "{}",
+        '{"tool_use_id": 1, "cwd": 2}',
+        '{"tool_use_id": "../x", "cwd": "/"}',
+    ],
 )
 def test_bad_input_never_fails_a_call_or_leaves_a_record(event, home):
     done = mcp_here("hook", input=event)

@@ -4,10 +4,10 @@ import subprocess
 import sys
 
 import pytest
+from support.command import MCP_HERE, mcp_here
 
 from mcp_here import HereError, NoProject, find_project
 from mcp_here.project import saved
-from support.command import MCP_HERE, mcp_here
 
 
 def listed():
@@ -62,7 +62,13 @@ def test_version_1_opens_and_keeps_what_it_does_not_know(repo):
 
 @pytest.mark.parametrize(
     "content",
-    [b"", b'{"version": 1, "proj', b"[]", b'{"version": 2}', b'{"version": 1, "projects": {"a": 1}}'],
+    [
+        b"",
+        b'{"version": 1, "proj',
+        b"[]",
+        b'{"version": 2}',
+        b'{"version": 1, "projects": {"a": 1}}',
+    ],
 )
 def test_a_damaged_file_is_reported_and_left_alone(content, repo):
     store(content)

@@ -4,9 +4,9 @@ import subprocess
 import sys
 
 import pytest
+from support.command import mcp_here
 
 from mcp_here.cli import COMMANDS
-from support.command import mcp_here
 
 
 def test_json_has_the_project_and_a_step_for_every_source(repo):
@@ -64,7 +64,9 @@ def test_every_help_has_an_example(command):
     assert "mcp-here" in done.stdout.partition("examples:")[2]
 
 
-@pytest.mark.parametrize("module", ["cli.where", "cli.hook", "cli.summary", "cli.wrap", "proxy.stdio"])
+@pytest.mark.parametrize(
+    "module", ["cli.where", "cli.hook", "cli.summary", "cli.wrap", "proxy.stdio"]
+)
 def test_the_quick_commands_do_not_load_the_sdk(module):
     code = f"import sys, mcp_here.{module}; print({{'mcp', 'pydantic', 'rich'}} & {{*sys.modules}})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

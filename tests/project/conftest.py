@@ -1,9 +1,9 @@
 import pytest
+from support.wire import root
 
 from mcp_here.hosts.clues import Host, clues_in, roots_in
 from mcp_here.project.resolver import Resolver
 from mcp_here.project.settings import Settings
-from support.wire import root
 
 
 class Server:

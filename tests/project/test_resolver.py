@@ -1,12 +1,12 @@
 import shutil
 
 import pytest
+from support.repos import Repository
 
 from mcp_here import HereError, NoProject
 from mcp_here.hosts import hook
 from mcp_here.project.choices import Choices
 from mcp_here.project.clues import Clues, RootsNeeded
-from support.repos import Repository
 
 ORDER = ["argument", "chosen", "config", "meta", "hook", "roots", "environment", "cwd"]
 
@@ -21,7 +21,10 @@ def test_the_first_source_that_speaks_wins(winner, server, tmp_path):
     at = {source: tmp_path.resolve() / source for source in ORDER[ORDER.index(winner) :]}
     for folder in at.values():
         (folder / ".blue").mkdir(parents=True)
-    env = {"CLAUDE_PROJECT_DIR": at.get("environment", ""), "MCP_HERE_PROJECT": at.get("config", "")}
+    env = {
+        "CLAUDE_PROJECT_DIR": at.get("environment", ""),
+        "MCP_HERE_PROJECT": at.get("config", ""),
+    }
     meta = hooked(at["hook"]) if "hook" in at else {}
     if "meta" in at:
         meta["codex/sandbox-state-meta"] = {"sandboxCwd": at["meta"].as_uri()}
@@ -90,7 +93,10 @@ def test_a_removed_worktree_is_not_replaced_by_the_main_checkout(server, repo):
 def test_workspace_folder_paths_is_tried_whole_and_then_split(server, make_repo):
     odd, plain = make_repo("a,b"), make_repo("plain")
     assert server(env={"WORKSPACE_FOLDER_PATHS": odd.path}).project().root == odd.path
-    assert server(env={"WORKSPACE_FOLDER_PATHS": f"/nowhere,{plain.path}"}).project().root == plain.path
+    assert (
+        server(env={"WORKSPACE_FOLDER_PATHS": f"/nowhere,{plain.path}"}).project().root
+        == plain.path
+    )
 
 
 class TestWalkingUp:
@@ -239,11 +245,16 @@ class TestTheHook:
         found = server().find(meta=hooked(tree.path), roots=[repo.path])
         assert (found.project(writes=True).branch, found.was_opened()) == ("fix", True)
 
-    def test_in_an_unopened_repository_keeps_the_hosts_as_an_alternative(self, server, repo, make_repo):
+    def test_in_an_unopened_repository_keeps_the_hosts_as_an_alternative(
+        self, server, repo, make_repo
+    ):
         lib = make_repo("widgets/vendor/lib")
         found = server().find(meta=hooked(lib.path), roots=[repo.path])
         assert found.project().root == lib.path
-        assert list(map(str, found.project().alternatives)) == ["github.com/acme/widgets", str(repo.path)]
+        assert list(map(str, found.project().alternatives)) == [
+            "github.com/acme/widgets",
+            str(repo.path),
+        ]
         assert not found.was_opened()
         with pytest.raises(HereError, match="two folders"):
             found.project(writes=True)

@@ -136,7 +136,9 @@ def test_any_folder_survives_a_trip_through_a_uri(parts):
     assert readings("file:///c%3A" + quote(str(posix)), WINDOWS)[0] == ntpath.normpath(windows)
 
 
-pieces = st.sampled_from(["file:", "//", "/", "\\", "c:", "%3A", "%", "~", "..", "wsl$", "\0", "\n"])
+pieces = st.sampled_from(
+    ["file:", "//", "/", "\\", "c:", "%3A", "%", "~", "..", "wsl$", "\0", "\n"]
+)
 
 
 @given(st.lists(pieces | st.text(max_size=3)).map("".join), st.sampled_from([LINUX, WINDOWS, WSL]))

@@ -29,7 +29,15 @@ def test_a_remote_names_its_repository(url, repo):
 
 @pytest.mark.parametrize(
     "url",
-    ["/srv/git/a/b.git", "../a/b", "file:///srv/a/b", r"C:\a\b", "C:/a/b", "box:b.git", "h.io:../b"],
+    [
+        "/srv/git/a/b.git",
+        "../a/b",
+        "file:///srv/a/b",
+        r"C:\a\b",
+        "C:/a/b",
+        "box:b.git",
+        "h.io:../b",
+    ],
 )
 def test_a_local_or_ownerless_remote_names_none(url):
     assert repo_at(url) is None

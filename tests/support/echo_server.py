@@ -82,7 +82,12 @@ class Server:
             self.send({"method": "notifications/tools/list_changed"})
         time.sleep(arguments.get("sleep", 0))
         self.calls += 1
-        report |= {"cwd": os.getcwd(), "pid": os.getpid(), "argv": sys.argv[1:], "calls": self.calls}
+        report |= {
+            "cwd": os.getcwd(),
+            "pid": os.getpid(),
+            "argv": sys.argv[1:],
+            "calls": self.calls,
+        }
         report |= {"handshake": self.handshake, "env": os.environ.get("CLAUDE_PROJECT_DIR")}
         text = "x" * arguments["reply"] if "reply" in arguments else json.dumps(report)
         result = {"content": [{"type": "text", "text": text}], "isError": "fail" in arguments}

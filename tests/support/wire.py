@@ -29,6 +29,9 @@ class Wire:
         self._ids = itertools.count(1)
         self._lines = queue.Queue()
         self._responses = {}
+        self._reading = threading.Event()
+        self.pause, self.resume = self._reading.clear, self._reading.set
+        self.resume()
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
             [str(word) for word in command],
@@ -50,6 +53,7 @@ class Wire:
         with self.process.stdout as lines:
             for line in lines:
                 self._lines.put(line)
+                self._reading.wait()
         self._lines.put(None)
 
     def close(self):
@@ -114,6 +118,9 @@ class Wire:
             self.notifications.append(message)
         elif (answer := self._answer(message)) is not SILENT:
             self.send({"id": message["id"], "error" if "code" in answer else "result": answer})
+
+    def has_answered(self, id):
+        return id in self._responses
 
     def wait(self, id):
         while id not in self._responses:

@@ -22,6 +22,7 @@ def main() -> int:
     """Run a command. Exit status: 0 done, 1 a failure explained on standard error, 2 misuse."""
     name, *arguments = sys.argv[1:] or [""]
     module = f"mcp_here.cli.{name if name in COMMANDS else 'usage'}"
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
         # `importlib` alone would be a tenth of the time that `hook` may take.
         command = __import__(module, fromlist=["run"])

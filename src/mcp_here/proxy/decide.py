@@ -1,6 +1,5 @@
 """Decides, for one call, which project it is about, what is filled, and which child gets it."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -75,9 +74,8 @@ class Decider:
         self, plan: Plan, arguments: Json, agent: Finding, inquiry: Inquiry
     ) -> Callable[[], Finding]:
         """The project that a folder in the call points to, looked up only if it matters."""
-        folder = folder_in(plan, arguments) if plan.folders else None
-        # A server elsewhere has paths of its own, which say nothing about this disk.
-        if not folder or (self._policy.reach.kind != "local" and os.path.isabs(folder)):
+        folder = folder_in(self._policy.rules, plan, arguments)
+        if not folder:
             return lambda: agent
         return cache(lambda: self._desk.resolver.resolve(inquiry.clues._replace(argument=folder)))
 

@@ -31,10 +31,14 @@ def lacks(given: object) -> bool:
     return given is None or (isinstance(given, str) and is_unset(given))
 
 
-def folder_in(plan: Plan, arguments: Arguments) -> str | None:
-    """The project's folder as the caller gave it, unless that is just `.`."""
-    given = (arguments.get(slot.name) for slot in plan.folders)
-    return next((g for g in given if isinstance(g, str) and not lacks(g) and not _is_dot(g)), None)
+def folder_in(rules: Rules, plan: Plan, arguments: Arguments) -> str | None:
+    """The folder of this disk that the caller pointed the call at, unless that is just `.`."""
+    for slot in plan.folders:
+        given = arguments.get(slot.name)
+        if isinstance(given, str) and not lacks(given) and not _is_dot(given):
+            # A server elsewhere has absolute paths of its own.
+            return given if rules.reach.kind == "local" or _is_relative(given) else None
+    return None
 
 
 def fill(

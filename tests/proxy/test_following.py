@@ -1,0 +1,231 @@
+"""One child for each project."""
+
+import json
+import os
+import shutil
+import sys
+
+import psutil
+import pytest
+from support.command import ECHO, record_hook, wrapped
+from support.echo_server import tool
+from support.wire import STATELESS
+
+from mcp_here.project import saved
+from mcp_here.proxy.children import MOST_CHILDREN
+
+
+def gone(pid):
+    try:
+        psutil.Process(pid).wait(10)
+    except psutil.NoSuchProcess:
+        pass
+    return not psutil.pid_exists(pid)
+
+
+def test_each_project_has_its_own_child_and_keeps_it(connect, era, repo, make_repo):
+    tree, other = repo.worktree("fix"), make_repo("other")
+    host = connect(
+        wrapped(), era, cwd=repo.path / "src", roots=[], env={"CLAUDE_PROJECT_DIR": repo.path}
+    )
+    reports = []
+    for folder in repo.path, tree.path, other.path / "src", repo.path:
+        host.roots = [folder]
+        reports.append(host.json("echo"))
+    expected = repo.path / "src", tree.path / "src", other.path, repo.path / "src"
+    assert [report["cwd"] for report in reports] == list(map(str, expected))
+    assert [report["calls"] for report in reports] == [1, 1, 1, 2]
+    assert reports[1]["env"] == str(tree.path)
+
+
+def test_a_new_child_hears_the_handshake_and_the_unused_first_one_goes(connect, repo):
+    host = connect(wrapped(), roots=[repo.path])
+    (first,) = psutil.Process(host.process.pid).children()
+    host.request("logging/setLevel", {"level": "debug"})
+    handshake = host.json("echo")["handshake"]
+    assert handshake == ["initialize", "notifications/initialized", "logging/setLevel"]
+    assert gone(first.pid)
+    assert host.request("ping")["result"]["cwd"] == str(repo.path)
+
+
+@pytest.mark.parametrize("method", ["resources/read", "prompts/get"])
+def test_resources_and_prompts_follow_too(method, connect, era, repo):
+    host = connect(wrapped(), era, roots=[repo.path])
+    assert host.request(method, {"name": "x"})["result"]["cwd"] == str(repo.path)
+
+
+def test_single_keeps_one_child(connect, repo):
+    report = connect(wrapped("--single"), roots=[repo.path]).json("status")
+    assert (report["cwd"], report["arguments"]) == (
+        os.path.abspath("/"),
+        {"repo_path": str(repo.path)},
+    )
+
+
+def test_a_sub_agent_in_a_worktree_is_followed_by_the_hook(connect, era, repo):
+    tree = repo.worktree("agent")
+    host = connect(wrapped(), era, cwd=repo.path, roots=[repo.path], name="claude-code")
+    report = host.json("roots", meta=record_hook("toolu_1", tree.path))
+    assert report["cwd"] == str(tree.path)
+    assert [root["uri"] for root in report["answer"]["roots"]] == [
+        tree.path.as_uri(),
+        repo.path.as_uri(),
+    ]
+    assert host.json("echo", meta={"claudecode/toolUseId": "toolu_2"})["cwd"] == str(repo.path)
+
+
+def test_no_child_starts_where_only_a_cd_or_an_argument_points(connect, repo, make_repo):
+    lib = make_repo("widgets/vendor/lib")
+    host = connect(wrapped(), cwd=repo.path, roots=[repo.path])
+    strayed = record_hook("toolu_1", lib.path)
+    assert "has not opened" in host.error("echo", meta=strayed)
+    assert "two folders" in host.error("commit", meta=strayed)
+    for report in (
+        host.json("status", meta=strayed),
+        host.json("status", {"repo_path": "vendor/lib"}),
+    ):
+        assert (report["arguments"], report["cwd"]) == (
+            {"repo_path": str(lib.path)},
+            str(repo.path),
+        )
+    host.roots = [repo.path, lib.path]
+    assert host.json("echo", meta=strayed)["cwd"] == str(lib.path)
+
+
+def test_a_removed_worktree_is_refused_and_a_remade_one_gets_a_new_child(connect, repo):
+    tree = repo.worktree("fix")
+    host = connect(wrapped(), cwd=repo.path, roots=[tree.path])
+    before = host.json("echo")["pid"]
+    repo.git("worktree", "remove", tree.path)
+    assert "no longer exists" in host.error("echo")
+    repo.git("worktree", "add", "--quiet", tree.path, "fix")
+    assert host.json("echo")["pid"] != before
+
+
+@pytest.mark.parametrize("kind", ["script", "program"])
+def test_a_relative_command_still_runs_the_same_code(kind, connect, repo, make_repo):
+    if kind == "program" and os.name == "nt":
+        pytest.skip("needs a shebang")
+    with open(ECHO[1]) as source:
+        repo.write(
+            {"bin/server.py": f"#!{sys.executable}\n{source.read()}", ".env": "", "my.cfg": ""}
+        )
+    (repo.path / "bin/server.py").chmod(0o755)
+    other = make_repo("other")
+    other.write({"bin/server.py": "raise SystemExit('the wrong code')", "my.cfg": ""})
+    command = ["./bin/server.py", "src", ".", "my.cfg", "--env=.env"]
+    server = [sys.executable, *command] if kind == "script" else command
+    report = connect(wrapped(server=server), cwd=repo.path, roots=[other.path]).json("echo")
+    assert report["cwd"] == str(other.path)
+    assert report["argv"] == ["src", ".", "my.cfg", f"--env={repo.path / '.env'}"]
+
+
+def test_a_server_that_runs_its_own_folder_stays_there_and_is_not_taken_for_the_project(
+    connect, repo, make_repo
+):
+    shutil.copy(ECHO[1], repo.path / "mine.py")
+    host = connect(wrapped(server=[sys.executable, "-m", "mine"]), cwd=repo.path, roots=[])
+    assert "own checkout" in host.error("list_issues")
+    host.roots = [make_repo("other").path]
+    report = host.json("list_issues")
+    assert (report["cwd"], report["arguments"]["repo"]) == (str(repo.path), "other")
+
+
+def test_root_in_the_command_is_the_project(connect, era, repo):
+    host = connect(wrapped(server=[*ECHO, "--dir={root}"]), era, roots=[])
+    assert "No project is known" in host.error("echo")
+    for folder in repo.path, repo.worktree("fix").path:
+        host.roots = [folder / "src"]
+        assert host.json("echo")["argv"] == [f"--dir={folder}"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs sh")
+def test_a_folders_name_is_not_run_by_a_shell(connect, make_repo):
+    odd = make_repo("a;touch b", origin=False)
+    server = ["sh", "-c", f"exec {ECHO[0]} {ECHO[1]} {{root}}"]
+    assert "as syntax" in connect(wrapped(server=server), roots=[odd.path]).error("echo")
+
+
+def test_the_host_is_told_when_the_new_childs_tools_differ(connect, era, repo, make_repo):
+    same, different = make_repo("same"), make_repo("different")
+    different.write({"tools.json": json.dumps([tool("echo", ["cwd"])])})
+    host = connect(wrapped(), era, cwd=repo.path, roots=[same.path])
+    if era == STATELESS:
+        host.start("subscriptions/listen", {"notifications": {"toolsListChanged": True}})
+    host.tools()
+    host.call("echo")
+    host.roots = [different.path]
+    assert host.json("echo")["arguments"] == {"cwd": str(different.path)}
+    methods = [notice["method"].rpartition("/")[2] for notice in host.notifications]
+    assert methods == ["acknowledged"] * (era == STATELESS) + ["list_changed"]
+    assert list(host.tools()) == ["echo"]
+
+
+def test_two_childrens_questions_do_not_cross(connect, repo):
+    folders = [repo.path, repo.worktree("a").path, repo.worktree("b").path]
+    host = connect(wrapped(), cwd=repo.path, pick=lambda options: "yes")
+    metas = [{"mcp-here/project": {"directory": str(folder)}} for folder in folders]
+    ids = [host.start("tools/call", {"name": "confirm"}, meta) for meta in metas]
+    reports = [json.loads(host.wait(id)["result"]["content"][0]["text"]) for id in ids]
+    assert [report["cwd"] for report in reports] == list(map(str, folders))
+
+
+def test_only_idle_children_are_retired(connect, tmp_path):
+    host = connect(wrapped(), roots=[])
+
+    def visit(number, **params):
+        (folder := tmp_path.resolve() / str(number)).mkdir(exist_ok=True)
+        host.roots = [folder]
+        return host.request("tools/call", {"name": "echo", **params})["result"]
+
+    task = visit(0, task={})["task"]["taskId"]
+    oldest_idle = json.loads(visit(1)["content"][0]["text"])["pid"]
+    for number in range(2, MOST_CHILDREN + 1):
+        visit(number)
+    assert gone(oldest_idle)
+    assert len(psutil.Process(host.process.pid).children()) == MOST_CHILDREN
+    assert host.request("tasks/get", {"taskId": task})["result"]["cwd"] == str(
+        tmp_path.resolve() / "0"
+    )
+
+
+def test_one_childs_death_leaves_the_others(connect, repo):
+    tree = repo.worktree("fix")
+    host = connect(wrapped(), cwd=repo.path, roots=[repo.path])
+    host.call("echo")
+    host.roots = [tree.path]
+    died = host.request("tools/call", {"name": "echo", "arguments": {"exit": 3}})
+    assert "status 3" in died["error"]["message"]
+    assert host.json("echo")["cwd"] == str(tree.path)
+
+
+def test_a_child_that_cannot_start_is_reported_not_replaced_by_the_wrong_one(connect, repo):
+    repo.write({"tools.json": "not json"})
+    host = connect(wrapped(), roots=[repo.path])
+    assert f"did not start in {repo.path}" in host.error("echo")
+    assert host.request("ping")["result"]
+
+
+class TestDirectoryTools:
+    def test_give_a_project_to_a_host_with_none(self, connect, era, repo):
+        host = connect(wrapped("--directory-tools"), era, env={"ECHO_PAGE": 3})
+        assert list(host.tools())[-2:] == ["set_working_directory", "get_working_directory"]
+        assert "Call set_working_directory" in host.error("list_issues")
+        said = host.text("set_working_directory", {"working_directory": str(repo.path)})
+        assert said.startswith(f"Working directory set to: {repo.path}\n")
+        assert host.text("get_working_directory").startswith(
+            f"Agent working directory: {repo.path}\n"
+        )
+        missing = repo.path / "nope"
+        refusal = host.error("set_working_directory", {"working_directory": str(missing)})
+        assert refusal == f"Error: Directory does not exist: {missing}"
+        report = host.json("list_issues")
+        assert (report["cwd"], report["arguments"]["repo"]) == (str(repo.path), "widgets")
+
+    def test_open_only_a_saved_project_where_the_host_has_its_own(self, connect, repo, make_repo):
+        other = make_repo("other")
+        host = connect(wrapped("--directory-tools"), roots=[repo.path])
+        host.call("set_working_directory", {"working_directory": str(other.path)})
+        assert "has not opened" in host.error("echo")
+        saved.add("other", other.path)
+        assert host.json("echo")["cwd"] == str(other.path)
