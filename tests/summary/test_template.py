@@ -59,6 +59,12 @@ def test_one_of_several_templates_is_chosen_by_name_or_path(branch, tmp_path):
             branch.summary(template=missing)
 
 
+def test_the_reason_goes_under_why_and_the_title_under_an_idle_summary(branch):
+    branch.start_from({"pull_request_template.md": "## Summary\n## Motivation\n"})
+    branch.commit(MESSAGE)
+    assert "## Summary\n\nFix the total\n\n## Motivation\n\nIt was one short." in branch.markdown()
+
+
 def test_a_template_that_is_not_utf8_is_named(branch):
     branch.start_from({"pull_request_template.md": TEMPLATE.encode("utf-16")})
     assert "`pull_request_template.md` (not UTF-8)" in branch.markdown()
@@ -70,6 +76,8 @@ PIECES = ["## Why", "**Changes**", "Issues", "---", "<!--", "-->", "```", "- [ ]
 @given(st.lists(st.sampled_from(PIECES), max_size=12))
 def test_filling_only_inserts(lines):
     parts = {"lead": "LEAD", "issues": "ISSUES", "changes": "CHANGES"}
-    filled = list(filter(None, fill("\n".join(lines), parts, {}).split("\n")))
-    assert [line for line in filled if not line.isupper()] == list(filter(None, lines))
+    filled = list(filter(None, fill("\n".join(lines), "title", parts, {}).split("\n")))
+    assert [line for line in filled if line != "title" and not line.isupper()] == list(
+        filter(None, lines)
+    )
     assert sorted(filter(str.isupper, filled)) == sorted(parts.values())

@@ -30,6 +30,7 @@ _SPELLINGS = {name: name for name in TYPES} | {
 }
 _PREFIX = re.compile(r"(\w+)(?:\(([^()]*)\))?(!)?: *(?=\S)")
 _BREAKING = r"(?ms)^BREAKING[ -]CHANGES?:\s*(.+?)(?:\n\n|\n[\w-]+: |\Z)"
+_LONG_BODY = 200  # Whoever wrote this much had something to say.
 _AUTOSQUASH = ("fixup! ", "squash! ", "amend! ")
 
 # A subject made of nothing but these words only tidies the commits before it.
@@ -54,13 +55,14 @@ def split_prefix(subject: str) -> tuple[str | None, str | None, bool, str]:
 def understand(entries: Sequence[LogEntry]) -> list[Commit]:
     commits = [_read(entry) for entry in entries]
     undone = _undone(commits)
-    told = False
+    told: set[str] = set()
     for index, commit in enumerate(commits):
         if commit.hash in undone:
             commits[index] = commit._replace(folded="reverted")
-        elif told and not commit.folded and _only_tidies(commit):
+        elif told and not commit.folded and _only_tidies(commit, told):
             commits[index] = commit._replace(folded="fixup")
-        told = told or not commits[index].folded
+        elif not commit.folded:
+            told.add(commit.subject)
     return commits
 
 
@@ -71,7 +73,8 @@ def is_vague(headline: str) -> bool:
 def _read(entry: LogEntry) -> Commit:
     body = entry.body.replace("\r\n", "\n").strip("\n")
     declared, scope, bang, headline = split_prefix(entry.subject)
-    note = re.search(_BREAKING, f"{entry.subject}\n\n{body}") if _may_break(entry) else None
+    message = f"{entry.subject}\n\n{body}"
+    note = re.search(_BREAKING, message) if "BREAKING" in message else None
     if declared:
         kind, clear = declared, True
     elif entry.is_merge:
@@ -93,14 +96,11 @@ def _read(entry: LogEntry) -> Commit:
     )
 
 
-def _may_break(entry: LogEntry) -> bool:
-    return "BREAKING" in entry.body or "BREAKING" in entry.subject
-
-
-def _only_tidies(commit: Commit) -> bool:
+def _only_tidies(commit: Commit, earlier_subjects: set[str]) -> bool:
     if commit.subject.startswith(_AUTOSQUASH):
         return True
-    return is_vague(commit.headline) and not commit.breaking
+    adds_nothing = is_vague(commit.headline) or commit.subject in earlier_subjects
+    return adds_nothing and not commit.breaking and len(commit.body) < _LONG_BODY
 
 
 def _undone(commits: Sequence[Commit]) -> set[str]:

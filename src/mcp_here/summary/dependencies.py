@@ -108,7 +108,7 @@ def _package_json(text: str) -> Declared:
 
 def _go_mod(text: str) -> Declared:
     block: list[str] = []
-    for line in text.split("\n"):
+    for line in text.splitlines():
         match block + line.partition("//")[0].replace("(", " (").split():
             case [directive, "("]:
                 block = [directive]

@@ -111,7 +111,7 @@ class _Page:
         }
         parts = {name: text for name, text in parts.items() if text}
         if self.summary.template:
-            body = fill(self.summary.template.text, parts, _HEADINGS)
+            body = fill(self.summary.template.text, inline(self.story.title), parts, _HEADINGS)
         else:
             body = "\n\n".join(self._heading(name, parts) + text for name, text in parts.items())
         credits = "\n".join(map(phrases.co_author, self.story.co_authors[:limit]))
@@ -159,12 +159,16 @@ class _Page:
         if len(self.told) == 1 and self.told[0].headline[1:-1] in self.story.title:
             return ""
 
+        # Sorting a few commits by types that nobody declared would only shuffle their story.
+        declared = sum(commit.certainty == "declared" for commit in self.told)
+        as_told = len(self.told) <= 2 or (len(self.told) <= 8 and declared < 2)
+
         def line(commit: Commit) -> str:
             has_room = len(self.told) <= min(limit, 10) and commit is not self.story.teller
-            return phrases.commit_with_reason(commit) if has_room else phrases.commit(commit)
+            reason = phrases.reason(commit) if has_room else ""
+            return phrases.commit(commit, prefixed=as_told) + (reason and f"  \n  {reason}")
 
-        # Sorting a few commits by types that nobody declared would only shuffle their story.
-        if len(self.told) <= 8 and sum(c.certainty == "declared" for c in self.told) < 2:
+        if as_told:
             return bullets(self.told, line, 2 * limit, "commit")
         blocks = []
         for kind in filter(self.by_type.__contains__, (*TYPES, "")):
@@ -195,10 +199,9 @@ class _Page:
         rest = [file for file in source[len(head) :] if file.path not in self.symbols]
         lines = [bullets(told, line, limit, "source file")] if told else []
         for label, files in (("Other source", rest), *self._other_roles()):
-            if files and files[0].role in NOISE:
-                lines.append(f"- {label}: {few(files, phrases.file_name, min(limit, FEW))}")
-            elif files:
-                lines.append(f"- {label}: {few(files, phrases.file_with_size, min(limit, 6))}")
+            if files:
+                phrase = phrases.file_name if files[0].role in NOISE else phrases.file_with_size
+                lines.append(f"- {label}: {few(files, phrase, min(limit, FEW))}")
         if self.by_owner:
             owners = sorted(self.by_owner.items(), key=lambda item: -len(item[1]))
             shown = few(owners, lambda o: f"{literal(o[0])} ({count(len(o[1]), 'file')})", 2 * FEW)

@@ -1,5 +1,6 @@
 """Path patterns in the manner of .gitignore, as .gitattributes and CODEOWNERS use them."""
 
+import re
 from fnmatch import fnmatchcase
 from typing import Generic, TypeVar
 
@@ -11,7 +12,7 @@ class Rules(Generic[Value]):
 
     def __init__(self) -> None:
         self._count = 0
-        self._by_start: dict[tuple[str, ...], list[tuple[int, list[str], Value]]] = {}
+        self._by_start: dict[tuple[str, ...], list[tuple[int, str, list[str], Value]]] = {}
 
     def __bool__(self) -> bool:
         return bool(self._count)
@@ -26,8 +27,10 @@ class Rules(Generic[Value]):
         start = folder.split("/") if folder else []
         while parts and _is_literal(parts[0]):
             start.append(parts.pop(0))
+        # Looking for the longest plain run first rules most paths out cheaply.
+        plain = max(re.split(r"\[.*|[*?/]", pattern), key=len)
         self._count += 1
-        self._by_start.setdefault(tuple(start), []).append((self._count, parts, value))
+        self._by_start.setdefault(tuple(start), []).append((self._count, plain, parts, value))
 
     def matching(self, path: str) -> list[Value]:
         """The values of the patterns that match, in the order that they were added."""
@@ -35,8 +38,8 @@ class Rules(Generic[Value]):
         found = {
             number: value
             for depth in range(len(names) + 1)
-            for number, parts, value in self._by_start.get(names[:depth], ())
-            if _matches(parts, names[depth:])
+            for number, plain, parts, value in self._by_start.get(names[:depth], ())
+            if plain in path and _matches(parts, names[depth:])
         }
         return [found[number] for number in sorted(found)]
 
@@ -46,8 +49,6 @@ def _is_literal(part: str) -> bool:
 
 
 def _matches(parts: list[str], names: tuple[str, ...]) -> bool:
-    if names and parts and parts[-1] != "**" and not fnmatchcase(names[-1], parts[-1]):
-        return False  # The usual outcome, and much quicker to reach.
     # Following every way to match at once keeps a run of `**` from taking exponential time.
     reached = {0}
     for part in parts:

@@ -66,20 +66,20 @@ def compared(span: Span) -> str:
     return f"{literal(span.current)} against {literal(span.base)}{reason}"
 
 
-def commit(change: Commit) -> str:
-    scope = f"{change.scope}: " if change.scope else ""
-    return f"{said(scope + change.headline.removesuffix('.'))} ({change.hash[:7]})"
+def commit(change: Commit, *, prefixed: bool) -> str:
+    words = f"{change.scope}: {change.headline}" if change.scope else change.headline
+    return f"{said((change.subject if prefixed else words).removesuffix('.'))} ({change.hash[:7]})"
 
 
-def commit_with_reason(change: Commit) -> str:
-    """Adds the opening paragraph of the commit's body, if that is prose which can stand alone."""
+def reason(change: Commit) -> str:
+    """The opening paragraph of a commit's body, if that is prose which can stand alone."""
     opening = prose_of(change).partition("\n\n")[0]
-    if opening.endswith(":") or not opening[:1].strip(" -*") or re.search(r"\n\s*[-*`]", opening):
-        return commit(change)
+    if opening.endswith(":") or re.search(r"(?m)^( |\t|[-*] |```)", opening):
+        return ""
     opening = " ".join(opening.split())
     if len(opening) > 2 * LINE:
         opening = opening[: opening.rfind(". ", 0, 2 * LINE) + 1]
-    return f"{commit(change)}  \n  {inline(opening)}" if opening else commit(change)
+    return inline(opening)
 
 
 def co_author(person: str) -> str:

@@ -39,9 +39,10 @@ _NAMES = _table(
 _SUFFIXES = _table(
     lock="lock lockfile",
     generated="snap map",
+    test="feature",
     build="gradle csproj fsproj vcxproj sln props targets gemspec cmake mk bzl nix dockerfile",
     docs="md mdx markdown rst adoc asciidoc txt rdoc pod 1",
-    config="json jsonc json5 yaml yml toml ini cfg conf properties xml plist env config",
+    config="json jsonc json5 yaml yml toml ini cfg conf properties xml plist env config dist",
     asset="png jpg jpeg gif webp svg ico pdf woff woff2 ttf otf mp3 mp4 wav zip gz jar po pot csv",
 )
 _TEST_NAME = re.compile(r"^tests?[_.]|[_.-](tests?|spec|test-d)\.\w+$|[a-z](Tests?|IT)\.\w+$")

@@ -93,7 +93,7 @@ def _best(commits: Sequence[Commit], files: Sequence[File], topic: str) -> Commi
     def merit(index: int) -> float:
         commit = commits[index]
         share = sum(churn.get(path, 0) / touches[path] for path in commit.touched) / total
-        side_work = commit.type in _SIDE_WORK and commit.certainty != "guessed"
+        side_work = bool(source) and commit.type in _SIDE_WORK and commit.certainty != "guessed"
         return (
             2.5 * len(wanted & _stems(commit.subject)) / max(2, len(wanted))
             + math.sqrt(share)

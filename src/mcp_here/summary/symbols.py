@@ -94,17 +94,16 @@ class Comparison:
         )
 
 
-def _distinct(outline: Outline) -> dict[tuple[str, bytes, bool], Symbol]:
+def _distinct(outline: Outline) -> dict[Hashable, Symbol]:
     """Where names cannot be overloaded, the last definition stands for all of that name."""
-    symbols = outline.symbols
-    if not outline.language.overloads:
-        last: dict[str, Symbol] = {}
-        for symbol in symbols:
-            if symbol.name in last:
-                symbol.text += last[symbol.name].text
-            last[symbol.name] = symbol
-        symbols = list(last.values())
-    return {(symbol.name, symbol.text, symbol.hidden): symbol for symbol in symbols}
+    if outline.language.overloads:
+        return {(symbol.name, symbol.text, symbol.hidden): symbol for symbol in outline.symbols}
+    namesakes: dict[str, list[Symbol]] = {}
+    for symbol in outline.symbols:
+        namesakes.setdefault(symbol.name, []).append(symbol)
+    for group in namesakes.values():
+        group[-1].text = b"".join(symbol.text for symbol in group)
+    return {(last.name, last.text, last.hidden): last for *_, last in namesakes.values()}
 
 
 def _change(old: Symbol, new: Symbol) -> SymbolChange | None:

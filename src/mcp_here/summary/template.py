@@ -18,21 +18,26 @@ _GITLAB = ".gitlab/merge_request_templates"
 _SECTIONS = (
     ("", r"test|check|screenshot|verif|\btypes?\b|\bkind\b|release|changelog|before|licen[cs]e"),
     ("breaking", r"breaking|backwards? ?compat"),
-    ("lead", r"descri|summary|overview|motivation|\bwhy\b|purpose|context|background|rationale"),
+    ("why", r"motivation|\bwhy\b|purpose|rationale|background|^context"),
+    ("summary", r"descri|summary|overview"),
     ("issues", r"issues?\b|tickets?\b|related|references?\b|^(fixes|closes|resolves)"),
     ("changes", r"changes|changed|solution|implementation"),
-    ("lead", r"^what\b(?!.*behaviou?r)|^about|problem"),
+    ("summary", r"^what\b(?!.*behaviou?r)|^about|problem"),
     ("files", r"reviewer|how to review|\bfiles\b"),
     ("dependencies", r"^dependenc"),
 )
-# A part with no section of its own joins the first of these that has one.
-_NEIGHBOURS = {
-    "lead": ("changes",),
-    "issues": ("lead", "changes"),
-    "api": ("breaking",),
-    "changes": ("lead",),
+# Each part goes to the first of its sections that the template has.
+_HOMES = {
+    "lead": ("why", "summary", "changes"),
+    "issues": ("issues", "why", "summary", "changes"),
+    "breaking": ("breaking", "summary", "why", "changes"),
+    "api": ("breaking", "summary", "why", "changes"),
+    "changes": ("changes", "summary", "why"),
     "flags": ("files",),
+    "dependencies": ("dependencies",),
+    "files": ("files",),
 }
+_ON_TOP = ("lead", "issues", "breaking", "api")  # If it has none. Other parts go last.
 
 
 def find_template(tree: Tree, choice: str | bool, top: Path, forge: str | None) -> Template | None:
@@ -67,20 +72,27 @@ def find_template(tree: Tree, choice: str | bool, top: Path, forge: str | None) 
     return _template(path, text)
 
 
-def fill(template: str, parts: dict[str, str], headings: dict[str, str]) -> str:
+def fill(template: str, title: str, parts: dict[str, str], headings: dict[str, str]) -> str:
     """Only ever inserts, so every word and box of the template stays as it was."""
     lines = template.split("\n")
-    homes: dict[str, int] = {}
-    for title, position in _sections(lines):
-        part = next((name for name, words in _SECTIONS if re.search(words, title)), "")
-        homes.setdefault(part, position)
+    places: dict[str, int] = {}
+    for heading, position in _sections(lines):
+        section = next((name for name, words in _SECTIONS if re.search(words, heading)), "")
+        places.setdefault(section, position)
     inserts: dict[int, list[str]] = {}
     for name, text in parts.items():
-        host = next((n for n in (name, *_NEIGHBOURS.get(name, ())) if n in homes), None)
-        position = homes[host] if host else 0 if name in ("lead", "issues") else len(lines)
-        if name in headings and host != name:
-            text = f"**{headings[name]}**\n\n{text}" if host else f"## {headings[name]}\n\n{text}"
+        home = next(filter(places.__contains__, _HOMES[name]), None)
+        position = places[home] if home else 0 if name in _ON_TOP else len(lines)
+        if name in headings and home != name:
+            is_last = not home and name not in _ON_TOP
+            text = (
+                f"## {headings[name]}\n\n{text}" if is_last else f"**{headings[name]}**\n\n{text}"
+            )
         inserts.setdefault(position, []).append(text)
+    for section in ("summary", "changes"):
+        if section in places and places[section] not in inserts:
+            inserts[places[section]] = [title]
+            break
     blocks, start = [], 0
     for position in sorted(inserts):
         blocks += ["\n".join(lines[start:position]).strip("\n"), *inserts[position]]
@@ -100,7 +112,7 @@ def _sections(lines: list[str]) -> Iterator[tuple[str, int]]:
         end = start
         while end < len(lines) and not visible[end]:
             end += 1
-        if end == len(lines) or not re.match(r"[-*] \[[ xX]\]", visible[end]):
+        if end == len(lines) or not re.match(r"[-* ]*\[[ xX]\]", visible[end]):
             yield line.lower().strip("#*-: "), end
 
 
@@ -136,4 +148,4 @@ def _template(path: str, text: str) -> Template:
     # Gitea keeps a template's name and labels in front matter, which is not part of its text.
     text = re.sub(r"(?s)\A---\n\s*(?:name|about|title|labels|ref):.*?\n---\n", "", text)
     lines = (printable(line.expandtabs(4)) for line in text.split("\n"))
-    return Template(path, "\n".join(lines))
+    return Template(path, "\n".join(lines).rstrip())
