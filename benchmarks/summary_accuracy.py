@@ -13,9 +13,9 @@ from pathlib import Path
 from mcp_here.git import Git
 from mcp_here.project.model import Project
 from mcp_here.summary import summarize, to_json
-from mcp_here.summary.commits import split_prefix
-from mcp_here.summary.history import parse_log
-from mcp_here.summary.inference import infer_type
+from mcp_here.summary.messages.commits import split_prefix
+from mcp_here.summary.messages.inference import infer_type
+from mcp_here.summary.read.history import parse_log
 
 MERGES = 40
 COMMITS = 1000

@@ -10,7 +10,7 @@ from mcp_here.cli.usage import command_parser
 from mcp_here.errors import HereError
 from mcp_here.project.resolver import project_at
 from mcp_here.summary import DEFAULT_MAX_CHARS, summarize
-from mcp_here.summary.markdown import to_description, to_markdown
+from mcp_here.summary.render.markdown import to_description, to_markdown
 from mcp_here.text import printable
 
 
@@ -18,7 +18,7 @@ def run(arguments: list[str]) -> int:
     gc.disable()  # The process is brief, and collecting is a tenth of a large summary's time.
     options = _parser().parse_intermixed_args(arguments)
     if sys.stderr.isatty():
-        from mcp_here.summary.terminal import spinner
+        from mcp_here.summary.render.terminal import spinner
 
         with spinner() as progress:
             text = _write_up(options, progress)
@@ -28,7 +28,7 @@ def run(arguments: list[str]) -> int:
     if options.output:
         _save(Path(options.output), text)
     elif sys.stdout.isatty() and options.format != "title":
-        from mcp_here.summary.terminal import show
+        from mcp_here.summary.render.terminal import show
 
         show(text, is_json=options.format == "json")
     else:
@@ -49,7 +49,7 @@ def _write_up(options: argparse.Namespace, progress: Callable[[str], None] | Non
     if options.format == "title":
         return printable(summary.story.title) + "\n"
     if options.format == "json":
-        from mcp_here.summary.json import to_json
+        from mcp_here.summary.render.json import to_json
 
         return to_json(summary, options.max_chars)
     render = to_description if options.format == "body" else to_markdown

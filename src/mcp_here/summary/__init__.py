@@ -6,9 +6,9 @@ from mcp_here.summary.budget import DEFAULT_MAX_CHARS
 
 if TYPE_CHECKING:
     from mcp_here.summary.build import list_commits, summarize
-    from mcp_here.summary.json import to_json
-    from mcp_here.summary.markdown import to_markdown
     from mcp_here.summary.model import Summary
+    from mcp_here.summary.render.json import to_json
+    from mcp_here.summary.render.markdown import to_markdown
 
 __all__ = ["DEFAULT_MAX_CHARS", "Summary", "list_commits", "summarize", "to_json", "to_markdown"]
 
@@ -16,8 +16,8 @@ _HOMES = {
     "Summary": "model",
     "list_commits": "build",
     "summarize": "build",
-    "to_json": "json",
-    "to_markdown": "markdown",
+    "to_json": "render.json",
+    "to_markdown": "render.markdown",
 }
 
 

@@ -9,23 +9,23 @@ from typing import TypeVar
 from mcp_here.errors import HereError
 from mcp_here.git import Git
 from mcp_here.project.model import Project
-from mcp_here.summary import history
-from mcp_here.summary.attributes import read_attributes
-from mcp_here.summary.base import find_base
 from mcp_here.summary.budget import DEFAULT_MAX_CHARS
-from mcp_here.summary.commits import understand
-from mcp_here.summary.inspection import Inspection
-from mcp_here.summary.links import forge_of
-from mcp_here.summary.markdown import commits_by_type
+from mcp_here.summary.files.attributes import read_attributes
+from mcp_here.summary.files.inspection import Inspection
+from mcp_here.summary.files.owners import read_owners
+from mcp_here.summary.files.review import in_review_order, raise_flags, review_minutes
+from mcp_here.summary.files.roles import classify
+from mcp_here.summary.messages.commits import understand
+from mcp_here.summary.messages.story import tell
 from mcp_here.summary.model import File, Span, Summary
-from mcp_here.summary.owners import read_owners
-from mcp_here.summary.phrases import count
-from mcp_here.summary.review import in_review_order, raise_flags, review_minutes
-from mcp_here.summary.revisions import commits_named, span_between
-from mcp_here.summary.roles import classify
-from mcp_here.summary.story import tell
-from mcp_here.summary.template import find_template
-from mcp_here.summary.tree import Tree
+from mcp_here.summary.read import history
+from mcp_here.summary.read.base import find_base
+from mcp_here.summary.read.revisions import commits_named, span_between
+from mcp_here.summary.read.tree import Tree
+from mcp_here.summary.render.links import forge_of
+from mcp_here.summary.render.markdown import commits_by_type
+from mcp_here.summary.render.phrases import count
+from mcp_here.summary.render.template import find_template
 
 Result = TypeVar("Result")
 

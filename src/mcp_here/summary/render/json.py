@@ -4,10 +4,10 @@ import json
 from typing import Any
 
 from mcp_here.summary.budget import DEFAULT_MAX_CHARS, clip, fit
-from mcp_here.summary.links import commit_url, issue_url
-from mcp_here.summary.markdown import to_description
 from mcp_here.summary.model import Commit, File, Summary
-from mcp_here.summary.phrases import duration
+from mcp_here.summary.render.links import commit_url, issue_url
+from mcp_here.summary.render.markdown import to_description
+from mcp_here.summary.render.phrases import duration
 
 FORMAT_VERSION = 1
 _KEY_CHANGES = 10

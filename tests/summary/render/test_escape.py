@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from mcp_here.summary import list_commits, to_json, to_markdown
-from mcp_here.summary.escape import code, inline, prose
+from mcp_here.summary.render.escape import code, inline, prose
 
 TRICKS = [
     *("<img src=x>", "<!--", "![a](http://e.com/a.png)", "[a](b)", "[a]: b", "# ", "===", "---"),

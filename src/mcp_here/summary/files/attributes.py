@@ -6,9 +6,9 @@
 import re
 from collections.abc import Callable, Iterable
 
+from mcp_here.summary.files.patterns import Rules
 from mcp_here.summary.model import Role
-from mcp_here.summary.patterns import Rules
-from mcp_here.summary.tree import Tree
+from mcp_here.summary.read.tree import Tree
 
 _ATTRIBUTES: dict[str, Role] = {
     "linguist-generated": "generated",

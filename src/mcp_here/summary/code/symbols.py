@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 
-from mcp_here.summary.languages import Language
+from mcp_here.summary.code.languages import Language
+from mcp_here.summary.code.outline import Outline, Symbol
+from mcp_here.summary.code.signatures import field, still_accepts
 from mcp_here.summary.model import File, SymbolChange
-from mcp_here.summary.outline import Outline, Symbol
-from mcp_here.summary.signatures import field, still_accepts
 
 _MAX_RIVALS = 50  # How many additions a removal is compared with, in search of its new self.
 
@@ -29,6 +30,7 @@ class Comparison:
 
     def changes(self, may_be_elsewhere: Callable[[str], bool]) -> list[SymbolChange]:
         """`may_be_elsewhere` says whether a name could be in a changed file that was not added."""
+        # From the surest pairing to the least: in place, then moved, then renamed.
         pairs = [
             *self._pair(lambda s: (s.outline.path, s.name, _squeezed(s.signature))),
             *self._pair(lambda s: (s.outline.path, s.name)),
@@ -61,9 +63,7 @@ class Comparison:
         for old in self.gone:
             candidates = rivals.get((old.outline.language.family, key(old)), [])
             if fitting := [new for new in candidates[:_MAX_RIVALS] if alike(old, new)]:
-                best = (
-                    max(fitting, key=lambda new: _likeness(old, new)) if fitting[1:] else fitting[0]
-                )
+                best = max(fitting, key=partial(_likeness, old)) if fitting[1:] else fitting[0]
                 pairs[old] = best
                 candidates.remove(best)
         taken = set(pairs.values())
@@ -79,9 +79,7 @@ class Comparison:
         if old.outline.has_errors and _is_garbled(old):
             return None
         unparsed = (each for each in self._after.values() if each.has_errors)
-        if any(name.encode() in each.source and each.may_define(name) for each in unparsed) or (
-            may_be_elsewhere(name)
-        ):
+        if any(each.may_define(name) for each in unparsed) or may_be_elsewhere(name):
             return change._replace(change="removed or moved", public=old.public)
         return change._replace(public=old.public, breaks=old.public and not old.has_stand_in)
 
@@ -107,29 +105,33 @@ def _distinct(outline: Outline) -> dict[Hashable, Symbol]:
 
 
 def _change(old: Symbol, new: Symbol) -> SymbolChange | None:
+    path, public = new.outline.path, old.public or new.public
     change = SymbolChange(
-        new.outline.path, new.kind, new.name, "modified", old.signature, new.signature
-    )._replace(public=old.public or new.public)
-    same_file = old.outline.path == new.outline.path
+        path, new.kind, new.name, "modified", old.signature, new.signature, public=public
+    )
+    same_file, same_name = old.outline.path == path, old.name == new.name
+    in_place = same_file and same_name
     if _is_garbled(old) or _is_garbled(new):
-        return change if same_file and old.name == new.name else None
+        return change if in_place else None
     if old.short_name != new.short_name:
         aliased = new.outline.may_define(old.short_name)
         return change._replace(change="renamed", origin=old.name, breaks=old.public and not aliased)
-    if old.name != new.name and same_file and (old.outline.has_errors or new.outline.has_errors):
-        return None
-    in_place = same_file and old.name == new.name
-    withdrawn = in_place and old.public and not new.public
-    if withdrawn or _squeezed(old.signature) != _squeezed(new.signature):
-        is_callable = old.name == new.name and old.is_callable and new.is_callable
-        rejects = is_callable and not still_accepts(
-            old.definition, new.definition, new.outline.language
-        )
-        if in_place or rejects:
-            return change._replace(change="signature", breaks=withdrawn or (rejects and old.public))
+    if same_file and not same_name and (old.outline.has_errors or new.outline.has_errors):
+        return None  # A parse error can spill a method out of its class.
+    if in_place and old.public and not new.public:
+        return change._replace(change="signature", breaks=True)
+    if same_name and _squeezed(old.signature) != _squeezed(new.signature):
+        rejects = _rejects_old_calls(old, new)
+        if same_file or rejects:
+            return change._replace(change="signature", breaks=old.public and rejects)
     if not in_place:
         return change._replace(change="moved", origin=old.name if same_file else old.outline.path)
     return change if old.text.split() != new.text.split() else None
+
+
+def _rejects_old_calls(old: Symbol, new: Symbol) -> bool:
+    comparable = old.is_callable and new.is_callable
+    return comparable and not still_accepts(old.definition, new.definition, new.outline.language)
 
 
 def _without_echoes(found: dict[Symbol, SymbolChange]) -> Iterator[SymbolChange]:

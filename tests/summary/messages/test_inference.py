@@ -1,6 +1,6 @@
 import pytest
 
-from mcp_here.summary.inference import infer_type
+from mcp_here.summary.messages.inference import infer_type
 
 SOURCE = {"src/app.py": "M"}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mcp_here.errors import HereError
 from mcp_here.summary.model import Template
-from mcp_here.summary.tree import MAX_FILE, Tree
+from mcp_here.summary.read.tree import MAX_FILE, Tree
 from mcp_here.text import printable
 
 _FOLDERS = (".github", "", "docs", ".gitea", ".forgejo")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from mcp_here.summary.languages import Language
+from mcp_here.summary.code.languages import Language
 
 _NOT_SIGNATURE = ("comment", "annotation", "attribute_list", "decorator")
 _INITIALISERS = ("field_initializer_list", "constructor_initializer")

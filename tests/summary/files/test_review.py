@@ -1,6 +1,6 @@
 import pytest
 
-from mcp_here.summary.roles import role_of
+from mcp_here.summary.files.roles import role_of
 
 BULK = "".join(f"entry {number}\n" for number in range(3000))
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcp_here.summary.dependencies import compare_manifests
+from mcp_here.summary.files.dependencies import compare_manifests
 
 MANIFESTS = [
     ("pyproject.toml", '[project]\ndependencies = ["Lib[x] == V; os_name == \'nt\'", "same"]'),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mcp_here.errors import HereError
 from mcp_here.git import Git
-from mcp_here.summary.history import decode
+from mcp_here.summary.read.history import decode
 
 TRUNKS = ("main", "master", "develop", "trunk")
 _REMOTE_ORDER = ("upstream", "github", "gitlab", "origin")

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcp_here.errors import HereError
-from mcp_here.summary.template import fill
+from mcp_here.summary.render.template import fill
 
 TEMPLATE = """## Description
 <!-- Say why.

@@ -8,8 +8,8 @@ from functools import cache, cached_property
 import tree_sitter
 from tree_sitter import Node
 
-from mcp_here.summary.languages import Language
-from mcp_here.summary.signatures import field, innermost, signature_of, text_of
+from mcp_here.summary.code.languages import Language
+from mcp_here.summary.code.signatures import field, innermost, signature_of, text_of
 
 _MAX_DEPTH = 40
 _FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
@@ -46,7 +46,7 @@ class Symbol:
         self.name_node = name_node
         self.definition = definition  # What has the parameters and the body.
         self.text = outline.source[statement.start_byte : statement.end_byte]
-        self.hidden = hidden
+        self.hidden = hidden  # By a `private` section around it.
 
     @cached_property
     def signature(self) -> str:
@@ -82,7 +82,8 @@ class Symbol:
             self.statement, self.definition, self.outline.parsed, self.name_node.end_byte
         )
         if parent is None:
-            return bool(re.search(language.public, opening)) or self.outline.exports(self.name)
+            is_listed = self.name.partition(".")[0] in self.outline.exported
+            return is_listed or bool(re.search(language.public, opening))
         if parent.kind == "interface":
             return "private" not in opening
         return bool(re.search(language.public_member, opening))
@@ -94,25 +95,28 @@ class Outline:
         self.language = language
         self.source = source.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
         parser = tree_sitter.Parser(_grammar(language.grammar))
-        self.parsed = (
-            re.sub(language.masked, _blank, self.source) if language.masked else self.source
-        )
+        mask = language.masked
+        self.parsed = re.sub(mask, _blank, self.source) if mask else self.source
         self._root = parser.parse(self.parsed).root_node
         self._through = {"ERROR", *language.through.split()}
+        self._wrappers = language.wrappers.split()
         self._scopes = language.scopes.split()
         self.has_errors = self._root.has_error
         self.symbols = list(self._walk(self._root, "", None, None, False, _MAX_DEPTH))
 
     @cached_property
     def offers_api(self) -> bool:
-        is_command = self.language.family == "go" and re.search(rb"(?m)^package main$", self.source)
-        return not (
-            is_command or re.search(f"{_INNER_PATHS}|{self.language.inner_paths}", self.path)
-        )
+        is_inner = re.search(f"{_INNER_PATHS}|{self.language.inner_paths}", self.path)
+        return not is_inner and not re.search(self.language.program, self.source)
 
-    def exports(self, name: str) -> bool:
-        """Whether JavaScript exports a definition in a statement of its own."""
-        return self.language.family == "javascript" and name.partition(".")[0] in self._exported
+    @cached_property
+    def exported(self) -> set[str]:
+        listed = b" ".join(re.findall(self.language.export_list, self.source))
+        return set(re.findall(r"[\w$]+", listed.decode(errors="replace")))
+
+    @cached_property
+    def names(self) -> set[str]:
+        return {symbol.name for symbol in self.symbols}
 
     def may_define(self, name: str) -> bool:
         """Whether the name is here in a form that we do not list: imported, aliased or unparsed."""
@@ -135,16 +139,6 @@ class Outline:
         inside = symbol.is_callable and end <= symbol.statement.end_byte
         return inside or end == symbol.name_node.end_byte
 
-    @cached_property
-    def names(self) -> set[str]:
-        return {symbol.name for symbol in self.symbols}
-
-    @cached_property
-    def _exported(self) -> set[str]:
-        statement = rb"\b(?:exports(?:\.\w+)? =|export default|export =|export) (\{[^{}]*\}|[\w$]+)"
-        listed = b" ".join(re.findall(statement, self.source))
-        return set(re.findall(r"[\w$]+", listed.decode(errors="replace")))
-
     def _walk(
         self,
         holder: Node,
@@ -165,8 +159,10 @@ class Outline:
                     closed = node.type == "class_specifier"
                     yield from self._walk(body, f"{symbol.name}.", symbol, None, closed, depth - 1)
             elif node.type in self._through:
-                wraps = not node.type.startswith("preproc") and _wraps_one(node)
-                outer = (wrapper or node) if wraps else None
+                yield from self._walk(node, scope, parent, None, hidden, depth - 1)
+            elif node.type in self._wrappers:
+                is_list = sum(child.type in kinds for child in node.named_children) > 1
+                outer = None if is_list else wrapper or node
                 yield from self._walk(node, scope, parent, outer, hidden, depth - 1)
             elif node.type in self._scopes:
                 name, block = _plain_name(field(node, "name", "type")), field(node, "body")
@@ -196,11 +192,9 @@ class Outline:
         elif node.type.endswith("_specifier") and (parent or not field(node, "body")):
             return None  # A mention of a type, or the inside of a typedef.
         name = _plain_name(name_node).removeprefix("module.").removeprefix("exports.")
-        if (
-            name_node == node
-            or name in ("", "exports")
-            or (kind == "function" and _is_macro(name, node))
-        ):
+        # In C, `TEST(a, b) {}` parses as a function that is named after the macro.
+        is_macro = kind == "function" and name.isupper() and field(node, "declarator")
+        if is_macro or name_node == node or name in ("", "exports"):
             return None
         if receiver := field(node, "receiver"):
             scope = re.sub(r"\[.*|\)", "", text_of(receiver)).split()[-1].strip("(*") + "."
@@ -233,19 +227,6 @@ def _blank(match: re.Match[bytes]) -> bytes:
     return (match[1] or b"").ljust(len(match[0]))
 
 
-def _wraps_one(node: Node) -> bool:
-    """Whether a node belongs to the definition inside it, as a decorator or `export` does."""
-    if node.type in ("lexical_declaration", "variable_declaration", "type_declaration"):
-        return node.named_child_count == 1
-    return node.type in (
-        "decorated_definition",
-        "export_statement",
-        "template_declaration",
-        "call",
-        "argument_list",
-    )
-
-
 def _plain_name(node: Node | None) -> str:
     """`a::B<T>` as `a.B`."""
     name = text_of(node)
@@ -253,8 +234,3 @@ def _plain_name(node: Node | None) -> str:
         return name
     head, operator, rest = name.partition("operator")
     return "".join(re.sub(r"<.*>|&|dyn ", "", head).replace("::", ".").split()) + operator + rest
-
-
-def _is_macro(name: str, node: Node) -> bool:
-    """In C, `EXPORT(int) f(void)` and `TEST(a, b) {}` parse as functions named after the macro."""
-    return name.isupper() and field(node, "declarator") is not None

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from mcp_here.git import Objects
-from mcp_here.summary import scan
-from mcp_here.summary.attributes import Marks
-from mcp_here.summary.dependencies import compare_manifests, reader_for
-from mcp_here.summary.languages import language_of
+from mcp_here.summary.code.languages import language_of
+from mcp_here.summary.files import scan
+from mcp_here.summary.files.attributes import Marks
+from mcp_here.summary.files.dependencies import compare_manifests, reader_for
 from mcp_here.summary.model import Dependency, File, SymbolChange
-from mcp_here.summary.tree import MAX_FILE
+from mcp_here.summary.read.tree import MAX_FILE
 
 MAX_FILES = 300
 MAX_PARSED = 8 << 20  # Bytes.
@@ -70,7 +70,7 @@ class Inspection:
         known = [(f, language) for f in sources if f.churn and (language := language_of(f.path))]
         if not known:
             return []
-        from mcp_here.summary.symbols import Comparison
+        from mcp_here.summary.code.symbols import Comparison
 
         comparison, parsed, unparsed = Comparison(), 0, {file.path: file for file in files}
         for file, language in known:

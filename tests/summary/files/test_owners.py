@@ -1,6 +1,6 @@
 import pytest
 
-from mcp_here.summary.owners import parse_owners
+from mcp_here.summary.files.owners import parse_owners
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from mcp_here.project.resolver import project_at
 from mcp_here.summary import summarize, to_json
-from mcp_here.summary.history import parse_diff, parse_log
+from mcp_here.summary.read.history import parse_diff, parse_log
 
 LINES = "".join(f"line {number}\n" for number in range(40))
 posix_only = pytest.mark.skipif(sys.platform != "linux", reason="needs any byte in a file name")

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence, Sized
 
-from mcp_here.summary import phrases
 from mcp_here.summary.budget import DEFAULT_MAX_CHARS, clip, fit
-from mcp_here.summary.commits import TYPES
-from mcp_here.summary.escape import inline, prose
-from mcp_here.summary.links import issue_url
+from mcp_here.summary.messages.commits import TYPES
 from mcp_here.summary.model import NOISE, Commit, Dependency, File, Reference, Span, Summary
-from mcp_here.summary.phrases import FEW, LINE, bullets, count, few, grouped, literal
-from mcp_here.summary.template import fill
+from mcp_here.summary.render import phrases
+from mcp_here.summary.render.escape import inline, prose
+from mcp_here.summary.render.links import issue_url
+from mcp_here.summary.render.phrases import FEW, LINE, bullets, count, few, grouped, literal
+from mcp_here.summary.render.template import fill
 
 _HEADINGS = {
     "breaking": "Breaking changes",

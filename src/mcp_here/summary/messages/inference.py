@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from mcp_here.summary.roles import role_of
+from mcp_here.summary.files.roles import role_of
 
 Points = Mapping[str, float]
 

@@ -14,11 +14,14 @@ class Language(NamedTuple):
     grammar: str  # `module.function`
     symbols: dict[str, str]  # Each defining node's kind. Any but a function may have members.
     through: str  # Nodes that merely hold definitions.
+    wrappers: str = ""  # Nodes that belong to the one definition in them, as `export` does.
     scopes: str = ""  # Nodes that lend their name to the definitions in them.
     # What a public definition looks like, from its first keyword to the end of its name.
     public: str = ""
     public_member: str = ""
     inner_paths: str = _NEVER  # Files with no public definitions, besides the usual ones.
+    program: bytes = _NEVER.encode()  # What shows that a file is no library.
+    export_list: bytes = _NEVER.encode()  # A statement that makes the names in its group public.
     # What callers depend on, besides how many parameters there are.
     callers_use: Literal["count", "names", "types"] = "count"
     overloads: bool = False
@@ -33,7 +36,8 @@ _PYTHON = Language(
     "python",
     "tree_sitter_python.language",
     _kinds(function="function_definition", **{"class": "class_definition"}),
-    "decorated_definition block if_statement elif_clause else_clause try_statement except_clause",
+    "block if_statement elif_clause else_clause try_statement except_clause",
+    wrappers="decorated_definition",
     public=r"\s(?!_)\w+$",
     public_member=r"\s((?!_)\w+|__\w+__)$",
     callers_use="names",
@@ -51,8 +55,9 @@ _JAVASCRIPT = Language(
         type="type_alias_declaration",
         **{"class": "class_declaration abstract_class_declaration"},
     ),
-    "export_statement lexical_declaration variable_declaration expression_statement"
-    " ambient_declaration",
+    "expression_statement",
+    wrappers="export_statement lexical_declaration variable_declaration ambient_declaration",
+    export_list=rb"\b(?:exports(?:\.\w+)? =|export default|export =|export) (\{[^{}]*\}|[\w$]+)",
     scopes="internal_module",
     public=r"^(export|module\.exports|exports)\b",
     public_member=r"^(?!.*(\bprivate\b|#|\b_\w*$))",
@@ -65,7 +70,9 @@ _GO = Language(
     _kinds(
         function="function_declaration method_declaration method_elem", type="type_spec type_alias"
     ),
-    "type_declaration interface_type",
+    "interface_type",
+    wrappers="type_declaration",
+    program=rb"(?m)^package main$",
     public=r"^(?!func \((\w+ )?\*?[a-z]\w*(\[.*\])?\)).*\b[A-Z]\w*$",
     public_member=r"^[A-Z]",
     callers_use="types",
@@ -123,7 +130,8 @@ _C = Language(
         **{"class": "class_specifier"},
     ),
     "preproc_if preproc_ifdef preproc_elif preproc_else linkage_specification declaration_list"
-    " namespace_definition template_declaration",
+    " namespace_definition",
+    wrappers="template_declaration",
     public=_NEVER,  # The API is what the headers declare.
     callers_use="types",
     masked=rb"""(?mx)
@@ -140,7 +148,8 @@ _RUBY = Language(
     "ruby",
     "tree_sitter_ruby.language",
     _kinds(function="method singleton_method", **{"class": "class"}),
-    "body_statement singleton_class call argument_list if then else",
+    "body_statement singleton_class if then else",
+    wrappers="call argument_list",  # `private def name`
     scopes="module",
     public=r"^(?!private|protected)",
     public_member=r"^(?!private|protected)",

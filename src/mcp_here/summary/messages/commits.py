@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from mcp_here.summary.history import LogEntry
-from mcp_here.summary.inference import infer_type
+from mcp_here.summary.messages.inference import infer_type
 from mcp_here.summary.model import Commit
+from mcp_here.summary.read.history import LogEntry
 
 TYPES = {
     "feat": "Features",

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from mcp_here.summary.attributes import Marks
+from mcp_here.summary.files.attributes import Marks
 from mcp_here.summary.model import File, Role
 
 

@@ -6,9 +6,9 @@ from itertools import groupby
 from typing import TypeVar
 
 from mcp_here.summary.budget import clip
-from mcp_here.summary.escape import code, inline
+from mcp_here.summary.messages.story import prose_of
 from mcp_here.summary.model import Commit, Dependency, File, Flag, Span, SymbolChange
-from mcp_here.summary.story import prose_of
+from mcp_here.summary.render.escape import code, inline
 
 Item = TypeVar("Item")
 Key = TypeVar("Key")

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from mcp_here.summary.patterns import Rules
-from mcp_here.summary.tree import Tree
+from mcp_here.summary.files.patterns import Rules
+from mcp_here.summary.read.tree import Tree
 
 _GITHUB_PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 _GITLAB_PLACES = ("CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")

@@ -1,8 +1,8 @@
 import pytest
 
-from mcp_here.summary.languages import language_of
+from mcp_here.summary.code.languages import language_of
+from mcp_here.summary.code.symbols import Comparison
 from mcp_here.summary.model import File
-from mcp_here.summary.symbols import Comparison
 
 BODY = "    total = sum(item.price for item in basket)\n    return round(total * tax)\n"
 

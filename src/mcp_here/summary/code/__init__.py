@@ -1,0 +1,1 @@
+"""What changed in the code: functions, classes and their signatures."""

@@ -1,0 +1,1 @@
+"""What the authors said: each commit's meaning, and the story that they tell together."""

@@ -1,0 +1,1 @@
+"""Reads git: what to compare, and its commits, files and blobs."""

@@ -1,0 +1,1 @@
+"""Writes a summary as Markdown, as JSON or to a terminal."""
