@@ -42,7 +42,7 @@ def test_markdown_fits_keeps_what_matters_and_counts_the_rest(large):
 def test_json_stays_valid_and_is_complete_without_a_budget(large):
     summary = large.summary()
     assert len(json.loads(to_json(summary))["commits"]) == 400
-    for budget in (2000, 16_000):
+    for budget in (1000, 3000, 16_000):
         text = to_json(summary, budget)
         cut = json.loads(text)
         assert len(text) <= budget

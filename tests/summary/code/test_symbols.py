@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mcp_here.summary.code.languages import language_of
 from mcp_here.summary.code.symbols import Comparison
@@ -137,6 +139,17 @@ def test_a_parse_error_is_not_a_removal(damage):
         assert not [
             change for change in found if "broken" not in change and "modified" not in change
         ]
+
+
+@given(st.sampled_from(list(LANGUAGES)), st.integers(0, 200), st.text("(){}[]<>'\"`/*#:;\\\n "))
+def test_stray_punctuation_between_words_removes_nothing(path, position, damage):
+    frame, public, private = LANGUAGES[path]
+    code = frame.format(public.replace("ARGS", "") + private)
+    gaps = [index for index, character in enumerate(code) if character.isspace()]
+    gap = gaps[position % len(gaps)]
+    found = compare({path: (code, code[:gap] + damage + code[gap:])})
+    if not set(damage) & set("#/'\"`"):  # Those can make a valid comment or string of the rest.
+        assert not [change for change in found if change.startswith("removed") and "!" in change]
 
 
 def test_layout_and_line_endings_are_not_a_new_signature():

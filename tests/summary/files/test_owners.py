@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mcp_here.summary.files.owners import parse_owners
 
@@ -38,6 +40,11 @@ def test_each_gitlab_section_adds_its_owners():
 def test_many_wildcards_do_not_backtrack():
     owners_of = parse_owners("**/" * 30 + "*a" * 30 + "b/* @a", gitlab=False)
     assert owners_of("/".join(["a" * 99] * 40)) == ()
+
+
+@given(st.text("ab/*?[]!^\\# @\n"), st.booleans())
+def test_no_earlier_line_disturbs_a_final_catch_all(text, gitlab):
+    assert "@last" in parse_owners(f"{text}\n[Final]\n* @last", gitlab=gitlab)("a/b")
 
 
 def test_owners_come_from_the_base_and_are_not_mentioned(branch):

@@ -1,4 +1,11 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mcp_here.summary.messages.commits import TYPES, understand
+from mcp_here.summary.messages.story import tell
+from mcp_here.summary.model import Span
+from mcp_here.summary.read.history import LogEntry
 
 
 def test_a_one_commit_fix_takes_a_few_lines(branch):
@@ -108,3 +115,27 @@ def test_references_link_to_the_repositorys_own_forge(branch, remote, url):
 def test_a_negated_keyword_closes_nothing(branch):
     branch.commit("Tune the cache\n\nThis does not fix #5, and only partially fixes #6.")
     assert [issue["closes"] for issue in branch.json()["issues"]] == [False, False]
+
+
+PIECES = [
+    "feat",
+    "(a)",
+    "!",
+    ": ",
+    " ",
+    ".",
+    "fixup! ",
+    'Revert "a"',
+    "BREAKING CHANGE:",
+    "#1",
+    "a",
+]
+words = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=6).map("".join)
+
+
+@given(st.lists(st.tuples(words, words), max_size=4), st.none() | words, st.lists(words))
+def test_any_messages_give_a_title_and_a_type_each(messages, branch, recent):
+    entries = [LogEntry(str(n), False, "A", *message, {}) for n, message in enumerate(messages)]
+    commits = understand(entries)
+    assert all(commit.type in TYPES for commit in commits)
+    assert tell(commits, [], Span("main", "work", "", "", ""), branch, recent).title.strip()

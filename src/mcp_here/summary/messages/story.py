@@ -36,7 +36,7 @@ def tell(
     if len(told) > _MANY_COMMITS:  # No one commit speaks for so many, unless the branch says so.
         told = [commit for commit in told if topic and _stems(topic) <= _stems(commit.subject)]
     best = _best(told, files, topic)
-    if best and best.headline and not (topic and is_vague(best.headline)):
+    if best and any(map(str.isalnum, best.headline)) and not (topic and is_vague(best.headline)):
         title = _restyle(best.subject, best, branch, recent)
     elif commits and topic:
         title = _restyle(topic, best, branch, recent)

@@ -12,7 +12,13 @@ from mcp_here.summary.render.phrases import duration
 FORMAT_VERSION = 1
 _KEY_CHANGES = 10
 _SHORTEST_DESCRIPTION = 300
-_URGENT = ("breaking_changes", "api_breaks", "flags", "files_affected")
+# The tightest budgets keep only these lists' names, and drop these details.
+_CORE_LISTS = (
+    *("key_changes", "breaking_changes", "new_features", "bug_fixes", "refactoring"),
+    *("files_affected", "commits"),
+)
+_DETAILS = ("base_hash", "current_hash", "merge_base", "base_reason", "template")
+_URGENT = ("breaking_changes", "api_breaks", "flags", "files_affected", "commits")
 
 
 def to_json(summary: Summary, max_chars: int | None = None) -> str:
@@ -20,15 +26,20 @@ def to_json(summary: Summary, max_chars: int | None = None) -> str:
     facts, lists = _facts(summary, to_description(summary, room)), _lists(summary)
     if max_chars is None:
         return _dump({**facts, **lists, "omitted": {}})
-    longest = max(4, *map(len, lists.values()))
+    longest = max(4, *map(len, lists.values())) + 1  # The last step adds the commits' bodies.
 
     def render(limit: int) -> str:
-        kept = {
-            name: items[: limit * (4 if name in _URGENT else 1)] for name, items in lists.items()
-        }
-        lost = {name: len(lists[name]) - len(items) for name, items in kept.items()}
-        shown = kept if limit == longest else _shortened(kept, limit)
-        return _dump({**facts, **shown, "omitted": {name: n for name, n in lost.items() if n}})
+        if limit == 0:
+            core = {name: value for name, value in facts.items() if name not in _DETAILS}
+            lost = {name: len(lists[name]) for name in _CORE_LISTS if lists[name]}
+            return _dump(
+                core | {"description": ""} | dict.fromkeys(_CORE_LISTS, ()) | {"omitted": lost}
+            )
+        kept = {name: lists[name][: limit * (4 if name in _URGENT else 1)] for name in lists}
+        lost = {name: n for name in lists if (n := len(lists[name]) - len(kept[name]))}
+        return _dump(
+            facts | (kept if limit == longest else _shortened(kept, limit)) | {"omitted": lost}
+        )
 
     return fit(render, longest, max_chars)
 
@@ -106,7 +117,11 @@ def _shortened(value: Any, limit: int) -> Any:
     if isinstance(value, str):
         return clip(value, 300 + 20 * limit)
     if isinstance(value, dict):
-        return {key: _shortened(item, limit) for key, item in value.items() if key != "body"}
+        return {
+            key: _shortened(item, limit)
+            for key, item in value.items()
+            if key not in ("body", "url")
+        }
     if isinstance(value, tuple):
         return value[: 4 * limit]
     return [_shortened(item, limit) for item in value] if isinstance(value, list) else value
