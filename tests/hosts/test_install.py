@@ -1,7 +1,6 @@
 """A real host adds mcp-server-git itself; after `install`, a call needs no `repo_path`."""
 
 import json
-import shutil
 import tomllib
 
 import pytest
@@ -21,13 +20,6 @@ HOSTS = {
 HOST_ARGUMENTS = {"codex": ["-c", "mcp_servers.rig.required=true"]}
 INSTALL = [*MCP_HERE, "install", "--wrap", "rig", "--yes"]
 UNINSTALL = [*MCP_HERE, "uninstall", "--yes"]
-
-
-@pytest.fixture
-def git_server():
-    path = shutil.which("mcp-server-git")
-    assert path, "mcp-server-git is not on PATH: run `python3 run.py hosts`"
-    return path
 
 
 def servers_in(text, file):

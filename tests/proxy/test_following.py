@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -16,10 +17,8 @@ from mcp_here.proxy.children import MOST_CHILDREN
 
 
 def gone(pid):
-    try:
+    with suppress(psutil.NoSuchProcess):
         psutil.Process(pid).wait(10)
-    except psutil.NoSuchProcess:
-        pass
     return not psutil.pid_exists(pid)
 
 

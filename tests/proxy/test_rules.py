@@ -75,19 +75,39 @@ def test_no_fill_takes_a_tool_a_parameter_or_nothing():
         ("/usr/bin/github-mcp-server stdio", {}, "GitHub", "github.com"),
         ("github-mcp-server.exe stdio", {"GITHUB_HOST": "https://ghe.corp"}, "GitHub", "ghe.corp"),
         ("github-mcp-server --gh-host=https://a.corp", {"GITHUB_HOST": "b"}, "GitHub", "a.corp"),
-        ("docker run -e GITHUB_HOST=ghe.corp ghcr.io/github/github-mcp-server:1", {}, "GitHub", "ghe.corp"),
-        ("docker run ghcr.io/github/github-mcp-server", {"GITHUB_HOST": "x"}, "GitHub", "github.com"),
+        (
+            "docker run -e GITHUB_HOST=ghe.corp ghcr.io/github/github-mcp-server:1",
+            {},
+            "GitHub",
+            "ghe.corp",
+        ),
+        (
+            "docker run ghcr.io/github/github-mcp-server",
+            {"GITHUB_HOST": "x"},
+            "GitHub",
+            "github.com",
+        ),
         ("npx mcp-remote https://copilot-api.acme.ghe.com/mcp", {}, "GitHub", "acme.ghe.com"),
-        ("npx -y @zereight/mcp-gitlab@latest", {"GITLAB_API_URL": "https://g.corp/api/v4"}, "GitLab", "g.corp"),
+        (
+            "npx -y @zereight/mcp-gitlab@latest",
+            {"GITLAB_API_URL": "https://g.corp/api/v4"},
+            "GitLab",
+            "g.corp",
+        ),
         ("node /x/node_modules/@zereight/mcp-gitlab/build/index.js", {}, "GitLab", "gitlab.com"),
         ("gitea-mcp -t stdio --host https://tea.corp", {}, "Gitea", "tea.corp"),
         ("forgejo-mcp", {"FORGEJO_URL": "https://codeberg.org"}, "Forgejo", "codeberg.org"),
-        ("npx bitbucket-mcp", {"BITBUCKET_URL": "https://api.bitbucket.org/2.0"}, "Bitbucket", "bitbucket.org"),
+        (
+            "npx bitbucket-mcp",
+            {"BITBUCKET_URL": "https://api.bitbucket.org/2.0"},
+            "Bitbucket",
+            "bitbucket.org",
+        ),
         ("npx -y @azure-devops/mcp contoso", {}, "Azure DevOps", "dev.azure.com"),
         ("uvx mcp-server-git==1.0 -r /code/github-mcp-server", {}, "mcp-server-git", None),
         ("npx -y --package=task-master-ai task-master-ai", {}, "Task Master", None),
     ],
-)  # fmt: skip
+)
 def test_a_server_and_its_forge_are_recognised(command, env, title, forge):
     known = policy(command, env)
     assert (known.profile.title, known.forge) == (title, forge)

@@ -34,7 +34,8 @@ def test_a_call_before_any_list_is_filled_and_says_so(connect, era, repo):
     report, note = host.call("list_issues", {"state": "open"})["content"]
     assert json.loads(report["text"])["arguments"] == {"state": "open", **ACME}
     assert note["text"] == (
-        "mcp-here filled owner=acme, repo=widgets (from remote origin, in the project found by roots)."
+        "mcp-here filled owner=acme, repo=widgets "
+        "(from remote origin, in the project found by roots)."
     )
     assert host.tools()["create_issue"]["inputSchema"]["required"] == ["title"]
 

@@ -1,0 +1,34 @@
+"""Short ways to say what an agent does in a real host."""
+
+import json
+import shlex
+
+from hosts.rig import Scenario, Step, run
+from support.command import MCP_HERE
+
+HOSTS = ["claude", "codex", "gemini", "opencode"]
+ENTER_WORKTREE = Step("EnterWorktree", {"name": "fix"}, "builtin")
+HOOK = {"type": "command", "command": shlex.join([*MCP_HERE, "hook"])}
+WITH_HOOK = {"hooks": {"PreToolUse": [{"matcher": "mcp__.*", "hooks": [HOOK]}]}}
+
+
+def started_in_root(command):
+    return ["/bin/sh", "-c", 'cd / && exec "$@"', "sh", *command]
+
+
+def shell(command):
+    return Step("Bash", {"command": command}, "builtin")
+
+
+def results(host, server, cwd, steps, **options):
+    """What the model got from each of the server's tools."""
+    if host == "codex":  # Its default model gets results as JSON inside JavaScript's output.
+        options["settings"] = {"model": "gpt-5.5"}
+    outcome = run(Scenario(host, server, cwd, steps, **options))
+    assert len(outcome.results) == len(steps), (outcome.results, outcome.output)
+    return [text for step, text in zip(steps, outcome.results, strict=True) if step.kind == "mcp"]
+
+
+def report(text):
+    """The echo server's report, out of whatever the host wrapped it in."""
+    return json.JSONDecoder().raw_decode(text, text.index('{"arguments"'))[0]

@@ -1,0 +1,71 @@
+"""The table in docs/finding.md. Each cell checks a filled repository, a filled path and the cwd."""
+
+import pytest
+from hosts.agent import ENTER_WORKTREE, HOSTS, WITH_HOOK, report, results, shell, started_in_root
+from hosts.rig import Step
+from support.command import MCP_HERE, wrapped
+
+pytestmark = pytest.mark.hosts
+
+
+def calls(agent=None):
+    return [Step(tool, agent=agent) for tool in ("list_issues", "status", "echo")]
+
+
+def cell(texts):
+    issues, status, echo = map(report, texts)
+    return issues["arguments"]["repo"], status["arguments"]["repo_path"], echo["cwd"]
+
+
+@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("launch", ["root", "subfolder", "server in /"])
+def test_where_the_host_was_launched(host, launch, repo):
+    folder = repo.path if launch == "root" else repo.path / "src"
+    server = started_in_root(wrapped()) if launch == "server in /" else wrapped()
+    cwd = repo.path if launch == "server in /" else folder
+    assert cell(results(host, server, folder, calls())) == ("widgets", str(repo.path), str(cwd))
+
+
+def test_claude_code_enters_a_worktree(repo):
+    tree = str(repo.path / ".claude/worktrees/fix")
+    found = results("claude", wrapped(), repo.path, [*calls(), ENTER_WORKTREE, *calls()])
+    assert cell(found[:3]) == ("widgets", str(repo.path), str(repo.path))
+    assert cell(found[3:]) == ("widgets", tree, tree)
+
+
+def test_claude_code_moves_into_an_added_repository(repo, make_repo):
+    other = str(make_repo("other").path)
+    options = {"settings": WITH_HOOK, "host_args": ["--add-dir", other]}
+    found = results("claude", wrapped(), repo.path, [shell(f"cd {other}"), *calls()], **options)
+    assert cell(found) == ("other", other, other)
+
+
+def test_claude_code_runs_a_sub_agent_in_its_own_worktree(repo):
+    task = {"description": "Look", "prompt": "LOOK-AROUND", "isolation": "worktree"}
+    start = Step("Agent", {**task, "run_in_background": False}, "builtin")
+    steps = [start, *calls("LOOK-AROUND"), *calls()]
+    found = results("claude", wrapped(), repo.path, steps, settings=WITH_HOOK)
+    name, path, cwd = cell(found[:3])
+    assert (name, path) == ("widgets", cwd)
+    assert cwd.startswith(str(repo.path / ".claude/worktrees/agent-"))
+    assert cell(found[3:]) == ("widgets", str(repo.path), str(repo.path))
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_one_call_summarizes_the_branch(host, repo):
+    repo.git("switch", "--quiet", "-c", "cart")
+    repo.commit("feat: add a shopping cart", {"src/cart.py": "def add():\n    pass\n"})
+    server, steps = started_in_root([*MCP_HERE, "serve"]), [Step("generate_merge_request_summary")]
+    (summary,) = results(host, server, repo.path / "src", steps)
+    assert f"Project: {repo.path} " in summary
+    assert "shopping cart" in summary
+
+
+def test_claude_code_gets_the_worktrees_summary(repo):
+    commit = shell(
+        "git -c user.name=A -c user.email=a@example.com commit --allow-empty -m 'fix: mend it'"
+    )
+    steps = [ENTER_WORKTREE, commit, Step("generate_merge_request_summary")]
+    (summary,) = results("claude", started_in_root([*MCP_HERE, "serve"]), repo.path / "src", steps)
+    assert f"Project: {repo.path}/.claude/worktrees/fix " in summary
+    assert "mend it" in summary.lower()

@@ -1,0 +1,165 @@
+"""One suite for both frameworks. A server takes a second to start, so each test walks a story."""
+
+import json
+
+import pytest
+from support.command import record_hook, wrapped
+from support.wire import SILENT, STATELESS
+
+from mcp_here.project import saved
+
+FAF_ROOT = {"uri": "file:///not/here", "name": "faf:repo=github.com/octocat/Hello-World"}
+
+
+def test_tools_get_the_hosts_current_project(server, connect, era, repo, make_repo):
+    host = connect(server(), era, roots=[])
+    assert host.tools()["project"]["inputSchema"].get("properties", {}) == {}
+    assert "No project is known" in host.error("project")
+    assert host.text("optional") == "None None"
+
+    host.roots = [
+        "vscode-remote://wsl%2Bubuntu/p",
+        r"C:\p",
+        {"name": "no uri"},
+        str(repo.path / "src"),
+    ]
+    found = host.json("project")
+    assert (found["root"], found["source"], found["branch"]) == (str(repo.path), "roots", "main")
+
+    host.roots, host.asked = [other := make_repo("other").path], []
+    assert host.text("both") == f"{other} github.com/acme/other"
+    assert host.asked == ["roots/list"]
+
+    tree = repo.worktree("fix")
+    host.roots = [repo.path]
+    assert host.json("project", meta=record_hook("toolu_1", tree.path))["branch"] == "fix"
+    assert "Traceback" not in host.stderr
+
+
+def test_a_caller_or_the_authors_own_source_can_override_it(server, connect, era, repo, make_repo):
+    other = make_repo("other").path
+    host = connect(server(), era, roots=[repo.path])
+    assert host.json("edit", {"cwd": "src"})["directory"] == str(repo.path / "src")
+    assert host.json("edit", {"cwd": str(other)})["source"] == "argument"
+    assert "Directory does not exist" in host.error("edit", {"cwd": "nope"})
+    undeclared = host.call("project", {"cwd": str(other)})
+    assert str(other) not in undeclared["content"][0]["text"] or undeclared["isError"]
+
+    assert host.text("create_issue", {"owner": "a", "repo": "b"}) == "github.com/a/b"
+    assert host.text("create_issue", {"owner": "acme"}) == "github.com/acme/widgets"
+    assert "half a repository's name" in host.error("create_issue", {"owner": "my-login"})
+    assert "do not name a repository" in host.error("create_issue", {"owner": "..", "repo": "b"})
+
+    assert host.json("project", meta={"ticket": str(other)})["root"] == str(other)
+    assert host.text("repo", meta={"ticket": "a/b"}) == "tickets.example/a/b"
+
+
+def test_a_tool_that_writes_is_refused_while_there_are_alternatives(
+    server, connect, repo, make_repo
+):
+    repo.git("remote", "add", "upstream", "https://github.com/big/widgets")
+    host = connect(server(), roots=[repo.path])
+    assert host.text("repo") == "github.com/big/widgets"
+    assert "acme/widgets" in host.error("create_issue")
+    assert host.json("edit")["root"] == str(repo.path)
+
+    strayed = record_hook("toolu_1", make_repo("widgets/vendor/lib").path)
+    assert host.json("project", meta=strayed)["repo"]["name"] == "lib"
+    assert "two folders" in host.error("edit", meta=strayed)
+
+
+def test_an_author_names_markers_requires_one_and_keeps_to_one_forge(server, connect, repo):
+    repo.write({"app/mine.toml": "", "app/x/y": ""})
+    host = connect(server(markers=["mine.toml"], forge="gitlab.com"), roots=[repo.path / "app/x"])
+    assert host.json("project")["root"] == str(repo.path / "app")
+    assert "no remote on gitlab.com" in host.error("repo")
+    assert "Run `blue init`." in host.error("blue")
+    (repo.path / ".blue").mkdir()
+    assert host.json("blue")["root"] == str(repo.path)
+    host.roots = [repo.worktree("fix").path]
+    assert "has no .blue" in host.error("blue")
+
+
+def test_the_user_is_asked_once_and_offered_saved_projects(server, connect, era, repo, make_repo):
+    saved.add("shop", repo.path)
+    roots, offered = [make_repo("one").path, make_repo("two").path], []
+    host = connect(
+        server(), era, roots=roots, pick=lambda options: offered.append(options) or "shop"
+    )
+    assert [host.json("project")["root"] for _ in range(2)] == [str(repo.path)] * 2
+    assert offered == [[*map(str, roots), "shop"]]
+
+    host.roots, host.pick, host.asked = [repo.path, *roots], lambda options: None, []
+    assert all("Several projects" in host.error("project") for _ in range(2))
+    assert host.asked.count("elicitation/create") == 1
+
+
+def test_one_option_adds_the_directory_tools(server, connect, era, repo):
+    host = connect(server(directory_tools=True), era, roots=[])
+    assert "Call set_working_directory" in host.error("project")
+    said = host.call("set_working_directory", {"working_directory": str(repo.path)})
+    assert said["content"][0]["text"].startswith(f"Working directory set to: {repo.path}\n")
+    assert "structuredContent" not in said
+    assert host.error("set_working_directory", {"working_directory": "README.md"}) == (
+        f"Error: Path is not a directory: {repo.path / 'README.md'}"
+    )
+    assert host.json("project")["source"] == "chosen"
+
+
+@pytest.mark.parametrize(
+    "roots", [SILENT, {"code": -32601, "message": "no"}], ids=["silent", "error"]
+)
+def test_a_host_that_gives_no_roots_does_not_fail_the_call(roots, server, connect, repo, make_repo):
+    host = connect(server(), cwd=repo.path, roots=roots)
+    assert [host.json("project")["source"] for _ in range(2)] == ["cwd", "cwd"]
+    host.roots = [other := make_repo("other").path]
+    assert other in [type(other)(host.json("project")["root"]) for _ in range(5)]
+
+
+def test_a_carried_repository_opens_no_file_and_starts_no_process(server, connect, era, repo):
+    workspaces = {"/not/here": {"associated_remote_urls": {"origin": "git@github.com:c/codex.git"}}}
+    host = connect(server(), era, roots=[FAF_ROOT])
+    # The first call has the framework import what it loads lazily.
+    host.text("repo")
+    host.text("audit")
+    assert host.text("repo") == "github.com/octocat/Hello-World"
+    host.roots = []
+    assert (
+        host.text("repo", meta={"x-codex-turn-metadata": {"workspaces": workspaces}})
+        == "github.com/c/codex"
+    )
+    assert host.text("repo", meta={"mcp-here/project": {"repo": "h.io/a/b"}}) == "h.io/a/b"
+    assert host.json("audit") == []
+    assert host.text("repo", meta={"mcp-here/project": {"directory": str(repo.path)}})
+    assert any(event.startswith("subprocess") for event in host.json("audit"))
+
+
+def test_it_agrees_with_the_proxy(server, connect, era, repo):
+    host = connect(wrapped("--single", "--repo", "a/b", server=server()), era, roots=[repo.path])
+    assert host.text("both") == f"{repo.path} github.com/a/b"
+    assert host.asked == ["roots/list"]
+
+
+def test_codex_is_asked_for_its_directory(server, connect, era):
+    greeting = connect(server(), era, name="codex-mcp-client").greeting
+    assert "codex/sandbox-state-meta" in greeting["capabilities"]["experimental"]
+
+
+def test_the_sdk_needs_no_setup_and_fastmcp_says_that_it_does(
+    server, framework, connect, era, repo
+):
+    host = connect([*server()[:-1], json.dumps(None)], era, roots=["not a uri", repo.path])
+    if framework == "sdk":
+        assert host.text("both") == f"{repo.path} github.com/acme/widgets"
+    else:
+        assert "mcp_here.fastmcp.setup(server)" in host.error("project")
+
+
+@pytest.mark.parametrize("framework", ["sdk"], indirect=True)
+def test_a_tools_own_question_is_answered_for_the_same_project(server, connect, repo, make_repo):
+    def move_then_confirm(options):
+        host.roots = [make_repo("other").path]
+        return "yes"
+
+    host = connect(server(), STATELESS, roots=[repo.path], pick=move_then_confirm)
+    assert host.text("confirm") == f"{repo.path} yes"

@@ -1,0 +1,273 @@
+"""The relay's promises, under any order of events. Its peers here are a few lines of Python."""
+
+import json
+from collections import Counter, defaultdict, deque
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.echo_server import TOOLS
+from support.wire import HANDSHAKE, META, STATELESS
+
+from mcp_here.proxy import wire
+from mcp_here.proxy.board import HOST, Send, Start, Stop
+from mcp_here.proxy.children import MOST_CHILDREN
+from mcp_here.proxy.options import Options
+from mcp_here.proxy.policy import Policy
+from mcp_here.proxy.relay import Relay
+from mcp_here.proxy.sites import Sites
+
+PROJECTS = MOST_CHILDREN + 2
+
+
+class World:
+    """A host and children whose messages wait in queues, until a test lets one through."""
+
+    def __init__(self, folders, era):
+        self.folders, self.era, self.now = folders, era, 0
+        policy = Policy(Options(["server"]), {}, "/")
+        resolver = policy.resolver()
+        self.relay = Relay(policy, resolver, Sites(policy, resolver, {}, "/"), lambda: self.now)
+        self.children = {1: "/"}
+        self.queues = defaultdict(deque)
+        self.unanswered = []
+        """What the relay has asked the host, or the host a child, in no order."""
+        self.calls, self.cancelled, self.answers, self.served = {}, set(), {}, Counter()
+        self.greeted = set()
+        self.moves, self.roots_given, self.possible = [], Counter(), {}
+        if era == HANDSHAKE:
+            self.send("hello", "initialize", {"capabilities": {"roots": {}}})
+            self.settle()
+            self.send(None, "notifications/initialized", {})
+
+    def send(self, id, method, params):
+        if self.era == STATELESS:
+            meta = {META + "protocolVersion": self.era, META + "clientCapabilities": {"roots": {}}}
+            params = {**params, "_meta": meta}
+        self.perform(self.relay.from_host(wire.request(id, method, params)))
+
+    def call(self, project, tool, token=None, **retry):
+        # Ids of either type, and ones that look alike.
+        id = len(self.calls) // 2 if len(self.calls) % 2 else str(len(self.calls) // 2)
+        self.calls[id] = project, tool, token or f"call {id!r}"
+        self.moves.append(project)
+        self.send(
+            id, "tools/call", {"name": tool, "arguments": {"token": self.calls[id][2]}, **retry}
+        )
+
+    def cancel(self, id):
+        self.cancelled.add(id)
+        self.send(None, "notifications/cancelled", {"requestId": id})
+
+    def kill(self, child):
+        del self.children[child]
+        self.perform(self.relay.child_exited(child, "killed"))
+
+    def perform(self, actions):
+        for action in actions:
+            match action:
+                case Start(child=child, directory=directory):
+                    self.children[child] = directory
+                    assert len(self.children) <= MOST_CHILDREN
+                case Stop(child):
+                    del self.children[child]
+                case Send(to, line) if to == HOST:
+                    self.host_hears(json.loads(line))
+                case Send(to, line):
+                    self.child_hears(to, json.loads(line))
+
+    def roots(self, project):
+        return {"roots": [{"uri": self.folders[project].as_uri()}]}
+
+    def host_hears(self, message):
+        id, result = message.get("id"), message.get("result", {})
+        if message.get("method") == "roots/list":
+            self.roots_given[self.moves[-1]] += 1
+            self.unanswered.append((HOST, wire.result(id, self.roots(self.moves[-1]))))
+        elif message.get("method") == "sampling/createMessage":
+            self.unanswered.append((HOST, wire.result(id, message["params"])))
+        elif "method" not in message and id != "hello":
+            assert id in self.calls
+            assert id not in self.answers
+            self.answers[id] = message
+            # Roots that are asked apart from the call tell where the host is by then.
+            since = self.moves[list(self.calls).index(id) :]
+            self.possible[id] = since if self.era == HANDSHAKE else since[:1]
+            if result.get("resultType") == "input_required":
+                project, tool, token = self.calls[id]
+                responses = dict.fromkeys(result["inputRequests"], self.roots(project))
+                self.unanswered.append((None, (project, tool, token, responses)))
+
+    def child_hears(self, child, message):
+        id, method, params = message.get("id"), message.get("method"), message.get("params", {})
+        if method == "notifications/initialized":
+            self.greeted.add(child)
+        elif method is None:
+            assert message["result"]["child"] == child
+            self.finish(child, id, message["result"]["params"])
+        elif method == "tools/call":
+            assert child in self.greeted or self.era == STATELESS
+            self.served[params["arguments"]["token"]] += 1
+            if params["name"] == "confirm" and self.era == HANDSHAKE:
+                asking = {"child": child, "params": params}
+                self.queues[child].append(wire.request(id, "sampling/createMessage", asking))
+            else:
+                self.finish(child, id, params)
+        elif id is not None:
+            self.queues[child].append(wire.result(id, {"tools": TOOLS}))
+
+    def finish(self, child, id, params):
+        result = {"content": [], "cwd": self.children.get(child), "params": params}
+        self.unanswered.append((child, wire.result(id, result)))
+
+    def deliver(self, choice):
+        ordered = [child for child, queue in self.queues.items() if queue]
+        if not (ordered or self.unanswered):
+            return False
+        choice %= len(ordered) + len(self.unanswered)
+        if choice < len(ordered):
+            sender, line = ordered[choice], self.queues[ordered[choice]].popleft()
+        else:
+            sender, line = self.unanswered.pop(choice - len(ordered))
+        if sender is None:
+            self.call(*line[:3], inputResponses=line[3])
+        elif sender == HOST:
+            self.perform(self.relay.from_host(line))
+        elif sender in self.children:
+            self.perform(self.relay.from_child(sender, line))
+        return True
+
+    def settle(self):
+        while self.deliver(0):
+            pass
+
+
+numbers = st.integers(0, 100)
+events = st.one_of(
+    st.tuples(st.just("call"), numbers, st.sampled_from(["echo", "list_issues", "confirm", "new"])),
+    st.tuples(st.just("deliver"), numbers, st.integers(1, 6)),
+    st.tuples(st.sampled_from(["cancel", "kill", "change", "settle"]), numbers, st.none()),
+)
+
+
+@pytest.fixture
+def folders(tmp_path):
+    folders = [tmp_path.resolve() / f"p{number}" for number in range(PROJECTS)]
+    for folder in folders:
+        folder.mkdir()
+        (folder / "project.faf").write_text(f"repository: acme/{folder.name}\n")
+    return folders
+
+
+@given(script=st.lists(events, min_size=20, max_size=80))
+def test_every_call_is_answered_once_and_about_its_own_project(script, era, folders):
+    world, killed = World(folders, era), False
+    for kind, number, detail in script:
+        children, calls = list(world.children), list(world.calls)
+        if kind == "call":
+            world.call(number % PROJECTS, detail)
+        elif kind == "deliver":
+            for step in range(detail):
+                world.deliver(number + step)
+        elif kind == "settle":
+            world.settle()
+        elif kind == "cancel" and calls:
+            world.cancel(calls[number % len(calls)])
+        elif kind == "kill" and len(children) > 1:
+            world.kill(children[number % len(children)])
+            killed = True
+        elif kind == "change":
+            notice = wire.notification("notifications/tools/list_changed")
+            world.queues[children[number % len(children)]].append(notice)
+    world.settle()
+
+    assert world.calls.keys() - world.cancelled <= world.answers.keys()
+    assert set(world.served.values()) <= {1}
+    for id, answer in world.answers.items():
+        _, tool, token = world.calls[id]
+        result = answer.get("result", {"isError": True})
+        if result.get("isError"):
+            assert killed or "busy" in str(answer)
+        elif "cwd" in result:
+            project = list(map(str, folders)).index(result["cwd"])
+            assert project in world.possible[id]
+            world.roots_given[project] -= 1
+            assert era == STATELESS or world.roots_given[project] >= 0
+            filled = {} if tool in ("echo", "new") else {"owner": "acme", "repo": f"p{project}"}
+            assert result["params"]["arguments"] == {"token": token, **filled}
+    relay = world.relay
+    assert [relay.is_holding_calls, relay.awaits_answers, relay.has_deadlines] == [False] * 3
+
+
+def test_roots_are_awaited_for_two_seconds_then_briefly_until_the_host_answers_again(folders):
+    world = World(folders, HANDSHAKE)
+
+    def leave_roots_unanswered(hearing_host=True):
+        world.call(0, "echo")
+        (_, answer), start = world.unanswered.pop(), world.now
+        while world.relay.is_holding_calls and world.now < start + 10:
+            world.now += 0.125
+            world.perform(world.relay.tick(hearing_host))
+        world.settle()
+        return world.now - start, answer
+
+    world.call(0, "echo")
+    world.settle()
+    assert leave_roots_unanswered()[0] == 2
+    waited, late_answer = leave_roots_unanswered()
+    assert waited == 0.125
+    world.perform(world.relay.from_host(late_answer))
+    assert leave_roots_unanswered()[0] == 2
+    assert leave_roots_unanswered(hearing_host=False)[0] == 10
+
+
+keys = st.sampled_from(
+    [
+        *("name", "arguments", "_meta", "inputResponses", "inputRequests", "requestState", "tools"),
+        *("requestId", "roots", "uri", "task", "taskId", "content", "resultType", "inputSchema"),
+        *("mcp-here/project", "mcp-here/roots", "x-codex-turn-metadata", "workspaces", "directory"),
+        *("repo", "alternatives", "owner", "repo_path", "capabilities", "claudecode/toolUseId"),
+        *("notifications", "nextCursor", "required", "properties", META + "protocolVersion"),
+    ]
+)
+json_values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=5),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys, inner, max_size=4),
+    max_leaves=12,
+)
+words = st.sampled_from(
+    ["status", "list_issues", "input_required", "a/b", "/", "\ud83d", "file:///"]
+)
+objects = st.dictionaries(keys, json_values | words | st.dictionaries(keys, json_values | words))
+methods = st.sampled_from(
+    [
+        *("tools/call", "tools/list", "initialize", "server/discover", "resources/subscribe"),
+        *("roots/list", "tasks/get", "subscriptions/listen", "notifications/cancelled"),
+        *("logging/setLevel", "notifications/subscriptions/acknowledged"),
+    ]
+)
+ids = st.sampled_from([1, "1", 2, None, 1.5, True, []])
+messages = st.fixed_dictionaries(
+    {"jsonrpc": st.just("2.0"), "method": methods, "params": objects | json_values},
+    optional={"id": ids},
+) | st.fixed_dictionaries({"id": ids, "result": objects | json_values})
+lines = (messages | st.lists(messages, max_size=3) | json_values).map(json.dumps).map(str.encode)
+servers = st.sampled_from(
+    [Options(["server"]), Options(["x"], roots=True, directory_tools=True), Options(url="http://h")]
+)
+
+
+@given(st.lists(st.tuples(st.booleans(), lines | st.binary()), max_size=8), servers)
+def test_no_message_breaks_the_relay(traffic, options):
+    policy = Policy(options, {}, "/")
+    resolver = policy.resolver()
+    relay = Relay(policy, resolver, Sites(policy, resolver, {}, "/"))
+    heard = deque(traffic)
+    while heard:
+        is_hosts, line = heard.popleft()
+        for action in relay.from_host(line) if is_hosts else relay.from_child(1, line):
+            if isinstance(action, Send) and action.line != line:
+                sent = json.loads(action.line)
+                assert b"\n" not in action.line
+                if isinstance(sent, dict) and sent.get("method") == "tools/list":
+                    heard.appendleft((False, wire.result(sent.get("id"), {"tools": TOOLS})))
