@@ -89,7 +89,8 @@ class Git:
         try:
             output, complaint = process.communicate(question, self.time_limit)
         except subprocess.TimeoutExpired:
-            self._time_out()
+            with process:
+                self._time_out()
             raise self._explain("") from None
         if process.returncode not in ok:
             raise self._explain(complaint.decode(errors="replace").strip())
