@@ -1,4 +1,5 @@
 import shutil
+import time
 
 import pytest
 
@@ -24,6 +25,7 @@ def test_a_changed_branch_or_remote_shows_on_the_next_call(server, repo):
 
 def test_a_warm_call_needs_no_git(server, repo, monkeypatch):
     running = server(repo.path)
+    time.sleep(0.05)  # A file that has only just changed is not trusted to stay so.
     before = running.project()
     monkeypatch.setenv("PATH", "")
     assert running.project() == before

@@ -23,9 +23,9 @@ PROJECTS = MOST_CHILDREN + 2
 class World:
     """A host and children whose messages wait in queues, until a test lets one through."""
 
-    def __init__(self, folders, era):
+    def __init__(self, folders, era, single=False):
         self.folders, self.era, self.now = folders, era, 0
-        policy = Policy(Options(["server"]), {}, "/")
+        policy = Policy(Options(["server"], single=single), {}, "/")
         resolver = policy.resolver()
         self.relay = Relay(policy, resolver, Sites(policy, resolver, {}, "/"), lambda: self.now)
         self.children = {1: "/"}
@@ -200,7 +200,7 @@ def test_every_call_is_answered_once_and_about_its_own_project(script, era, fold
 
 
 def test_roots_are_awaited_for_two_seconds_then_briefly_until_the_host_answers_again(folders):
-    world = World(folders, HANDSHAKE)
+    world = World(folders, HANDSHAKE, single=True)
 
     def leave_roots_unanswered(hearing_host=True):
         world.call(0, "echo")

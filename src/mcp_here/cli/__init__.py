@@ -1,5 +1,6 @@
 """The command line: one module per command, imported only when it runs."""
 
+import gc
 import sys
 
 from mcp_here.errors import HereError
@@ -23,11 +24,14 @@ def main() -> int:
     name, *arguments = sys.argv[1:] or [""]
     module = f"mcp_here.cli.{name if name in COMMANDS else 'usage'}"
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    # Starting makes many objects and little garbage, and at exit there is no need to look for any.
+    gc.set_threshold(20_000)
     try:
         # `importlib` alone would be a tenth of the time that `hook` may take.
         command = __import__(module, fromlist=["run"])
         status: int = command.run(arguments if name in COMMANDS else sys.argv[1:])
         sys.stdout.flush()
+        gc.freeze()
     except HereError as error:
         from mcp_here.text import printable_lines
 

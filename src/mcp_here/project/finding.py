@@ -39,6 +39,7 @@ class Finding:
         self._passed: list[Lead] = []
         self._strayed_from: Lead | None = None
         self._adrift = False
+        self._identities: dict[str | None, Identity] = {}
 
     def start_from(self, found: Lead | HereError | None, home_ground: Lead | None = None) -> None:
         if isinstance(found, Lead):
@@ -101,6 +102,11 @@ class Finding:
 
     def identity(self, forge: str | None) -> Identity:
         """The repository on `forge`, or on any."""
+        if forge not in self._identities:
+            self._identities[forge] = self._identify(forge)
+        return self._identities[forge]
+
+    def _identify(self, forge: str | None) -> Identity:
         found = self._claimed(forge) or identity.on_disk(self.place(), forge)
         if home := self._strayed_from:
             with suppress(HereError):

@@ -13,8 +13,7 @@ _SHARED = re.compile(
     | ([a-z]:|/mnt/[a-z])(/users(/[^/]+)?|/program\ files(\ \(x86\))?|/programdata|/windows(/.*)?)?
     """
 )
-_INSTALLED = re.compile(
-    r"""(?x)
+_INSTALLED = r"""(?x)
     /(node_modules|site-packages|_npx|\.npm|\.nvm|\.pyenv|pipx|uv/tools|uv/cache|pkg/mod)/
     | /\.(codex|claude|cursor|gemini|vscode[\w-]*|windsurf)/(plugins|extensions)/
     | /\.(vscode|cursor|windsurf)-server[\w-]*/
@@ -26,7 +25,6 @@ _INSTALLED = re.compile(
     | ^(/usr/share|/opt)/(code[\w-]*|cursor|windsurf|zed|claude[\w-]*)/
     | ^([a-z]:|/mnt/[a-z])/program\ files(\ \(x86\))?/
     """
-)
 
 
 def why_shared(path: str, system: System) -> str | None:
@@ -39,7 +37,7 @@ def why_shared(path: str, system: System) -> str | None:
 
 def is_installed(path: str, system: System) -> bool:
     """Whether this is in a plugin or package cache, or in a program's install folder."""
-    return bool(_INSTALLED.search(_plain(path, system) + "/"))
+    return bool(re.search(_INSTALLED, _plain(path, system) + "/"))
 
 
 def _plain(path: str, system: System) -> str:

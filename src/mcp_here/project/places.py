@@ -1,14 +1,13 @@
 """The walk up from a directory to the root of its project."""
 
 import os
-import stat
-from collections.abc import Iterable
-from functools import lru_cache
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from mcp_here.errors import HereError
+from mcp_here.project.cache import FileCache, Watch
 from mcp_here.project.checkout import checkout_at
 from mcp_here.project.folders import why_shared
 from mcp_here.project.spelling import System, Useless
@@ -49,52 +48,22 @@ class Requirement(NamedTuple):
     guidance: str
 
 
-class _Level(NamedTuple):
-    """One folder on the way up, and the paths to test in it."""
-
-    folder: Path
-    git: str
-    head: str
-    markers: tuple[str, ...]
-
-
 class Walker:
-    """Finds places. It looks at the disk every time, and remembers only which paths to test."""
+    """`fences` are folders that a walk does not go above."""
 
     def __init__(self, system: System, markers: Iterable[str], fences: Iterable[str] = ()) -> None:
         self._system = system
-        self._markers = [marker for marker in markers if marker != ".git"]
+        self._markers = tuple(markers)
         self._fences = tuple(fences)
-        self._route = lru_cache(256)(self._plan_route)
-
-    def place(self, path: str) -> Place:
+        self.place = FileCache(self._walk)
         """The place of an absolute path. Raises `Missing` if it is no directory."""
-        try:
-            status = os.stat(path)
-        except (OSError, ValueError):
-            raise Missing(path, is_file=False) from None
-        if not stat.S_ISDIR(status.st_mode):
-            raise Missing(path, is_file=True)
-        directory, shared, levels = self._route(path, status.st_ino, status.st_ctime_ns)
-        root = None
-        for folder, git, head, markers in levels:
-            if os.access(git, os.F_OK) or (os.access(head, os.F_OK) and _is_bare(folder)):
-                return Place(directory, root or folder, folder, True, shared)
-            if not root:
-                for marker in markers:
-                    if os.access(marker, os.F_OK):
-                        if marker.endswith(REPOSITORY_MARKERS):
-                            return Place(directory, folder, None, True, shared)
-                        root = folder
-                        break
-        return Place(directory, root or directory, None, root is not None, shared)
 
     def meeting(self, needs: Requirement, place: Place) -> Path:
         """The nearest folder with the marker, not above the repository: that is another tree."""
-        for level in self._plan_route(str(place.directory))[2]:
-            if os.access(level.folder / needs.marker, os.F_OK):
-                return level.folder
-            if any(os.access(level.folder / marker, os.F_OK) for marker in REPOSITORY_MARKERS):
+        for folder in self._upwards(place.directory):
+            if _has(folder, [needs.marker]):
+                return folder
+            if _has(folder, REPOSITORY_MARKERS):
                 break
         raise HereError(f"{place.root} has no {needs.marker}.", needs.guidance)
 
@@ -104,18 +73,31 @@ class Walker:
         place = parent and self.place(str(parent))
         return place.root if place and place.marked and not place.shared else None
 
-    def _plan_route(self, path: str, *_version: int) -> tuple[Path, str | None, list[_Level]]:
+    def _walk(self, path: str, watch: Watch) -> Place:
+        watch(path)
+        if not os.path.isdir(path):
+            raise Missing(path, is_file=os.path.exists(path))
         directory = Path(os.path.realpath(path))
-        levels: list[_Level] = []
-        for folder in (directory, *directory.parents):
+        shared = why_shared(str(directory), self._system)
+        root = None
+        for folder in self._upwards(directory):
+            watch(str(folder))  # A folder's time changes when a marker comes or goes.
+            if _has(folder, [".git"]) or _is_bare(folder):
+                return Place(directory, root or folder, folder, True, shared)
+            for nested in filter(os.path.dirname, self._markers):
+                watch(os.path.join(folder, nested))
+            root = root or (folder if _has(folder, self._markers) else None)
+            if _has(folder, REPOSITORY_MARKERS):
+                break
+        return Place(directory, root or directory, None, root is not None, shared)
+
+    def _upwards(self, directory: Path) -> Iterator[Path]:
+        yield directory
+        for below, folder in pairwise((directory, *directory.parents)):
             # A stray marker in home, such as a dotfiles repository, must not claim all below it.
-            if levels and why_shared(str(folder), self._system):
-                break
-            git, head, *markers = (str(folder / name) for name in (".git", "HEAD", *self._markers))
-            levels.append(_Level(folder, git, head, tuple(markers)))
-            if str(folder) in self._fences:
-                break
-        return directory, why_shared(str(directory), self._system), levels
+            if str(below) in self._fences or why_shared(str(folder), self._system):
+                return
+            yield folder
 
 
 def clones_in(folder: Path) -> list[Path]:
@@ -128,5 +110,10 @@ def clones_in(folder: Path) -> list[Path]:
     return [Path(path) for path in paths if os.path.exists(os.path.join(path, ".git"))][:10]
 
 
+def _has(folder: Path, markers: Iterable[str]) -> bool:
+    return any(os.access(os.path.join(folder, marker), os.F_OK) for marker in markers)
+
+
 def _is_bare(folder: Path) -> bool:
-    return folder.name != ".git" and (folder / "objects").is_dir() and (folder / "refs").is_dir()
+    parts = "HEAD", "objects", "refs"
+    return folder.name != ".git" and all(_has(folder, [part]) for part in parts)
