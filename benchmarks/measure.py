@@ -8,8 +8,10 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,6 +74,24 @@ def command(argv: Sequence[object], **options: object) -> Callable[[], float]:
     return lambda: milliseconds(
         lambda: subprocess.run(words, check=True, capture_output=True, **options)
     )
+
+
+@contextmanager
+def repository(branches: int = 0, depth: int = 1) -> Iterator[Path]:
+    """A folder `depth` levels down in a clone of github.com/acme/widgets."""
+    with tempfile.TemporaryDirectory() as scratch:
+        top = Path(scratch, "widgets").resolve()
+        folder = top.joinpath(*["src"] * depth)
+        folder.mkdir(parents=True)
+        git = ["git", "-C", top, "-c", "user.name=Benchmark", "-c", "user.email=b@example.com"]
+        subprocess.run([*git, "init", "--quiet"], check=True)
+        subprocess.run([*git, "remote", "add", "origin", "git@github.com:acme/widgets"], check=True)
+        subprocess.run([*git, "commit", "--quiet", "--allow-empty", "-m", "Start"], check=True)
+        refs = "".join(f"create refs/heads/b{number} HEAD\n" for number in range(branches))
+        subprocess.run([*git, "update-ref", "--stdin"], input=refs.encode(), check=True)
+        with open(top / ".git" / "config", "a") as config:
+            config.writelines(f'[branch "b{n}"]\n\tremote = origin\n' for n in range(branches))
+        yield folder
 
 
 def from_pypi(*requirements: str) -> Path:

@@ -1,0 +1,34 @@
+"""Prints every comparison as one Markdown table. Exits with 1 if a goal is missed."""
+
+import compileall
+import importlib
+import os
+import platform
+import sys
+from pathlib import Path
+
+from measure import Row
+
+import mcp_here
+
+BENCHMARKS = ["commands", "wrap", "remote", "library", "summary"]
+
+
+def main(names: list[str]) -> int:
+    if unknown := set(names) - set(BENCHMARKS):
+        sys.exit(f"There is no benchmark {unknown.pop()}. There are: {', '.join(BENCHMARKS)}.")
+    # Without bytecode, as an installed package has, imports take twice as long.
+    compileall.compile_dir(Path(mcp_here.__file__).parent, quiet=1)
+    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    print(f"{machine}, Python {platform.python_version()}\n")
+    print(Row.HEADING)
+    met = True
+    for name in names or BENCHMARKS:
+        for row in importlib.import_module(name).run():
+            print(row, flush=True)
+            met = met and row.met
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
