@@ -1,0 +1,58 @@
+"""The resolver for plain Python, with no MCP framework."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from mcp_here.hosts.clues import Host, clues_in, roots_in
+from mcp_here.project.model import Project, Repo
+from mcp_here.project.places import Requirement
+from mcp_here.project.resolver import Resolver
+from mcp_here.project.settings import Settings
+
+StrPath = str | os.PathLike[str]
+
+
+def find_project(
+    directory: StrPath | None = None,
+    *,
+    markers: Iterable[str] = (),
+    require: str | None = None,
+    guidance: str = "",
+    meta: Mapping[str, Any] | None = None,
+    roots: Iterable[str | Mapping[str, Any]] = (),
+) -> Project:
+    """The project at `directory`, or else the one that this process's host is in.
+
+    `markers` are more names that mark a project's root. The root must have the `require` one, or
+    the error ends with your `guidance`. A server that speaks the protocol itself can pass a call's
+    `meta` and the host's `roots`.
+
+    Raises `HereError`, or its subclass `NoProject` when nothing names a project.
+    """
+    clues = clues_in(meta or {}, Host())._replace(argument=directory and os.fspath(directory))
+    if listed := list(roots):
+        clues = clues._replace(roots=roots_in({"roots": listed}))
+    needs = Requirement(require, guidance) if require else None
+    settings = Settings(markers=(*markers, require) if require else tuple(markers))
+    return Resolver(settings).resolve(clues).project(needs=needs)
+
+
+@contextmanager
+def pin(directory: StrPath | None = None, *, repo: Repo | str | None = None) -> Iterator[None]:
+    """For tests: fix the project, here and in every process that inherits our environment."""
+    values = {
+        "MCP_HERE_PROJECT": os.path.abspath(directory) if directory else "",
+        "MCP_HERE_REPO": str(repo or ""),
+        "GH_REPO": "",
+        "GITLAB_REPO": "",
+    }
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            os.environ.pop(name, None)
+        os.environ.update(before)
