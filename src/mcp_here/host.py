@@ -18,10 +18,10 @@ from mcp_here.project.places import Place
 from mcp_here.project.resolver import Resolver
 from mcp_here.project.settings import Settings
 from mcp_here.project.survey import Lead, Survey
-from mcp_here.proxy.fill import fill, folder_in
+from mcp_here.proxy.filling.fill import fill, folder_in
+from mcp_here.proxy.filling.rules import Rules, relaxed
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
-from mcp_here.proxy.rules import Rules, relaxed
 
 __all__ = ["fill_arguments", "project_meta", "project_root", "relax_tool"]
 

@@ -65,7 +65,7 @@ def test_every_help_has_an_example(command):
 
 
 @pytest.mark.parametrize(
-    "module", ["cli.where", "cli.hook", "cli.summary", "cli.wrap", "proxy.stdio"]
+    "module", ["cli.where", "cli.hook", "cli.summary", "cli.wrap", "proxy.stdio.loop"]
 )
 def test_the_quick_commands_do_not_load_the_sdk(module):
     code = f"import sys, mcp_here.{module}; print({{'mcp', 'pydantic', 'rich'}} & {{*sys.modules}})"

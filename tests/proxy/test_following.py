@@ -13,7 +13,7 @@ from support.echo_server import tool
 from support.wire import STATELESS
 
 from mcp_here.project import saved
-from mcp_here.proxy.children import MOST_CHILDREN
+from mcp_here.proxy.relay.children import MOST_CHILDREN
 
 
 def gone(pid):

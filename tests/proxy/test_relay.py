@@ -10,12 +10,12 @@ from support.echo_server import TOOLS
 from support.wire import HANDSHAKE, META, STATELESS
 
 from mcp_here.proxy import wire
-from mcp_here.proxy.board import HOST, Send, Start, Stop
-from mcp_here.proxy.children import MOST_CHILDREN
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
-from mcp_here.proxy.relay import Relay
-from mcp_here.proxy.sites import Sites
+from mcp_here.proxy.relay.board import HOST, Send, Start, Stop
+from mcp_here.proxy.relay.children import MOST_CHILDREN
+from mcp_here.proxy.relay.relay import Relay
+from mcp_here.proxy.relay.sites import Sites
 
 PROJECTS = MOST_CHILDREN + 2
 

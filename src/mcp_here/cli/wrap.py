@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 from mcp_here.cli import remote
 from mcp_here.cli.usage import command_parser
 from mcp_here.errors import HereError
-from mcp_here.proxy.child import Process
 from mcp_here.proxy.options import Options
+from mcp_here.proxy.stdio.process import Process
 
 if TYPE_CHECKING:
-    from mcp_here.proxy.stdio import Event
+    from mcp_here.proxy.stdio.loop import Event
 
 
 def run(arguments: list[str]) -> int:
@@ -43,9 +43,9 @@ def _serve(
 ) -> int:
     from mcp_here.project.launch import launch_directory
     from mcp_here.proxy.policy import Policy
-    from mcp_here.proxy.relay import Relay
-    from mcp_here.proxy.sites import Sites
-    from mcp_here.proxy.stdio import Proxy
+    from mcp_here.proxy.relay.relay import Relay
+    from mcp_here.proxy.relay.sites import Sites
+    from mcp_here.proxy.stdio.loop import Proxy
 
     environ, launch = dict(os.environ), launch_directory() or os.path.abspath(os.sep)
     policy = Policy(options, environ, launch)
@@ -118,7 +118,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _fill(text: str) -> tuple[str, str, str]:
-    from mcp_here.proxy.templates import template
+    from mcp_here.proxy.filling.templates import template
 
     target, _, form = text.partition("=")
     tool, _, parameter = target.rpartition(".")

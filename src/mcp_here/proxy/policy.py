@@ -6,10 +6,10 @@ from mcp_here.project.resolver import Resolver
 from mcp_here.project.settings import Settings
 from mcp_here.project.urls import DEFAULT_FORGE, forge_host
 from mcp_here.proxy.command import Command
+from mcp_here.proxy.filling.reach import Kind, Reach
+from mcp_here.proxy.filling.rules import USUAL_NAMES, Rules
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.profiles import Profile, recognise, recognise_name, setting_in
-from mcp_here.proxy.reach import Kind, Reach
-from mcp_here.proxy.rules import USUAL_NAMES, Rules
 
 _NO_PROFILE = Profile("")
 

@@ -19,9 +19,9 @@ from mcp_here.project.clues import Clues
 from mcp_here.project.finding import Finding
 from mcp_here.project.resolver import Resolver
 from mcp_here.project.settings import Settings
-from mcp_here.proxy.fill import fill
+from mcp_here.proxy.filling.fill import fill
+from mcp_here.proxy.filling.rules import Rules
 from mcp_here.proxy.policy import Policy
-from mcp_here.proxy.rules import Rules
 from mcp_here.setup import offers, wrapping
 from mcp_here.setup.checks import ParseWrap
 from mcp_here.setup.launcher import PROGRAM, Invocation

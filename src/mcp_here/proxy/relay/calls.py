@@ -7,17 +7,17 @@ from mcp_here.hosts.clues import PROJECT_KEY, Json, text
 from mcp_here.project import directory_tools
 from mcp_here.project.directory_tools import GET, PARAMETER, SET, error_text
 from mcp_here.proxy import wire
-from mcp_here.proxy.board import HOST, Board, Work
-from mcp_here.proxy.call import CALLS, Call, Decision
-from mcp_here.proxy.callbacks import Callbacks
-from mcp_here.proxy.children import Children
-from mcp_here.proxy.decide import Decider
-from mcp_here.proxy.fill import other_repository
-from mcp_here.proxy.flights import Flight, Flights
-from mcp_here.proxy.holds import Holds
-from mcp_here.proxy.inquiry import Desk, InputRequired, Inquiry
-from mcp_here.proxy.outbound import outbound_meta
+from mcp_here.proxy.filling.fill import other_repository
 from mcp_here.proxy.policy import Policy
+from mcp_here.proxy.relay.board import HOST, Board, Work
+from mcp_here.proxy.relay.call import CALLS, Call, Decision
+from mcp_here.proxy.relay.callbacks import Callbacks
+from mcp_here.proxy.relay.children import Children
+from mcp_here.proxy.relay.decide import Decider
+from mcp_here.proxy.relay.flights import Flight, Flights
+from mcp_here.proxy.relay.holds import Holds
+from mcp_here.proxy.relay.inquiry import Desk, InputRequired, Inquiry
+from mcp_here.proxy.relay.outbound import outbound_meta
 from mcp_here.proxy.wire import Id, Members, Message
 
 _MOST_ROUNDS = 1000

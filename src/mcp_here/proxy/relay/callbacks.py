@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from mcp_here.hosts.clues import Json, obj
 from mcp_here.project.finding import Finding
-from mcp_here.proxy import roots, wire
-from mcp_here.proxy.board import HOST, Work
-from mcp_here.proxy.children import FIRST_CHILD, Child
-from mcp_here.proxy.inquiry import Desk, Inquiry
-from mcp_here.proxy.outbound import edits_everything
+from mcp_here.proxy import wire
 from mcp_here.proxy.policy import Policy
+from mcp_here.proxy.relay import roots
+from mcp_here.proxy.relay.board import HOST, Work
+from mcp_here.proxy.relay.children import FIRST_CHILD, Child
+from mcp_here.proxy.relay.inquiry import Desk, Inquiry
+from mcp_here.proxy.relay.outbound import edits_everything
 from mcp_here.proxy.wire import Id, Members, Message
 
 

@@ -9,14 +9,14 @@ from mcp_here.errors import HereError
 from mcp_here.hosts.clues import Json, as_meta
 from mcp_here.project.finding import Finding
 from mcp_here.project.trail import NoProject
-from mcp_here.proxy.board import Work
-from mcp_here.proxy.call import CALLS, Call, Decision
-from mcp_here.proxy.children import Child, Children
-from mcp_here.proxy.fill import Filled, fill, folder_in
-from mcp_here.proxy.inquiry import Desk, Inquiry
+from mcp_here.proxy.filling.fill import Filled, fill, folder_in
+from mcp_here.proxy.filling.rules import Plan
 from mcp_here.proxy.policy import Policy
-from mcp_here.proxy.rules import Plan
-from mcp_here.proxy.sites import Site, Sites
+from mcp_here.proxy.relay.board import Work
+from mcp_here.proxy.relay.call import CALLS, Call, Decision
+from mcp_here.proxy.relay.children import Child, Children
+from mcp_here.proxy.relay.inquiry import Desk, Inquiry
+from mcp_here.proxy.relay.sites import Site, Sites
 
 _NO_PLAN = Plan()
 _NOTHING = Filled({})

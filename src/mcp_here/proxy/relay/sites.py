@@ -11,8 +11,8 @@ from mcp_here.git import Git
 from mcp_here.project.clues import Clues
 from mcp_here.project.places import Missing, Place
 from mcp_here.project.resolver import Resolver
-from mcp_here.proxy.board import Start
 from mcp_here.proxy.policy import Policy
+from mcp_here.proxy.relay.board import Start
 
 # A server that reads one of these would go on working in the project that the host started in.
 _STALE_VARIABLES = ("CLAUDE_PROJECT_DIR", "WORKSPACE_FOLDER_PATHS")

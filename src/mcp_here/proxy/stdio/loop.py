@@ -12,10 +12,10 @@ from typing import BinaryIO, Protocol
 
 from mcp_here.errors import HereError
 from mcp_here.proxy import wire
-from mcp_here.proxy.board import HOST, Action, Log, Send, Start, Stop
-from mcp_here.proxy.child import Process
-from mcp_here.proxy.pipes import ROOM, Outbox, Oversized, has_hung_up, lines
-from mcp_here.proxy.relay import Relay
+from mcp_here.proxy.relay.board import HOST, Action, Log, Send, Start, Stop
+from mcp_here.proxy.relay.relay import Relay
+from mcp_here.proxy.stdio.pipes import ROOM, Outbox, Oversized, has_hung_up, lines
+from mcp_here.proxy.stdio.process import Process
 from mcp_here.text import printable
 
 _TICK = 0.05

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from mcp_here.proxy import wire
-from mcp_here.proxy.board import HOST, Board
-from mcp_here.proxy.children import Child
+from mcp_here.proxy.relay.board import HOST, Board
+from mcp_here.proxy.relay.children import Child
 from mcp_here.proxy.wire import Id, Message
 
 

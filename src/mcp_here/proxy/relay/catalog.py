@@ -6,8 +6,8 @@ from mcp_here.hosts.clues import obj, text
 from mcp_here.project import directory_tools
 from mcp_here.project.directory_tools import GET, SET
 from mcp_here.proxy import wire
+from mcp_here.proxy.filling.rules import Plan, relaxed
 from mcp_here.proxy.policy import Policy
-from mcp_here.proxy.rules import Plan, relaxed
 from mcp_here.proxy.wire import Members
 
 

@@ -7,9 +7,9 @@ from mcp_here.hosts.clues import TOOL_USE_KEY, VERSION_KEY, Json, obj, text
 from mcp_here.hosts.questions import QUESTION_KEY, ROOTS_KEY, our_answers
 from mcp_here.project.finding import Finding
 from mcp_here.proxy import wire
-from mcp_here.proxy.children import Child
-from mcp_here.proxy.fill import Filled
-from mcp_here.proxy.rules import Plan
+from mcp_here.proxy.filling.fill import Filled
+from mcp_here.proxy.filling.rules import Plan
+from mcp_here.proxy.relay.children import Child
 from mcp_here.proxy.wire import Message
 
 CALLS = frozenset({"tools/call", "prompts/get", "resources/read"})

@@ -10,21 +10,22 @@ from functools import partial
 
 from mcp_here.hosts.clues import CLIENT_KEY, VERSION_KEY, Host, obj
 from mcp_here.project.resolver import Resolver
-from mcp_here.proxy import greeting, wire
-from mcp_here.proxy.batches import Gathering, rejoined
-from mcp_here.proxy.board import HOST, Action, Board, Log
-from mcp_here.proxy.call import CALLS
-from mcp_here.proxy.callbacks import Callbacks
-from mcp_here.proxy.calls import Calls
-from mcp_here.proxy.children import Child, Children
-from mcp_here.proxy.decide import Decider
-from mcp_here.proxy.flights import Flight, Flights
-from mcp_here.proxy.holds import Holds, is_about_a_hold
-from mcp_here.proxy.inquiry import Desk
-from mcp_here.proxy.outbound import outbound
+from mcp_here.proxy import wire
 from mcp_here.proxy.policy import Policy
-from mcp_here.proxy.sites import Sites
-from mcp_here.proxy.subscriptions import ACKNOWLEDGED, TOOLS_CHANGED, Subscriptions
+from mcp_here.proxy.relay import greeting
+from mcp_here.proxy.relay.batches import Gathering, rejoined
+from mcp_here.proxy.relay.board import HOST, Action, Board, Log
+from mcp_here.proxy.relay.call import CALLS
+from mcp_here.proxy.relay.callbacks import Callbacks
+from mcp_here.proxy.relay.calls import Calls
+from mcp_here.proxy.relay.children import Child, Children
+from mcp_here.proxy.relay.decide import Decider
+from mcp_here.proxy.relay.flights import Flight, Flights
+from mcp_here.proxy.relay.holds import Holds, is_about_a_hold
+from mcp_here.proxy.relay.inquiry import Desk
+from mcp_here.proxy.relay.outbound import outbound
+from mcp_here.proxy.relay.sites import Sites
+from mcp_here.proxy.relay.subscriptions import ACKNOWLEDGED, TOOLS_CHANGED, Subscriptions
 from mcp_here.proxy.wire import Id, Message
 
 _CANCELLED = "notifications/cancelled"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from mcp_here.hosts.clues import obj
 from mcp_here.proxy import wire
-from mcp_here.proxy.board import HOST, Board
+from mcp_here.proxy.relay.board import HOST, Board
 from mcp_here.proxy.wire import Id, Message
 
 ACKNOWLEDGED = "notifications/subscriptions/acknowledged"

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from mcp_here.hosts.clues import Json, obj, text
 from mcp_here.project.urls import DEFAULT_FORGE
-from mcp_here.proxy.reach import Reach
-from mcp_here.proxy.templates import Template, template
+from mcp_here.proxy.filling.reach import Reach
+from mcp_here.proxy.filling.templates import Template, template
 
 USUAL_NAMES: tuple[Mapping[str, str], ...] = (
     {"owner": "{owner}", "repo": "{name}"},

@@ -7,8 +7,8 @@ from urllib.parse import quote
 from mcp_here.hosts.clues import Json, as_root, obj, text
 from mcp_here.project.finding import Finding
 from mcp_here.project.spelling import System, Useless, readings
+from mcp_here.proxy.filling.reach import Reach
 from mcp_here.proxy.policy import Policy
-from mcp_here.proxy.reach import Reach
 
 
 def repaired(result: object, reach: Reach, system: System, lead: Path | None = None) -> Json | None:

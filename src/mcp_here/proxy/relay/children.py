@@ -7,15 +7,15 @@ from mcp_here.errors import HereError
 from mcp_here.hosts.clues import CAPABILITIES_KEY, CLIENT_KEY, VERSION_KEY, Json, obj
 from mcp_here.project.finding import Finding
 from mcp_here.proxy import wire
-from mcp_here.proxy.board import CHILD_SECONDS, Board, Stop, Wait, Work
-from mcp_here.proxy.catalog import Catalog
 from mcp_here.proxy.policy import Policy
-from mcp_here.proxy.sites import Site, Sites
-from mcp_here.proxy.subscriptions import Subscriptions
+from mcp_here.proxy.relay.board import CHILD_SECONDS, Board, Stop, Wait, Work
+from mcp_here.proxy.relay.catalog import Catalog
+from mcp_here.proxy.relay.sites import Site, Sites
+from mcp_here.proxy.relay.subscriptions import Subscriptions
 from mcp_here.proxy.wire import Id, Members, Message
 
 if TYPE_CHECKING:
-    from mcp_here.proxy.flights import Flight
+    from mcp_here.proxy.relay.flights import Flight
 
 FIRST_CHILD = 1
 MOST_CHILDREN = 8

@@ -10,7 +10,7 @@ from mcp_here.project.clues import Clues, RootsNeeded
 from mcp_here.project.finding import Finding
 from mcp_here.project.resolver import Resolver
 from mcp_here.proxy import wire
-from mcp_here.proxy.board import HOST, Board, Wait, Work
+from mcp_here.proxy.relay.board import HOST, Board, Wait, Work
 
 T = TypeVar("T")
 

@@ -11,8 +11,8 @@ from mcp_here.project.identity import Identity
 from mcp_here.project.model import Repo
 from mcp_here.project.places import clones_in
 from mcp_here.project.spelling import is_unset
-from mcp_here.proxy.rules import Group, Plan, Rules, Slot
-from mcp_here.proxy.templates import REPO_FIELDS
+from mcp_here.proxy.filling.rules import Group, Plan, Rules, Slot
+from mcp_here.proxy.filling.templates import REPO_FIELDS
 from mcp_here.text import printable
 
 Arguments = Mapping[str, Any]

@@ -2,8 +2,8 @@
 
 from mcp_here.hosts.clues import obj, text
 from mcp_here.proxy import wire
-from mcp_here.proxy.call import Call
-from mcp_here.proxy.children import Child
+from mcp_here.proxy.relay.call import Call
+from mcp_here.proxy.relay.children import Child
 from mcp_here.proxy.wire import Members, Message
 
 _MOST = 10_000

@@ -1,0 +1,1 @@
+"""The proxy's logic, free of pipes, sockets and processes. Start at `relay.py`."""

@@ -1,0 +1,1 @@
+"""The pipes, threads and processes around the relay."""
