@@ -29,7 +29,8 @@ for line in sys.stdin:
     else:
         reply["error"] = {"code": -32601, "message": "Method not found"}
     if "id" in request:
-        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
+        sys.stdout.write(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}) + "\\n")
+        sys.stdout.flush()
 """
 PEER = """
 import sys

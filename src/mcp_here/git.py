@@ -158,7 +158,9 @@ class Objects:
         assert process.stdout
         assert process.stderr
         self._questions, self._answers, errors = process.stdin, process.stdout, process.stderr
-        self._failure = lambda: explain(errors.read().decode(errors="replace").strip())
+        self._failure: Callable[[], GitError] = lambda: explain(
+            errors.read().decode(errors="replace").strip()
+        )
 
     def read(self, name: str, limit: int) -> bytes | None:
         """The first `limit` bytes of an object, or None if there is no such object."""

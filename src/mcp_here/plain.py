@@ -31,7 +31,7 @@ def find_project(
 
     Raises `HereError`, or its subclass `NoProject` when nothing names a project.
     """
-    clues = clues_in(meta or {}, Host())._replace(argument=directory and os.fspath(directory))
+    clues = clues_in(meta or {}, Host())._replace(argument=os.fspath(directory or ""))
     if listed := list(roots):
         clues = clues._replace(roots=roots_in({"roots": listed}))
     needs = Requirement(require, guidance) if require else None

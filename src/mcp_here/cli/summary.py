@@ -33,7 +33,6 @@ def run(arguments: list[str]) -> int:
         show(text, is_json=options.format == "json")
     else:
         sys.stdout.buffer.write(text.encode())
-    gc.freeze()  # Nor at exit.
     return 0
 
 

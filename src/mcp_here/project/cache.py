@@ -1,45 +1,64 @@
-"""Remembers an answer until one of the files that it came from changes."""
+"""Remembers an answer until one of the files that it came from changes.
+
+A function marked `@cached_on_files` calls `watch(path)` before it looks at a path. It also
+depends on whatever the cached functions that it calls have watched.
+"""
 
 import os
 import time
-from collections.abc import Callable, Hashable
-from typing import Generic, TypeVar
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import TypeVar, TypeVarTuple
 
-K = TypeVar("K", bound=Hashable)
-V = TypeVar("V")
-Watch = Callable[[str], None]
+Key = TypeVarTuple("Key")
+Value = TypeVar("Value")
 _Stamp = tuple[int, int, int, int] | None
+_Stamps = dict[str, _Stamp]
 
 _CAPACITY = 256
+_watched: ContextVar[_Stamps | None] = ContextVar("watched", default=None)
 
 
-class FileCache(Generic[K, V]):
-    """Wraps `read(key, watch)`, which calls `watch(path)` for each file that it depends on."""
+def watch(path: str | os.PathLike[str]) -> None:
+    stamps, path = _watched.get(), os.fspath(path)
+    if stamps is not None and path not in stamps:
+        stamps[path] = _stamp(path)
 
-    def __init__(self, read: Callable[[K, Watch], V]) -> None:
-        self._read = read
-        self._entries: dict[K, tuple[V, tuple[tuple[str, _Stamp], ...]]] = {}
 
-    def __call__(self, key: K) -> V:
-        if entry := self._entries.get(key):
-            for path, stamp in entry[1]:
-                # Most absent files stay absent, and `access` says so without an exception.
-                if _stamp(path) != stamp if stamp else os.access(path, os.F_OK):
-                    break
-            else:
-                return entry[0]
-        stamps: dict[str, _Stamp] = {}
+def cached_on_files(read: Callable[[*Key], Value]) -> Callable[[*Key], Value]:
+    entries: dict[tuple[*Key], tuple[Value, _Stamps]] = {}
 
-        def watch(path: str) -> None:
-            stamps.setdefault(path, _stamp(path))
-
-        started = time.time_ns()
-        value = self._read(key, watch)
-        if len(self._entries) >= _CAPACITY:
-            self._entries.clear()
+    def cached(*key: *Key) -> Value:
+        if (entry := entries.get(key)) and _are_current(entry[1]):
+            _pass_on(entry[1])
+            return entry[0]
+        stamps: _Stamps = {}
+        started, token = time.time_ns(), _watched.set(stamps)
+        try:
+            value = read(*key)
+        finally:
+            _watched.reset(token)
+            _pass_on(stamps)
+        if len(entries) >= _CAPACITY:
+            entries.clear()
         if not any(stamp and _is_fresh(stamp[0], started) for stamp in stamps.values()):
-            self._entries[key] = value, tuple(stamps.items())
+            entries[key] = value, stamps
         return value
+
+    return cached
+
+
+def _pass_on(stamps: _Stamps) -> None:
+    if (outer := _watched.get()) is not None:
+        outer.update(stamps | outer)
+
+
+def _are_current(stamps: _Stamps) -> bool:
+    for path, stamp in stamps.items():
+        # Most absent files stay absent, and `access` says so without an exception.
+        if _stamp(path) != stamp if stamp else os.access(path, os.F_OK):
+            return False
+    return True
 
 
 def _stamp(path: str) -> _Stamp:

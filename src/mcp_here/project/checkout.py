@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcp_here.git import Git, GitError
-from mcp_here.project.cache import FileCache, Watch
+from mcp_here.project.cache import cached_on_files, watch
 
 GIT_TIME_LIMIT = 10.0
 
@@ -17,8 +17,8 @@ class Checkout(NamedTuple):
     branch: str | None
 
 
-@FileCache
-def checkout_at(top: Path, watch: Watch) -> Checkout:
+@cached_on_files
+def checkout_at(top: Path) -> Checkout:
     dot_git = os.path.join(top, ".git")
     git_dir = common_dir = dot_git if os.path.lexists(dot_git) else str(top)
     if os.path.isfile(dot_git):
@@ -30,7 +30,7 @@ def checkout_at(top: Path, watch: Watch) -> Checkout:
             common_dir = dot_git
         elif worktrees.endswith("worktrees") and _follow(f"{git_dir}/gitdir") == dot_git:
             common_dir = os.path.dirname(worktrees)
-    return Checkout(git_dir, common_dir, _branch(top, git_dir, watch))
+    return Checkout(git_dir, common_dir, _branch(top, git_dir))
 
 
 def head_files(git_dir: str) -> tuple[str, str]:
@@ -38,7 +38,7 @@ def head_files(git_dir: str) -> tuple[str, str]:
     return os.path.join(git_dir, "HEAD"), os.path.join(git_dir, "reftable", "tables.list")
 
 
-def _branch(top: Path, git_dir: str, watch: Watch) -> str | None:
+def _branch(top: Path, git_dir: str) -> str | None:
     head, tables = head_files(git_dir)
     watch(head)
     reference = _first_line(head).removeprefix("ref: ")

@@ -4,17 +4,17 @@ import os
 from pathlib import Path
 
 from mcp_here.errors import HereError
-from mcp_here.project.cache import FileCache, Watch
+from mcp_here.project.cache import cached_on_files, watch
 
 FILE_NAME = "project.faf"
 _LARGEST = 1 << 20
 
 
-@FileCache
-def repository_in_faf(root: Path, watch: Watch) -> str | None:
+@cached_on_files
+def repository_in_faf(root: Path) -> str | None:
     """The text of `repository` or `project.repo`."""
     path = root / FILE_NAME
-    watch(str(path))
+    watch(path)
     if not os.path.isfile(path):
         return None
     import yaml

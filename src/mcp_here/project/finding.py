@@ -211,7 +211,7 @@ class Finding:
         told = identity.carried(distant.clue, None)
         if not (told and distant.clue.path and place.git_root):
             return
-        remotes = remotes_of((place.git_root, None))
+        remotes = remotes_of(place.git_root)
         if remotes and not any(remote.repo.matches(told.repo) for remote in remotes):
             raise NoProject(
                 f"The host is in {told.repo}, whose folder is not on this machine. "

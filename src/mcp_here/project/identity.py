@@ -1,7 +1,6 @@
 """Which repository on a forge a project is."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from mcp_here.errors import HereError
@@ -63,7 +62,7 @@ def carried(clue: Clue, forge: str | None) -> Identity | None:
 
 def on_disk(place: Place, forge: str | None) -> Identity:
     """The repository according to the git remotes, then `project.faf`."""
-    remotes = remotes_of((place.git_root, forge)) if place.git_root else ()
+    remotes = [remote.on(forge) for remote in remotes_of(place.git_root)] if place.git_root else []
     identity = among(remotes, forge, True)
     if identity and not identity.alternatives:
         return identity
@@ -89,7 +88,6 @@ def on_disk(place: Place, forge: str | None) -> Identity:
     )
 
 
-@lru_cache(256)
 def among(remotes: Sequence[Remote], forge: str | None, on_disk: bool = False) -> Identity | None:
     """The best of a repository's remotes."""
     remotes = [remote for remote in remotes if forge in (None, remote.repo.host)]

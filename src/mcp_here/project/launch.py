@@ -57,13 +57,14 @@ class Launch:
         system = self._locator.system
         if is_installed(self._directory, system):
             return "it is in a package cache or a program's install folder"
+        python = Path(sys.base_prefix)
         folders = {os.path.dirname(file) for file in code}
         for folder in map(Path, map(os.path.realpath, folders)):
             # A server that is installed into the project, as a dependency, is a tool of it.
             if (
                 folder.is_relative_to(root)
                 and not is_installed(str(folder), system)
-                and not folder.is_relative_to(sys.base_prefix)
+                and not (python.is_relative_to(root) and folder.is_relative_to(python))
                 and not os.path.exists(folder.parent / "pyvenv.cfg")
             ):
                 return "it is the server's own checkout"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcp_here.errors import HereError
-from mcp_here.project.cache import FileCache, Watch
+from mcp_here.project.cache import cached_on_files, watch
 from mcp_here.project.checkout import checkout_at
 from mcp_here.project.folders import why_shared
 from mcp_here.project.spelling import System, Useless
@@ -55,7 +55,7 @@ class Walker:
         self._system = system
         self._markers = tuple(markers)
         self._fences = tuple(fences)
-        self.place = FileCache(self._walk)
+        self.place = cached_on_files(self._walk)
         """The place of an absolute path. Raises `Missing` if it is no directory."""
 
     def meeting(self, needs: Requirement, place: Place) -> Path:
@@ -73,7 +73,7 @@ class Walker:
         place = parent and self.place(str(parent))
         return place.root if place and place.marked and not place.shared else None
 
-    def _walk(self, path: str, watch: Watch) -> Place:
+    def _walk(self, path: str) -> Place:
         watch(path)
         if not os.path.isdir(path):
             raise Missing(path, is_file=os.path.exists(path))
@@ -81,7 +81,7 @@ class Walker:
         shared = why_shared(str(directory), self._system)
         root = None
         for folder in self._upwards(directory):
-            watch(str(folder))  # A folder's time changes when a marker comes or goes.
+            watch(folder)  # A folder's time changes when a marker comes or goes.
             if _has(folder, [".git"]) or _is_bare(folder):
                 return Place(directory, root or folder, folder, True, shared)
             for nested in filter(os.path.dirname, self._markers):

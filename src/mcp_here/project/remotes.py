@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcp_here.git import Git
-from mcp_here.project.cache import FileCache, Watch
+from mcp_here.project.cache import cached_on_files, watch
 from mcp_here.project.checkout import GIT_TIME_LIMIT, checkout_at, head_files
 from mcp_here.project.model import Repo
 from mcp_here.project.urls import KNOWN_FORGES, forge_host, repo_at, repo_named, ssh_host
@@ -25,12 +25,18 @@ class Remote(NamedTuple):
     repo: Repo
     is_default: bool = False
     """Whether the user picked it with `gh repo set-default` or in `glab`."""
+    alias: str | None = None
+    """The host as written, where ssh's configuration turns it into another."""
+
+    def on(self, forge: str | None) -> "Remote":
+        """A forge's own name is no alias, even if ssh reaches it by some other address."""
+        if forge and forge == self.alias:
+            return self._replace(repo=replace(self.repo, host=forge))
+        return self
 
 
-@FileCache
-def remotes_of(key: tuple[Path, str | None], watch: Watch) -> tuple[Remote, ...]:
-    """The remotes at `(top level, forge)`. The forge's name is never taken for an ssh alias."""
-    top, forge = key
+@cached_on_files
+def remotes_of(top: Path) -> tuple[Remote, ...]:
     git_dir, common_dir, _ = checkout_at(top)
     # Git names the files that it read, but not those that it would read if they were there.
     user_config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
@@ -63,9 +69,11 @@ def remotes_of(key: tuple[Path, str | None], watch: Watch) -> tuple[Remote, ...]
     remotes = []
     for name, url in urls:
         if repo := repo_at(url):
-            if (alias := ssh_host(url)) and repo.host not in (forge, *KNOWN_FORGES):
-                repo = replace(repo, host=_real_host(alias, watch) or repo.host)
-            remotes.append(_with_default(name, repo, defaults.get(name, "")))
+            written, alias = repo.host, ssh_host(url)
+            if alias and written not in KNOWN_FORGES:
+                repo = replace(repo, host=_real_host(alias) or written)
+            remote = _with_default(name, repo, defaults.get(name, ""))
+            remotes.append(remote if repo.host == written else remote._replace(alias=written))
     return tuple(remotes)
 
 
@@ -78,7 +86,7 @@ def _with_default(name: str, repo: Repo, setting: str) -> Remote:
     return Remote(name, other or repo, is_default=other is not None)
 
 
-def _real_host(alias: str, watch: Watch) -> str | None:
+def _real_host(alias: str) -> str | None:
     config = os.path.expanduser("~/.ssh/config")
     watch(config)
     if not os.path.isfile(config):

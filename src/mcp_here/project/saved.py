@@ -11,6 +11,7 @@ from typing import Any
 import platformdirs
 
 from mcp_here.errors import HereError
+from mcp_here.project.cache import watch
 
 VERSION = 1
 NAME = re.compile(r"\w[\w.-]{0,63}")
@@ -66,6 +67,7 @@ def _editing() -> Iterator[dict[str, Any]]:
 
 def _read() -> dict[str, Any]:
     path = location()
+    watch(path)
     fix = "It was left as it is. Correct it, or move it away to start again."
     try:
         if path.stat().st_size > _LARGEST:

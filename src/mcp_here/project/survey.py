@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from mcp_here.errors import HereError
+from mcp_here.project.cache import watch
 from mcp_here.project.clues import Clue, Clues, RootsNeeded
 from mcp_here.project.identity import carried
 from mcp_here.project.launch import Launch
@@ -101,6 +102,7 @@ class Survey:
         if value := self.environ.get("CLAUDE_PROJECT_DIR"):
             yield [Clue("environment", "CLAUDE_PROJECT_DIR", value)]
         if value := self.environ.get("WORKSPACE_FOLDER_PATHS"):
+            watch(value)
             paths = [value] if os.path.isdir(value) else value.split(",")
             yield [Clue("environment", "WORKSPACE_FOLDER_PATHS", path) for path in paths]
 

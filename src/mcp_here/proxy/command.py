@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator, Sequence
 
 from mcp_here.errors import HereError
@@ -57,7 +58,7 @@ class Command:
             words = [self._anchored(w) if w in code else self._kept(w, directory) for w in words]
         if root is None:
             return words
-        shell = not {*_SHELLS, "ssh"}.isdisjoint(self._programs()) or os.name == "nt"
+        shell = not {*_SHELLS, "ssh"}.isdisjoint(self._programs()) or _is_batch_file(words[0])
         if self.has_root and shell and not _PLAIN_TEXT.fullmatch(root):
             raise HereError(
                 f"{root} cannot replace {ROOT}: a shell would read part of it as syntax.",
@@ -102,3 +103,12 @@ class Command:
 def _name(program: str) -> str:
     name = re.split(r"[/\\]", program)[-1].lower()
     return re.sub(r"\.(exe|cmd)$|@.*", "", name)
+
+
+def _is_batch_file(program: str) -> bool:
+    """Windows hands the arguments of such a program, `npx` for one, to `cmd`."""
+    if sys.platform != "win32":
+        return False
+    import shutil
+
+    return (shutil.which(program) or program).lower().endswith((".cmd", ".bat"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from mcp_here.project.launch import running_code
 from mcp_here.project.resolver import Resolver
 from mcp_here.project.settings import Settings
 from mcp_here.project.urls import DEFAULT_FORGE, forge_host
@@ -36,8 +37,11 @@ class Policy:
         settings = Settings(
             options.project, options.repo, markers, can_choose=options.directory_tools
         )
-        code = self.command.own_code if self.command else list[str]
-        return Resolver(settings, environ=self._environ, server_code=code)
+        return Resolver(settings, environ=self._environ, server_code=self._code)
+
+    def _code(self) -> list[str]:
+        """The launch directory may be the server's checkout, or ours."""
+        return [*(self.command.own_code() if self.command else ()), *running_code()]
 
     def _adopt(self, known: Profile | None) -> None:
         options, profile = self.options, known or _NO_PROFILE

@@ -5,7 +5,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TextIO
 
 import anyio
@@ -67,7 +67,7 @@ def _parameters(tool: Table, rules: Rules, finding: Finding) -> Iterator[Paramet
     plan, name = rules.plan(tool), tool["name"]
     for group in plan.groups:
         try:
-            filled = fill(rules, plan._replace(groups=(group,)), {}, finding, lambda: finding)
+            filled = fill(rules, replace(plan, groups=(group,)), {}, finding, lambda: finding)
         except HereError as error:
             refusal = f"refused here: {error.cause}"
             yield from (Parameter(name, slot.name, None, refusal) for slot in group)
@@ -76,9 +76,8 @@ def _parameters(tool: Table, rules: Rules, finding: Finding) -> Iterator[Paramet
             yield from (Parameter(name, *pair, origin) for pair in filled.values.items())
     for parameter, reason in plan.passed_over.items():
         yield Parameter(name, parameter, None, reason)
-    recognised = [slot.name for group in plan.recognised for slot in group]
     for parameter in value_at(tool, ("inputSchema", "required")) or ():
-        if parameter not in recognised:
+        if parameter not in plan.names:
             yield Parameter(name, parameter, None, "not known to mean the project; see --fill")
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mcp_here.errors import HereError
+from mcp_here.project.cache import watch
 from mcp_here.project.finding import Finding
 from mcp_here.project.identity import Identity
 from mcp_here.project.model import Repo
@@ -145,6 +146,7 @@ class _Source:
         place = self._finding.place(self._writes)
         self._used_place = True
         path = place.directory / given
+        watch(path)
         if not (given.startswith(".") or os.path.exists(path)):
             return None
         return self._rules.reach.insist(Path(os.path.realpath(path)), place.root)

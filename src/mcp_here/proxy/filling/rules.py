@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import NamedTuple
 
 from mcp_here.hosts.clues import Json, obj, text
@@ -34,17 +36,28 @@ Group = tuple[Slot, ...]
 """Parameters that name one thing together, such as `owner` and `repo`."""
 
 
-class Plan(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """For one tool of one server."""
+
     groups: tuple[Group, ...] = ()
     """What is filled when a call lacks it."""
     recognised: tuple[Group, ...] = ()
     """Also those that are understood but never filled."""
     folders: tuple[Slot, ...] = ()
     """The parameters that hold a project's folder, required or not."""
-    passed_over: Mapping[str, str] = {}
+    passed_over: Mapping[str, str] = field(default_factory=dict)
     """Why each recognised parameter that is not filled is not."""
     writes: bool = True
     left_alone: bool = False
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The only arguments that can matter."""
+        return [slot.name for group in self.recognised for slot in group]
+
+
+NO_PLAN = Plan()
 
 
 class Rules(NamedTuple):
@@ -72,12 +85,13 @@ class Rules(NamedTuple):
         writes = not (known_to_read or hints.get("readOnlyHint") is True)
 
         naming = {slot.name for group in recognised for slot in group if slot.template.names_repo}
+        is_named = any(pattern == name for pattern, _, _ in self.custom)
         # The user approves a call before it is filled, so they would not see what it is aimed at.
         if _matches(name, self.leave):
             objection = "the server's profile leaves this tool alone"
         elif hints.get("destructiveHint") is True and not known_to_read:
             objection = "the tool is marked as destructive"
-        elif writes and required and required <= naming:
+        elif writes and required and required <= naming and not is_named:
             objection = "the tool may change things, and takes only the repository's name"
         else:
             objection = None

@@ -30,12 +30,6 @@ class Template:
         self.holds_path = not self.fields.isdisjoint(PATH_FIELDS)
         self.is_folder = text[1:-1] in PATH_FIELDS and self.holds_path
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Template) and self.text == other.text
-
-    def __hash__(self) -> int:
-        return hash(self.text)
-
     def render(self, field_value: Callable[[str], str]) -> str:
         pieces = self._pieces.copy()
         pieces[1::2] = map(field_value, pieces[1::2])

@@ -1,39 +1,36 @@
-"""One request that is about a project, and what was decided for it."""
+"""One request that is about a project: as the host sent it, and as a child is sent it."""
 
 import json
-from typing import NamedTuple
 
-from mcp_here.hosts.clues import TOOL_USE_KEY, VERSION_KEY, Json, obj, text
+from mcp_here.hosts.clues import PROJECT_KEY, TOOL_USE_KEY, VERSION_KEY, Json, obj, text
 from mcp_here.hosts.questions import QUESTION_KEY, ROOTS_KEY, our_answers
-from mcp_here.project.finding import Finding
 from mcp_here.proxy import wire
-from mcp_here.proxy.filling.fill import Filled
-from mcp_here.proxy.filling.rules import Plan
-from mcp_here.proxy.relay.children import Child
-from mcp_here.proxy.wire import Message
+from mcp_here.proxy.policy import Policy
+from mcp_here.proxy.relay.outbound import outbound_meta
+from mcp_here.proxy.wire import Id, Members, Message
 
 CALLS = frozenset({"tools/call", "prompts/get", "resources/read"})
 """The methods that can be answered with `input_required`."""
 
 
 class Call:
-    __slots__ = ("answers", "is_retry", "message", "meta", "params", "tool", "was_edited")
-
-    def __init__(self, message: Message) -> None:
+    def __init__(self, message: Message, policy: Policy) -> None:
         self.message = message
         self.params = params = message.part("params")
-        self.meta = obj(wire.value(params.get("_meta")))
         self.tool = text(wire.value(params.get("name"))) if message.method == "tools/call" else None
+        self.meta = obj(wire.value(params["_meta"])) if "_meta" in params else {}
+        self.outbound_meta = outbound_meta(self.meta, policy)
         self.answers: Json = {}
         """The host's answers to our own requests, which the child must not see."""
-        self.was_edited = False
-        responses = wire.value(params.get("inputResponses"))
-        self.is_retry = "requestState" in params or responses is not None
-        """Whether it goes on with an earlier request."""
-        if isinstance(responses, dict):
+        self.is_retry = "requestState" in params or "inputResponses" in params
+        """Whether it goes on with an earlier request to the child."""
+        self._was_edited = False
+        if self.is_retry and isinstance(
+            responses := wire.value(params.get("inputResponses")), dict
+        ):
             self.answers = our_answers(responses)
-            if not responses.keys().isdisjoint((ROOTS_KEY, QUESTION_KEY)):
-                self.was_edited, self.is_retry = True, False
+            if ROOTS_KEY in responses or QUESTION_KEY in responses:
+                self._was_edited, self.is_retry = True, False
                 del params["inputResponses"]
 
     @property
@@ -49,13 +46,28 @@ class Call:
         parts = [self.message.method, target, self.arguments(), state, self.meta.get(TOOL_USE_KEY)]
         return hash(json.dumps(parts, sort_keys=True))
 
+    def become_retry(self, asking: Members) -> None:
+        """Go on from an `input_required` result that the host need not see."""
+        self.params.pop("inputResponses", None)
+        self.params.pop("requestState", None)
+        if "requestState" in asking:
+            self.params["requestState"] = asking["requestState"]
+        self.is_retry = self._was_edited = True
 
-class Decision(NamedTuple):
-    child: Child
-    finding: Finding | None = None
-    plan: Plan = Plan()
-    filled: Filled = Filled({})
-    carried: Json | None = None
-    """The value for `mcp-here/project`."""
-    own_responses: Json = {}  # noqa: RUF012
-    """Our answers to the child's `inputRequests`."""
+    def line(self, id: Id, values: Json, carried: Json | None, responses: Members | None) -> bytes:
+        """For the child. What is not changed keeps its spelling."""
+        changes: Members = {"inputResponses": responses} if responses else {}
+        if values:
+            changes["arguments"] = wire.members(self.params.get("arguments")) | values
+        meta = self.outbound_meta
+        if carried and self.message.method in CALLS:
+            meta = {**meta, PROJECT_KEY: carried}
+        if meta != self.meta:
+            spelled = wire.members(self.params.get("_meta")) if self.meta else {}
+            kept = {
+                key: raw for key, raw in spelled.items() if meta.get(key, self) is self.meta[key]
+            }
+            changes["_meta"] = meta | kept
+        if changes or self._was_edited:
+            return self.message.changed(id=id, params=self.params | changes)
+        return self.message.line

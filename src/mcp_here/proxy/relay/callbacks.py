@@ -66,10 +66,10 @@ class Callbacks:
         if host_id != id or child.number == FIRST_CHILD:
             self._open.pop(host_id, None)
 
-    def forget(self, child: Child) -> None:
+    def forget(self, number: int) -> None:
         """The child has gone, so the user should not be left with its questions."""
-        self._offered.pop(child.number, None)
-        for id in [id for id, callback in self._open.items() if callback.child is child]:
+        self._offered.pop(number, None)
+        for id in [id for id, callback in self._open.items() if callback.child.number == number]:
             del self._open[id]
             self._board.send(HOST, wire.notification("notifications/cancelled", {"requestId": id}))
 

@@ -7,7 +7,6 @@ from mcp_here.hosts import questions
 from mcp_here.hosts.clues import CAPABILITIES_KEY, CLIENT_KEY, VERSION_KEY, Host, Json, clues_in
 from mcp_here.hosts.questions import QUESTION_KEY, ROOTS_KEY, ROOTS_REQUEST, Patience
 from mcp_here.project.clues import Clues, RootsNeeded
-from mcp_here.project.finding import Finding
 from mcp_here.project.resolver import Resolver
 from mcp_here.proxy import wire
 from mcp_here.proxy.relay.board import HOST, Board, Wait, Work
@@ -57,12 +56,12 @@ class Inquiry:
         self._hear(ROOTS_KEY, reply)
         return action(self.clues)
 
-    def can_ask_user(self, finding: Finding) -> bool:
-        return (
-            self.host.can_ask_user and QUESTION_KEY not in self._answers and bool(finding.options())
-        )
+    def can_ask_user(self) -> bool:
+        if not self.host.can_ask_user or QUESTION_KEY in self._answers:
+            return False
+        return bool(self._desk.resolver.resolve(self.clues).options())
 
-    def ask_user(self) -> Work[Finding]:
+    def ask_user(self) -> Work[None]:
         desk = self._desk
         # Calls that arrive together share one question. Its asker is the first to hear the answer.
         while desk.question and not desk.question.done:
@@ -70,7 +69,6 @@ class Inquiry:
         if options := desk.resolver.resolve(self.clues).options():
             desk.question = self._ask(QUESTION_KEY, questions.question(options), None)
             self._hear(QUESTION_KEY, (yield desk.question))
-        return desk.resolver.resolve(self.clues)
 
     def _ask(self, key: str, request: Json, seconds: float | None) -> Wait:
         if self._is_stateless:

@@ -23,6 +23,7 @@ from mcp_here.proxy.relay.decide import Decider
 from mcp_here.proxy.relay.flights import Flight, Flights
 from mcp_here.proxy.relay.holds import Holds, is_about_a_hold
 from mcp_here.proxy.relay.inquiry import Desk
+from mcp_here.proxy.relay.judge import Judge
 from mcp_here.proxy.relay.outbound import outbound
 from mcp_here.proxy.relay.sites import Sites
 from mcp_here.proxy.relay.subscriptions import ACKNOWLEDGED, TOOLS_CHANGED, Subscriptions
@@ -49,7 +50,7 @@ class Relay:
         self._flights = Flights(board)
         self._holds = Holds()
         self._callbacks = Callbacks(policy, desk)
-        decider = Decider(policy, desk, children, sites)
+        decider = Decider(policy, desk, children, Judge(policy, resolver, sites))
         self._calls = Calls(
             policy, desk, decider, children, self._flights, self._holds, self._callbacks
         )
@@ -82,10 +83,10 @@ class Relay:
         return self._actions()
 
     def child_exited(self, number: int, reason: str) -> list[Action]:
+        self._callbacks.forget(number)
         if child := self._children.by_number.get(number):
             reason = f"mcp-here: {reason}"
             self._flights.fail_all(child, reason)
-            self._callbacks.forget(child)
             self._children.remove(child)
             if not self.has_children:
                 self._subscriptions.fail_all(reason)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from mcp_here.errors import HereError
 from mcp_here.git import Git
+from mcp_here.project.cache import watch
 from mcp_here.project.clues import Clues
 from mcp_here.project.places import Missing, Place
 from mcp_here.project.resolver import Resolver
@@ -104,6 +105,7 @@ class Sites:
 
 
 def _inode(directory: str) -> int:
+    watch(directory)
     try:
         return os.stat(directory).st_ino or -1
     except OSError:
