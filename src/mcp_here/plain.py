@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from mcp_here.hosts.clues import Host, clues_in, roots_in
+from mcp_here.project.identity import REPO_VARIABLES
 from mcp_here.project.model import Project, Repo
 from mcp_here.project.places import Requirement
 from mcp_here.project.resolver import Resolver
@@ -42,12 +43,9 @@ def find_project(
 @contextmanager
 def pin(directory: StrPath | None = None, *, repo: Repo | str | None = None) -> Iterator[None]:
     """For tests: fix the project, here and in every process that inherits our environment."""
-    values = {
-        "MCP_HERE_PROJECT": os.path.abspath(directory) if directory else "",
-        "MCP_HERE_REPO": str(repo or ""),
-        "GH_REPO": "",
-        "GITLAB_REPO": "",
-    }
+    values = dict.fromkeys(REPO_VARIABLES, "")
+    values["MCP_HERE_PROJECT"] = os.path.abspath(directory) if directory else ""
+    values["MCP_HERE_REPO"] = str(repo or "")
     before = {name: os.environ[name] for name in values if name in os.environ}
     os.environ.update(values)
     try:

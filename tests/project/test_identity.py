@@ -4,6 +4,7 @@ import time
 import pytest
 
 from mcp_here import HereError, NoProject
+from mcp_here.project.cache import cached_on_files
 
 FAF_ROOT = {"uri": "file:///not/on/this/disk", "name": "faf:repo=github.com/octocat/Hello-World"}
 
@@ -186,3 +187,13 @@ def test_codexs_remotes_count_only_when_its_folder_is_not_here(server, repo):
 
     assert server().repo(meta=meta("/not/on/this/disk")) == "github.com/told/me"
     assert server().repo(meta=meta(repo.path)) == "github.com/acme/widgets"
+
+
+def test_a_passing_fault_is_not_remembered(server, repo, monkeypatch):
+    running = server(repo.path)
+    repository = cached_on_files(lambda: running.project().repo)
+    time.sleep(0.05)
+    with monkeypatch.context() as broken:
+        broken.setenv("PATH", "")
+        assert repository() is None
+    assert repository().name == "widgets"

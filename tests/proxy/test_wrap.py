@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 
 import pytest
 from support.command import ECHO, wrapped
@@ -9,6 +10,7 @@ from support.echo_server import READS, tool
 from support.wire import HANDSHAKE, SILENT, STATELESS, Wire
 
 ACME = {"owner": "acme", "repo": "widgets"}
+ALIAS = '[url "https://github.com/other/"]\ninsteadOf = gh:\n'
 
 
 @pytest.fixture
@@ -252,3 +254,23 @@ class TestTransparency:
         assert "experimental" not in connect(wrapped(), era).greeting["capabilities"]
         capabilities = connect(wrapped(), era, name="codex-mcp-client").greeting["capabilities"]
         assert capabilities["experimental"] == {"codex/sandbox-state-meta": {}}
+
+
+def test_a_remembered_verdict_gives_way_to_any_change(connect, repo, home):
+    host = connect(wrapped("--fill", "create_issue.title={branch} {root}"), cwd=repo.path / "src")
+    changes = [
+        (lambda: None, "acme", f"main {repo.path}"),
+        (lambda: repo.git("switch", "-qc", "next"), "acme", f"next {repo.path}"),
+        (lambda: repo.git("remote", "set-url", "origin", "gh:widgets"), None, None),
+        (lambda: (home / ".gitconfig").write_text(ALIAS), "other", f"next {repo.path}"),
+        (lambda: repo.write({"src/.blue": ""}), "other", f"next {repo.path / 'src'}"),
+    ]
+    for change, owner, title in changes:
+        change()
+        for _ in range(3):
+            result = host.call("create_issue")
+            sent = (
+                {} if result["isError"] else json.loads(result["content"][0]["text"])["arguments"]
+            )
+            assert (sent.get("owner"), sent.get("title")) == (owner, title)
+            time.sleep(0.03)

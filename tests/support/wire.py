@@ -128,10 +128,12 @@ class Wire:
         return self._responses.pop(id)
 
     def request(self, method, params=None, meta=None):
-        """The final response, after any `input_required` rounds."""
-        retry = {}
+        return self.finish(self.start(method, params, meta), method, params, meta)
+
+    def finish(self, id, method, params, meta):
+        """The final response to a request that was started, after any `input_required` rounds."""
         for _ in range(10):
-            response = self.wait(self.start(method, {**(params or {}), **retry}, meta))
+            response = self.wait(id)
             result = response.get("result", {})
             if result.get("resultType") != "input_required":
                 return response
@@ -139,6 +141,7 @@ class Wire:
             retry = {"inputResponses": {key: self._answer(r) for key, r in requests.items()}}
             if "requestState" in result:
                 retry["requestState"] = result["requestState"]
+            id = self.start(method, {**(params or {}), **retry}, meta)
         raise AssertionError("the server keeps asking for input")
 
     def tools(self):

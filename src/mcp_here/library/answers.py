@@ -1,7 +1,8 @@
 """The values that a tool's annotations receive."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any, TypeVar
 
 import anyio
 import anyio.to_thread
@@ -10,15 +11,20 @@ from mcp_here.errors import HereError
 from mcp_here.hosts.clues import text
 from mcp_here.hosts.questions import QUESTION_KEY
 from mcp_here.library.call import Call
+from mcp_here.project.cache import cached_on_files
+from mcp_here.project.clues import Clues
 from mcp_here.project.finding import Finding
-from mcp_here.project.identity import NoRepository
+from mcp_here.project.identity import Identity, NoRepository
 from mcp_here.project.model import Project, Repo
 from mcp_here.project.places import Requirement
+from mcp_here.project.resolver import Resolver
 from mcp_here.project.spelling import is_unset
 from mcp_here.project.trail import NoProject
 from mcp_here.project.urls import DEFAULT_FORGE, repo_named
 
 T = TypeVar("T")
+Draw = Callable[..., T]
+"""Draws an answer from a finding, given some further arguments."""
 
 _OVERRIDES = frozenset({"repo_path", "cwd", "owner", "repo"})
 
@@ -26,8 +32,9 @@ _OVERRIDES = frozenset({"repo_path", "cwd", "owner", "repo"})
 async def project(
     call: Call, optional: bool = False, needs: Requirement | None = None
 ) -> Project | None:
-    await _overrides(call)
-    found = await _find(call, optional, lambda finding: finding.project(needs=needs))
+    if not _OVERRIDES.isdisjoint(call.arguments):
+        await _overrides(call)
+    found = await _find(call, optional, Finding.project, False, needs)
     if found is None:
         return None
     finding, project = found
@@ -38,27 +45,21 @@ async def project(
 
 async def repo(call: Call, optional: bool = False) -> Repo | None:
     forge = call.here.forge
-    given = await _overrides(call)
+    given = {} if _OVERRIDES.isdisjoint(call.arguments) else await _overrides(call)
     owner, name = given.get("owner", ""), given.get("repo", "")
     if (owner and name) or "/" in name:
         return _named(forge or await _current_forge(call), owner, name)
-
-    def fits(repo: Repo) -> bool:
-        return owner.lower() in ("", repo.owner.lower()) and name.lower() in ("", repo.name.lower())
-
-    found = await _find(call, optional, lambda finding: finding.repo(forge, False, fits))
+    found = await _find(call, optional, _completed, forge, False, owner, name)
     if found is None:
         return None
     finding, identity = found
     if identity.alternatives:
-        finding.repo(forge, not (await call.tool()).read_only, fits)
+        _completed(finding, forge, not (await call.tool()).read_only, owner, name)
     return identity.repo
 
 
 async def _overrides(call: Call) -> dict[str, str]:
     """The caller's own word on the project, where the tool declares a parameter for it."""
-    if _OVERRIDES.isdisjoint(call.arguments):
-        return {}
     declared = _OVERRIDES.intersection((await call.tool()).parameters)
     values = {name: text(call.arguments.get(name)) for name in declared}
     given = {name: value for name, value in values.items() if value and not is_unset(value)}
@@ -67,48 +68,74 @@ async def _overrides(call: Call) -> dict[str, str]:
     return given
 
 
+def _completed(
+    finding: Finding, forge: str | None, writes: bool, owner: str, name: str
+) -> Identity:
+    def fits(repo: Repo) -> bool:
+        return owner.lower() in ("", repo.owner.lower()) and name.lower() in ("", repo.name.lower())
+
+    return finding.repo(forge, writes, fits)
+
+
 async def _find(
-    call: Call, optional: bool, draw: Callable[[Finding], T]
+    call: Call, optional: bool, draw: Draw[T], *arguments: Hashable
 ) -> tuple[Finding, T] | None:
-    finding = await call.with_clues(call.resolver.resolve)
     try:
         try:
-            return finding, await _draw(call, finding, draw)
+            return await _look(call, draw, arguments)
         except NoProject:
-            # A tool that can do without is no reason to offer the saved projects.
-            if not call.host.can_ask_user or (optional and not finding.survey.rivals):
+            if not call.host.can_ask_user:
                 raise
-        finding = await _ask_user(call)
-        return finding, await _draw(call, finding, draw)
+            # A tool that can do without is no reason to offer the saved projects.
+            if optional and not call.resolver.resolve(call.clues).survey.rivals:
+                raise
+        await _ask_user(call)
+        return await _look(call, draw, arguments)
     except (NoProject, NoRepository):
         if optional:
             return None
         raise
 
 
-async def _ask_user(call: Call) -> Finding:
+async def _look(call: Call, draw: Draw[T], arguments: tuple[Hashable, ...]) -> tuple[Finding, T]:
+    resolver = call.resolver
+
+    def at_hand(clues: Clues) -> tuple[Finding, T] | None:
+        known = _remembered.peek(resolver, clues, resolver.situation(clues), draw, arguments)
+        if known is None:
+            resolver.resolve(clues)  # It is quick, and tells whether roots are needed.
+        return known
+
+    if known := await call.with_clues(at_hand):
+        return known
+    # Git may have to run, and no other call should wait for that.
+    situation = resolver.situation(call.clues)
+    look = partial(_remembered if situation else _drawn, resolver, call.clues, situation)
+    return await anyio.to_thread.run_sync(look, draw, arguments)
+
+
+def _drawn(
+    resolver: Resolver, clues: Clues, _: Hashable, draw: Draw[Any], arguments: tuple[Hashable, ...]
+) -> tuple[Finding, Any]:
+    finding = resolver.resolve(clues)
+    return finding, draw(finding, *arguments)
+
+
+_remembered = cached_on_files(_drawn)
+
+
+async def _ask_user(call: Call) -> None:
     # Calls that arrive together share one answer. Remote clients must share nothing.
     async with anyio.Lock() if call.is_remote else call.here.one_question:
         options = call.resolver.resolve(call.clues).options()
         if options and QUESTION_KEY not in call.answers:
             await call.ask_user(options)
-        return call.resolver.resolve(call.clues)
-
-
-async def _draw(call: Call, finding: Finding, draw: Callable[[Finding], T]) -> T:
-    """Git runs on a repository's first call, so only that one is worth a thread."""
-    top = finding.lead and finding.lead.place and finding.lead.place.git_root
-    if top in call.here.warm:
-        return draw(finding)
-    answer = await anyio.to_thread.run_sync(draw, finding)
-    call.here.warm.add(top)
-    return answer
+            call.resolver.resolve(call.clues)  # Keeps the answer, before the next call looks.
 
 
 async def _current_forge(call: Call) -> str:
-    finding = await call.with_clues(call.resolver.resolve)
     try:
-        return (await _draw(call, finding, lambda found: found.identity(None))).repo.host
+        return (await _look(call, Finding.identity, (None,)))[1].repo.host
     except HereError:
         return DEFAULT_FORGE
 

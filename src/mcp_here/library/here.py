@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Awaitable, Callable, Iterable
-from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
 import anyio
@@ -59,5 +58,3 @@ class Here:
         self.describe = describe
         self.patience = Patience()
         self.one_question = anyio.Lock()
-        self.warm: set[Path | None] = {None}
-        """The repositories that git has been asked about."""

@@ -8,7 +8,7 @@ import os
 import time
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import TypeVar, TypeVarTuple
+from typing import Generic, TypeVar, TypeVarTuple
 
 Key = TypeVarTuple("Key")
 Value = TypeVar("Value")
@@ -25,40 +25,50 @@ def watch(path: str | os.PathLike[str]) -> None:
         stamps[path] = _stamp(path)
 
 
-def cached_on_files(read: Callable[[*Key], Value]) -> Callable[[*Key], Value]:
-    entries: dict[tuple[*Key], tuple[Value, _Stamps]] = {}
+def distrust() -> None:
+    """The answer is down to a passing fault, not to a file, so it must not be remembered."""
+    _pass_on({"": (0, 0, 0, 0)})
 
-    def cached(*key: *Key) -> Value:
-        if (entry := entries.get(key)) and _are_current(entry[1]):
+
+class cached_on_files(Generic[*Key, Value]):
+    def __init__(self, read: Callable[[*Key], Value]) -> None:
+        self._read = read
+        self._entries: dict[tuple[*Key], tuple[Value, _Stamps]] = {}
+
+    def __call__(self, *key: *Key) -> Value:
+        if entry := self._current(key):
             _pass_on(entry[1])
             return entry[0]
         stamps: _Stamps = {}
         started, token = time.time_ns(), _watched.set(stamps)
         try:
-            value = read(*key)
+            value = self._read(*key)
         finally:
             _watched.reset(token)
             _pass_on(stamps)
-        if len(entries) >= _CAPACITY:
-            entries.clear()
+        if len(self._entries) >= _CAPACITY:
+            self._entries.clear()
         if not any(stamp and _is_fresh(stamp[0], started) for stamp in stamps.values()):
-            entries[key] = value, stamps
+            self._entries[key] = value, stamps
         return value
 
-    return cached
+    def peek(self, *key: *Key) -> Value | None:
+        """The answer, if it is at hand."""
+        entry = self._current(key)
+        return entry[0] if entry else None
+
+    def _current(self, key: tuple[*Key]) -> tuple[Value, _Stamps] | None:
+        entry = self._entries.get(key)
+        for path, stamp in entry[1].items() if entry else ():
+            # Most absent files stay absent, and `access` says so without an exception.
+            if _stamp(path) != stamp if stamp else os.access(path, os.F_OK):
+                return None
+        return entry
 
 
 def _pass_on(stamps: _Stamps) -> None:
     if (outer := _watched.get()) is not None:
         outer.update(stamps | outer)
-
-
-def _are_current(stamps: _Stamps) -> bool:
-    for path, stamp in stamps.items():
-        # Most absent files stay absent, and `access` says so without an exception.
-        if _stamp(path) != stamp if stamp else os.access(path, os.F_OK):
-            return False
-    return True
 
 
 def _stamp(path: str) -> _Stamp:

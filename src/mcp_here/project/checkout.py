@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcp_here.git import Git, GitError
-from mcp_here.project.cache import cached_on_files, watch
+from mcp_here.project.cache import cached_on_files, distrust, watch
 
 GIT_TIME_LIMIT = 10.0
 
@@ -47,6 +47,7 @@ def _branch(top: Path, git_dir: str) -> str | None:
         try:
             output = Git(top, GIT_TIME_LIMIT).run("symbolic-ref", "--quiet", "HEAD", ok=(0, 1))
         except GitError:
+            distrust()
             return None
         reference = output.decode(errors="replace").strip()
     return reference.removeprefix("refs/heads/") if reference.startswith("refs/heads/") else None

@@ -18,6 +18,7 @@ _FORGE_VARIABLES = {
     "GH_REPO": ("GH_HOST", DEFAULT_FORGE),
     "GITLAB_REPO": ("GITLAB_HOST", "gitlab.com"),
 }
+REPO_VARIABLES = ("MCP_HERE_REPO", "GH_REPO", "GITLAB_REPO")
 
 
 class Identity(NamedTuple):

@@ -61,6 +61,7 @@ class Walker:
     def meeting(self, needs: Requirement, place: Place) -> Path:
         """The nearest folder with the marker, not above the repository: that is another tree."""
         for folder in self._upwards(place.directory):
+            watch(folder / needs.marker)
             if _has(folder, [needs.marker]):
                 return folder
             if _has(folder, REPOSITORY_MARKERS):

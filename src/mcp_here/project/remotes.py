@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from mcp_here.git import Git
-from mcp_here.project.cache import cached_on_files, watch
+from mcp_here.git import Git, GitError
+from mcp_here.project.cache import cached_on_files, distrust, watch
 from mcp_here.project.checkout import GIT_TIME_LIMIT, checkout_at, head_files
 from mcp_here.project.model import Repo
 from mcp_here.project.urls import KNOWN_FORGES, forge_host, repo_at, repo_named, ssh_host
@@ -44,13 +44,7 @@ def remotes_of(top: Path) -> tuple[Remote, ...]:
     watch(os.environ.get("GIT_CONFIG_GLOBAL") or os.path.expanduser("~/.gitconfig"))
     watch(os.path.join(user_config, "git", "config"))
 
-    git = Git(top, GIT_TIME_LIMIT)
-    listing = git.start("config", "--null", "--show-origin", "--list")
-    try:
-        urls = _FETCH_URL.findall(os.fsdecode(git.run("remote", "--verbose")))
-    finally:
-        fields = os.fsdecode(git.finish(listing)).split("\0")
-
+    urls, fields = _ask_git(top)
     defaults = {}
     for origin, entry in zip(fields[::2], fields[1::2], strict=False):
         name, _, value = entry.partition("\n")
@@ -77,6 +71,21 @@ def remotes_of(top: Path) -> tuple[Remote, ...]:
     return tuple(remotes)
 
 
+def _ask_git(top: Path) -> tuple[list[tuple[str, str]], list[str]]:
+    """Each remote's name and URL, and each setting's origin and entry."""
+    git = Git(top, GIT_TIME_LIMIT)
+    try:
+        listing = git.start("config", "--null", "--show-origin", "--list")
+        try:
+            urls = _FETCH_URL.findall(os.fsdecode(git.run("remote", "--verbose")))
+        finally:
+            fields = os.fsdecode(git.finish(listing)).split("\0")
+    except GitError:
+        distrust()
+        raise
+    return urls, fields
+
+
 def _with_default(name: str, repo: Repo, setting: str) -> Remote:
     """`base` marks the remote itself; `[base:]OWNER/NAME` names a repository with no remote."""
     if setting == "base":
@@ -99,6 +108,7 @@ def _real_host(alias: str) -> str | None:
             timeout=GIT_TIME_LIMIT,
         ).stdout
     except (OSError, subprocess.TimeoutExpired):
+        distrust()
         return None
     hostname = re.search(rb"^hostname (\S+)", settings, re.MULTILINE)
     return forge_host(os.fsdecode(hostname[1])) if hostname else None

@@ -7,7 +7,7 @@ gives away, and `Survey` skips those that are useless.
 """
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -15,15 +15,17 @@ from mcp_here.errors import HereError
 from mcp_here.project.choices import Choices, Scope
 from mcp_here.project.clues import Clue, Clues
 from mcp_here.project.finding import Finding
+from mcp_here.project.identity import REPO_VARIABLES
 from mcp_here.project.launch import Launch, launch_directory, running_code
 from mcp_here.project.locator import Locator, Relative
 from mcp_here.project.model import Project
 from mcp_here.project.places import MARKERS
 from mcp_here.project.settings import Settings
 from mcp_here.project.spelling import System, is_unset, quoted
-from mcp_here.project.survey import Lead, Survey
+from mcp_here.project.survey import PLACE_VARIABLES, Lead, Survey
 
 Mode = Literal["local", "remote", "terminal"]
+_VARIABLES = ("MCP_HERE_PROJECT", *PLACE_VARIABLES, *REPO_VARIABLES)
 
 
 class Resolver:
@@ -63,6 +65,12 @@ class Resolver:
         Any other failure waits in the finding, since many calls need no project.
         """
         return self._resolve(clues, choosing=False)
+
+    def situation(self, clues: Clues) -> Hashable | None:
+        """All that an answer depends on besides files, or None if it must not be remembered."""
+        if self.is_remote or self.choices or clues.answer is not None:
+            return None
+        return tuple(map(self._environ.get, _VARIABLES))
 
     def choose(self, clues: Clues) -> Path:
         """Make `clues.argument` the agent's directory, for as long as the host stays put."""

@@ -15,6 +15,8 @@ from mcp_here.project.locator import Locator
 from mcp_here.project.places import Missing, Place
 from mcp_here.project.spelling import Useless
 
+PLACE_VARIABLES = ("CLAUDE_PROJECT_DIR", "WORKSPACE_FOLDER_PATHS")
+
 
 class Lead(NamedTuple):
     """A clue that held up. With no `place`, it carried a repository but no folder of this disk."""

@@ -40,10 +40,9 @@ class Judge:
     def verdict(self, plan: Plan, arguments: Json, clues: Clues) -> Verdict:
         """Raises `RootsNeeded`, or `HereError` to refuse the call."""
         given = tuple([(name, arguments[name]) for name in plan.names if name in arguments])
-        # A choice can change or lapse with no file to show for it.
-        is_settled = not self._resolver.choices and clues.answer is None
         is_hashable = not any(isinstance(value, (list, dict)) for _, value in given)
-        judge = self._remembered if is_settled and is_hashable else self._judge
+        # Our variables are a copy, so the situation never changes.
+        judge = self._remembered if is_hashable and self._resolver.situation(clues) else self._judge
         return judge(plan, given, clues, self._policy.follows)
 
     def _judge(

@@ -12,11 +12,9 @@ from mcp_here.project.cache import watch
 from mcp_here.project.clues import Clues
 from mcp_here.project.places import Missing, Place
 from mcp_here.project.resolver import Resolver
+from mcp_here.project.survey import PLACE_VARIABLES
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay.board import Start
-
-# A server that reads one of these would go on working in the project that the host started in.
-_STALE_VARIABLES = ("CLAUDE_PROJECT_DIR", "WORKSPACE_FOLDER_PATHS")
 
 
 class Site(NamedTuple):
@@ -68,7 +66,8 @@ class Sites:
         variables = {}
         if site.directory != self._launch:
             root = str(self._resolver.locator.walker.place(site.directory).root)
-            variables = {name: root for name in _STALE_VARIABLES if name in self._environ}
+            # A server that reads one of these would go on working where the host started.
+            variables = {name: root for name in PLACE_VARIABLES if name in self._environ}
             variables["PWD"] = site.directory
         words = self._policy.command.words_in(site.directory, site.root)
         return Start(number, words, site.directory, variables)

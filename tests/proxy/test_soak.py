@@ -1,0 +1,74 @@
+"""Mixed calls while children are killed and the agent moves. SOAK_CALLS sets how many."""
+
+import json
+import os
+import random
+import time
+from contextlib import suppress
+
+import psutil
+from support.command import wrapped
+
+from mcp_here.proxy.relay.children import MOST_CHILDREN
+
+CALLS = int(os.environ.get("SOAK_CALLS", 1500))
+BURST = 25
+
+
+def held_by(process):
+    """Descriptors and threads that are not a live child's, once retired children have gone."""
+    time.sleep(0.5)
+    children = len(process.children())
+    descriptors = process.num_fds() if os.name == "posix" else 2 * children
+    return descriptors - 2 * children, process.num_threads() - 3 * children
+
+
+def test_no_answer_is_lost_repeated_or_about_the_wrong_project(connect, era, make_repo):
+    repos = [make_repo(f"r{number}") for number in range(MOST_CHILDREN // 2 + 1)]
+    places = [(repo.path.name, tree.path) for repo in repos for tree in (repo, repo.worktree("w"))]
+    host = connect(wrapped(), era, roots=[], pick=lambda options: "yes")
+    proxy, chance = psutil.Process(host.process.pid), random.Random(7)
+    answered, early = 0, None
+
+    for burst in range(CALLS // BURST):
+        # Mostly a few projects, and now and then any of them, which forces retiring.
+        nearby = places if burst % 20 == 0 else places[:4]
+        here = chance.choice(nearby)
+        host.roots = [here[1]]
+        sent = {}
+        for _ in range(BURST):
+            place = chance.choice([here, here, chance.choice(nearby[-3:])])
+            meta = {} if place == here else {"mcp-here/project": {"directory": str(place[1])}}
+            params = {"name": chance.choice(["echo", "list_issues", "status", "confirm"])}
+            params["arguments"] = {"token": str(chance.random())}
+            sent[host.start("tools/call", params, meta)] = place, params, meta
+        children = proxy.children()
+        if burst % 10 == 5 and len(children) > 2:
+            with suppress(psutil.NoSuchProcess):
+                chance.choice(children).kill()
+
+        for id, ((name, folder), params, meta) in sent.items():
+            response = host.finish(id, "tools/call", params, meta)
+            if "error" in response or response["result"]["isError"]:
+                assert any(word in str(response) for word in ("exited", "no longer known")), (
+                    response
+                )
+                continue
+            report = json.loads(response["result"]["content"][0]["text"])
+            filled = {"echo": {}, "status": {"repo_path": str(folder)}}
+            filled = filled.get(params["name"], {"owner": "acme", "repo": name})
+            assert (report["cwd"], report["arguments"]) == (
+                str(folder),
+                params["arguments"] | filled,
+            )
+            answered += 1
+        if burst == CALLS // BURST // 5:
+            early = held_by(proxy), proxy.memory_info().rss
+
+    assert answered > CALLS * 0.9
+    assert held_by(proxy) == early[0]
+    assert proxy.memory_info().rss < early[1] + (4 << 20)
+    children = proxy.children()
+    assert len(children) <= MOST_CHILDREN
+    assert host.close() == 0
+    assert not any(child.is_running() for child in children)
