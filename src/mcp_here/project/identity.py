@@ -79,13 +79,12 @@ def on_disk(place: Place, forge: str | None) -> Identity:
         hosts = ", ".join(sorted({remote.repo.host for remote in remotes}))
         raise NoRepository(
             f"{place.root} has no remote on {forge}, only on {hosts}.",
-            "Name the repository in the call. If this server is for another host, "
-            "the user can wrap it with --forge HOST.",
+            "If this server is for another host, the user can wrap it with --forge HOST.",
         )
     lacks = "has no remote on a forge" if place.git_root else "is not a git repository"
     raise NoRepository(
         f"{place.root} {lacks}.",
-        "Name the repository in the call, add a git remote, or set MCP_HERE_REPO=HOST/OWNER/NAME.",
+        "Add a git remote, or set MCP_HERE_REPO=HOST/OWNER/NAME.",
     )
 
 
