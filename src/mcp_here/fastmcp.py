@@ -1,7 +1,6 @@
 """`CurrentProject` and `CurrentRepo` for FastMCP. They work as those of `mcp_here.sdk` do."""
 
 import logging
-from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Annotated, Any, Unpack
 
@@ -9,11 +8,13 @@ from fastmcp import FastMCP
 from fastmcp.dependencies import Depends
 from fastmcp.exceptions import ToolError
 from fastmcp.server.dependencies import get_context
+from uncalled_for import current_frame
 
 from mcp_here.errors import HereError
 from mcp_here.library import answers
+from mcp_here.library.answers import Answer
 from mcp_here.library.call import Call
-from mcp_here.library.here import Here, Options, ToolFacts
+from mcp_here.library.here import Here, Invocation, Options, ToolFacts
 from mcp_here.library.middleware import Middleware, current, here_among
 from mcp_here.library.tools import add_directory_tools
 from mcp_here.project.model import Project, Repo
@@ -25,12 +26,7 @@ __all__ = ["CurrentProject", "CurrentRepo", "OptionalProject", "OptionalRepo", "
 
 def setup(server: FastMCP[Any], **options: Unpack[Options]) -> None:
     """Prepare a server for the annotations of this module. With mounted servers, the outermost."""
-
-    async def describe(name: str) -> ToolFacts:
-        tool = await server.get_tool(name)
-        return ToolFacts.of(tool.parameters, tool.annotations) if tool else ToolFacts()
-
-    here = Here(describe, options)
+    here = Here(options)
     # FastMCP's own middleware runs after validation, which one malformed root would fail.
     server._mcp_server.middleware.append(Middleware(here))
     if options.get("directory_tools"):
@@ -42,14 +38,35 @@ def requiring(marker: str, guidance: str) -> Any:
     return _inject(partial(answers.project, needs=Requirement(marker, guidance)))
 
 
-def _inject(answer: Callable[[Call], Awaitable[object]]) -> Any:
+def _inject(answer: Answer) -> Any:
     async def resolve() -> object:
         try:
-            return await answer(Call(*visit) if (visit := current.get()) else _direct_call())
+            call = Call(*visit) if (visit := current.get()) else _direct_call()
+            return await answer(call, _invocation(call))
         except HereError as error:
             raise ToolError(printable_lines(error), log_level=logging.INFO) from None
 
     return Depends(resolve)
+
+
+def _invocation(call: Call) -> Invocation:
+    frame = current_frame()
+
+    async def describe() -> ToolFacts:
+        # FastMCP keeps a wrapper that shares only the function's name, as several tools might.
+        tools = await get_context().fastmcp.local_provider.list_tools()
+        ours = [tool for tool in tools if _name(getattr(tool, "fn", None)) == _name(frame.function)]
+        if not ours:  # Prompts and resources only read.
+            reads = bool(call.request and call.request.method != "tools/call")
+        else:
+            reads = all(tool.annotations and tool.annotations.read_only_hint for tool in ours)
+        return ToolFacts(frame.provided, reads)
+
+    return Invocation(frame.provided, describe)
+
+
+def _name(function: object) -> tuple[object, object]:
+    return getattr(function, "__module__", None), getattr(function, "__qualname__", None)
 
 
 def _direct_call() -> Call:

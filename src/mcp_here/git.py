@@ -35,6 +35,18 @@ _VARIABLES = {
 }
 
 
+def on_path(program: str) -> str:
+    """Given a bare name, Windows would look in the current directory, a stranger's clone, first."""
+    if os.name != "nt":
+        return program
+    paths = (os.path.join(folder, f"{program}.exe") for folder in os.get_exec_path())
+    if found := next(
+        (path for path in paths if os.path.isabs(path) and os.path.isfile(path)), None
+    ):
+        return found
+    raise FileNotFoundError(2, "it is not on PATH")
+
+
 class GitError(HereError):
     """Git could not answer."""
 
@@ -68,7 +80,7 @@ class Git:
         """Start a command without waiting, so that several can run side by side."""
         try:
             process = subprocess.Popen(
-                ["git", "-C", self.top, *_OPTIONS, *arguments],
+                [on_path("git"), "-C", self.top, *_OPTIONS, *arguments],
                 env=self._environment,
                 stdin=stdin,
                 stdout=subprocess.PIPE,

@@ -10,7 +10,7 @@ from mcp_here.project.identity import REPO_VARIABLES
 from mcp_here.project.model import Project, Repo
 from mcp_here.project.places import Requirement
 from mcp_here.project.resolver import Resolver
-from mcp_here.project.settings import Settings
+from mcp_here.project.settings import Settings, several
 
 StrPath = str | os.PathLike[str]
 
@@ -22,21 +22,21 @@ def find_project(
     require: str | None = None,
     guidance: str = "",
     meta: Mapping[str, Any] | None = None,
-    roots: Iterable[str | Mapping[str, Any]] = (),
+    roots: Iterable[Any] = (),
 ) -> Project:
     """The project at `directory`, or else the one that this process's host is in.
 
     `markers` are more names that mark a project's root. The root must have the `require` one, or
     the error ends with your `guidance`. A server that speaks the protocol itself can pass a call's
-    `meta` and the host's `roots`.
+    `meta` and the host's `roots`, as JSON objects, the SDK's `Root`s, URIs or paths.
 
     Raises `HereError`, or its subclass `NoProject` when nothing names a project.
     """
     clues = clues_in(meta or {}, Host())._replace(argument=os.fspath(directory or ""))
-    if listed := list(roots):
+    if listed := [_as_json(root) for root in several(roots)]:
         clues = clues._replace(roots=roots_in({"roots": listed}))
     needs = Requirement(require, guidance) if require else None
-    settings = Settings(markers=(*markers, require) if require else tuple(markers))
+    settings = Settings(markers=several(markers) + ((require,) if require else ()))
     return Resolver(settings).resolve(clues).project(needs=needs)
 
 
@@ -54,3 +54,9 @@ def pin(directory: StrPath | None = None, *, repo: Repo | str | None = None) -> 
         for name in values:
             os.environ.pop(name, None)
         os.environ.update(before)
+
+
+def _as_json(root: Any) -> object:
+    if isinstance(root, Mapping):
+        return dict(root)
+    return {"uri": str(root.uri), "name": root.name} if hasattr(root, "uri") else os.fspath(root)

@@ -128,3 +128,11 @@ def test_every_feature_of_server_everything_is_the_same_wrapped(repo, from_npm):
     assert len(tours[0]) > 35
     assert not [key for key, text in tours[0].items() if '"error"' in text[:40]]
     assert tours[1] == tours[0]
+
+
+def test_server_filesystem_has_its_roots_before_its_first_call(repo, make_repo, from_npm, connect):
+    server = [from_npm("mcp-server-filesystem"), make_repo("other").path]
+    connect(wrapped(server=server), roots=[repo.path]).text(
+        "write_file", {"path": "new", "content": ""}
+    )
+    assert (repo.path / "new").exists()

@@ -77,6 +77,11 @@ def create_issue(current: here.CurrentRepo, owner: str = "", repo: str = "") -> 
 
 
 @reads
+async def delegate(tool: str, arguments: dict) -> str:
+    return (await server.call_tool(tool, arguments)).content[0].text
+
+
+@reads
 async def audit() -> str:
     events, touched[:] = json.dumps(touched), []
     return events

@@ -94,7 +94,7 @@ def test_a_clients_path_leads_only_into_allowed_folders(server, repo, make_repo)
     allowed, inner = repo.path / "shared", make_repo("widgets/shared/inner")
     (allowed / "plain").mkdir()
     (allowed / "link").symlink_to(repo.path)
-    with serving(server(allow=[allowed]), "/") as url:
+    with serving(server(allow=allowed), "/") as url:
 
         def edit(path):
             return post(url, "edit", arguments={"cwd": str(path)})

@@ -3,9 +3,11 @@
 import json
 
 import pytest
+from mcp_types import Root
 from support.command import record_hook, wrapped
 from support.wire import SILENT, STATELESS
 
+from mcp_here import find_project
 from mcp_here.project import saved
 
 FAF_ROOT = {"uri": "file:///not/here", "name": "faf:repo=github.com/octocat/Hello-World"}
@@ -41,6 +43,9 @@ def test_a_caller_or_the_authors_own_source_can_override_it(server, connect, era
     host = connect(server(), era, roots=[repo.path])
     assert host.json("edit", {"cwd": "src"})["directory"] == str(repo.path / "src")
     assert host.json("edit", {"cwd": str(other)})["source"] == "argument"
+    assert host.json("delegate", {"tool": "edit", "arguments": {"cwd": str(other)}})["root"] == str(
+        other
+    )
     assert "Directory does not exist" in host.error("edit", {"cwd": "nope"})
     undeclared = host.call("project", {"cwd": str(other)})
     assert str(other) not in undeclared["content"][0]["text"] or undeclared["isError"]
@@ -61,6 +66,7 @@ def test_a_tool_that_writes_is_refused_while_there_are_alternatives(
     host = connect(server(), roots=[repo.path])
     assert host.text("repo") == "github.com/big/widgets"
     assert "acme/widgets" in host.error("create_issue")
+    assert "acme/widgets" in host.error("delegate", {"tool": "create_issue", "arguments": {}})
     assert host.json("edit")["root"] == str(repo.path)
 
     strayed = record_hook("toolu_1", make_repo("widgets/vendor/lib").path)
@@ -70,9 +76,10 @@ def test_a_tool_that_writes_is_refused_while_there_are_alternatives(
 
 def test_an_author_names_markers_requires_one_and_keeps_to_one_forge(server, connect, repo):
     repo.write({"app/mine.toml": "", "app/x/y": ""})
-    host = connect(server(markers=["mine.toml"], forge="gitlab.com"), roots=[repo.path / "app/x"])
+    host = connect(server(markers="mine.toml", forge="gitlab.com"), roots=[repo.path / "app/x"])
     assert host.json("project")["root"] == str(repo.path / "app")
     assert "no remote on gitlab.com" in host.error("repo")
+    assert host.json("project")["repo"] is None
     assert "Run `blue init`." in host.error("blue")
     (repo.path / ".blue").mkdir()
     assert host.json("blue")["root"] == str(repo.path)
@@ -163,3 +170,18 @@ def test_a_tools_own_question_is_answered_for_the_same_project(server, connect, 
 
     host = connect(server(), STATELESS, roots=[repo.path], pick=move_then_confirm)
     assert host.text("confirm") == f"{repo.path} yes"
+
+
+def test_a_dismissed_question_is_asked_again(server, connect, repo, make_repo):
+    host = connect(server(), STATELESS, roots=[repo.path, make_repo("other").path], pick=min)
+    answer = host._answer
+    host._answer = lambda request: {"action": "cancel"} if "params" in request else answer(request)
+    assert "Several projects" in host.error("project")
+    host._answer = answer
+    assert host.json("project")["source"] == "chosen"
+
+
+@pytest.mark.parametrize("form", [lambda p: [p], str, lambda p: [Root(uri=p.as_uri())]])
+def test_find_project_takes_roots_in_any_form(form, repo, make_repo, monkeypatch):
+    monkeypatch.chdir(make_repo("other").path)
+    assert find_project(roots=form(repo.path)).root == repo.path

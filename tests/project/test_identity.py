@@ -34,7 +34,7 @@ def test_a_warm_call_needs_no_git(server, repo, monkeypatch):
 
 def test_without_git_the_folder_is_still_found(server, repo, monkeypatch):
     monkeypatch.setenv("PATH", "")
-    assert (server(repo.path).project().branch, server(repo.path).project().repo) == ("main", None)
+    assert (server(repo.path).project().root, server(repo.path).project().repo) == (repo.path, None)
     with pytest.raises(HereError, match="Install git"):
         server(repo.path).repo()
 
@@ -136,6 +136,8 @@ def test_project_faf_settles_between_remotes_but_does_not_overrule_them(server, 
     assert running.project().alternatives
     repo.write({"project.faf": "repository: acme/widgets\n"})
     assert running.find().repo(None, writes=True).repo.owner == "acme"
+    repo.write({"src/.blue": ""})
+    assert running.find("src").repo(None, writes=True).repo.owner == "acme"
 
 
 def test_a_damaged_project_faf_is_reported_by_line_without_quoting_it(server, tmp_path):
@@ -176,6 +178,11 @@ def test_a_roots_name_carries_a_repository_without_its_folder(server, repo):
     assert server(repo.path).repo(roots=[FAF_ROOT]) == "github.com/octocat/Hello-World"
     with pytest.raises(NoProject, match="a clone of another repository"):
         server(repo.path).project(roots=[FAF_ROOT])
+    for relative in ".", "src":
+        with pytest.raises(NoProject, match="a clone of another repository"):
+            server(repo.path).project(relative, roots=[FAF_ROOT])
+    assert server(repo.path).repo(repo.path, roots=[FAF_ROOT]) == "github.com/acme/widgets"
+    assert server().repo(".", roots=[FAF_ROOT]) == "github.com/octocat/Hello-World"
     repo.git("remote", "set-url", "origin", "https://github.com/octocat/Hello-World")
     assert server(repo.path).project(roots=[FAF_ROOT]).root == repo.path
 
@@ -197,3 +204,14 @@ def test_a_passing_fault_is_not_remembered(server, repo, monkeypatch):
         broken.setenv("PATH", "")
         assert repository() is None
     assert repository().name == "widgets"
+
+
+@pytest.mark.skipif(not shutil.which("ssh"), reason="needs ssh")
+def test_an_alias_in_an_included_ssh_file_is_followed_as_it_changes(server, make_repo, home):
+    (home / ".ssh/more").mkdir(parents=True)
+    (home / ".ssh/config").write_text(f"Include {home.as_posix()}/.ssh/more/*\n")
+    running = server(make_repo(origin="work:acme/a").path)
+    for host in "github.com", "gitlab.com":
+        (home / ".ssh/more/work").write_text(f"Host work\n HostName {host}\n")
+        time.sleep(0.05)
+        assert running.repo() == f"{host}/acme/a"

@@ -90,6 +90,20 @@ def test_a_removed_worktree_is_not_replaced_by_the_main_checkout(server, repo):
     assert running.project(repo.path, roots=[tree.path]).branch == "main"
 
 
+def test_nor_is_one_that_was_beside_it(server, repo, make_repo, tmp_path):
+    running, gone = server(repo.path, {"CLAUDE_PROJECT_DIR": repo.path}), tmp_path / "widgets-fix"
+    with pytest.raises(HereError, match="no longer exists"):
+        running.project(roots=[gone, make_repo("added").path], host="claude-code")
+    with pytest.raises(HereError, match="no longer exists"):
+        running.project(meta=hooked(gone), roots=[repo.path])
+    assert running.project(roots=["/host/only/widgets"], host="claude-code").root == repo.path
+
+
+def test_a_variable_that_is_not_a_hosts_placeholder_is_not_passed_over(server, repo):
+    with pytest.raises(HereError, match="Directory does not exist"):
+        server(repo.path).project("$CODE/other")
+
+
 def test_workspace_folder_paths_is_tried_whole_and_then_split(server, make_repo):
     odd, plain = make_repo("a,b"), make_repo("plain")
     assert server(env={"WORKSPACE_FOLDER_PATHS": odd.path}).project().root == odd.path
@@ -207,6 +221,7 @@ class TestAChosenDirectory:
     def test_outlasts_a_cd_but_not_a_worktree(self, server, repo, make_repo):
         running, other, tree = server(), make_repo("other"), repo.worktree("fix")
         running.choose(other.path, roots=[repo.path])
+        repo.write({"src/.blue": ""})
         assert running.project(roots=[repo.path / "src"]).root == other.path
         assert running.project(roots=[tree.path]).root == tree.path
         assert running.project(roots=[repo.path]).root == other.path

@@ -25,6 +25,9 @@ OVER_SSH = System(False, "/home/u", "", ("ssh-remote",))
         (LINUX, "FILE:///home/u/c#", "/home/u/c#"),
         (LINUX, " /home/u/p\r\n", "/home/u/p"),
         (LINUX, "~/x", "/home/u/x"),
+        (LINUX, "$HOME/x", "/home/u/x"),
+        (LINUX, "${userHome}/x", "/home/u/x"),
+        (WINDOWS, r"%USERPROFILE%\x", r"C:\Users\u\x"),
         (LINUX, "/srv/routes/$id", "/srv/routes/$id"),
         (LINUX, "/srv/{{template}}", "/srv/{{template}}"),
         (WINDOWS, "file:///c%3A/x", r"C:\x"),
@@ -82,7 +85,14 @@ def test_a_percent_sign_is_read_both_ways():
 
 @pytest.mark.parametrize(
     "text",
-    ["", " ", "${workspaceFolder}", "${workspaceFolder}/sub", "{workspaceFolder}", "$PWD", "%CD%"],
+    [
+        "",
+        " ",
+        "${workspaceFolder}",
+        "${workspaceFolder}/sub",
+        "{workspaceFolder}",
+        "$workspaceFolder",
+    ],
 )
 def test_an_unexpanded_variable_is_unset(text):
     assert is_unset(text)
@@ -104,7 +114,9 @@ def test_home_and_system_folders_are_shared(system, path):
     assert why_shared(path, system)
 
 
-@pytest.mark.parametrize("path", ["/tmp/p", "/opt/app", "/Applications/MAMP/htdocs/p", "/app"])
+@pytest.mark.parametrize(
+    "path", ["/home/u/code/pipx", "/opt/code/x", "/Applications/MAMP/htdocs/p", "/app"]
+)
 def test_a_folder_inside_one_is_not(path):
     assert not why_shared(path, LINUX)
     assert not is_installed(path, LINUX)

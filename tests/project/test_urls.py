@@ -47,6 +47,10 @@ def test_a_local_or_ownerless_remote_names_none(url):
     ("text", "default_host", "repo"),
     [
         ("acme/widgets", None, ("github.com", "acme", "widgets")),
+        ("https://github.com/acme/x/tree/main", None, ("github.com", "acme", "x")),
+        ("https://git.corp/a/b/c/-/tree/main", None, ("git.corp", "a/b", "c")),
+        ("github:acme/x", "gitlab.com", ("github.com", "acme", "x")),
+        ("ghe/acme/x", "github.com", ("ghe", "acme", "x")),
         ("forge/acme/widgets", None, ("forge", "acme", "widgets")),
         ("group/sub/name", "gitlab.com", ("gitlab.com", "group/sub", "name")),
         ("git.example:8443/a/b/c", "github.com", ("git.example", "a/b", "c")),

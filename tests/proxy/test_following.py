@@ -198,11 +198,54 @@ def test_one_childs_death_leaves_the_others(connect, repo):
     assert host.json("echo")["cwd"] == str(tree.path)
 
 
-def test_a_child_that_cannot_start_is_reported_not_replaced_by_the_wrong_one(connect, repo):
+def test_a_child_that_cannot_start_is_not_replaced_by_another_projects(connect, repo, make_repo):
     repo.write({"tools.json": "not json"})
-    host = connect(wrapped(), roots=[repo.path])
+    host = connect(wrapped(), cwd=make_repo("other").path, roots=[repo.path])
     assert f"did not start in {repo.path}" in host.error("echo")
-    assert host.request("ping")["result"]
+    assert host.json("status")["arguments"] == {"repo_path": str(repo.path)}
+
+
+def test_one_that_cannot_leave_an_opened_project_does_not_answer_for_another(
+    connect, repo, make_repo
+):
+    shutil.copy(ECHO[1], repo.path / "mine.py")
+    roots = [make_repo("other").path, repo.path]
+    server = [sys.executable, "-m", "mine"]
+    host = connect(wrapped(server=server), cwd=repo.path, roots=roots, name="claude-code")
+    assert "would be another program" in host.error("echo")
+
+
+def test_among_several_projects_the_launch_directory_is_not_a_third(connect, repo, make_repo):
+    host = connect(wrapped(), cwd=repo.path, roots=[make_repo("a").path, make_repo("b").path])
+    assert "Several projects" in host.error("echo")
+
+
+def test_a_late_answer_to_one_child_does_not_reach_another(connect, repo, tmp_path):
+    host = connect(wrapped(), roots=[repo.path], env={"ECHO_LOG": tmp_path / "log"})
+    host.call("echo")
+    host.send({"id": 0, "result": {"action": "accept"}})
+    host.call("echo")
+    assert b"accept" not in (tmp_path / "log").read_bytes()
+
+
+def test_a_task_id_that_two_children_claim_goes_to_neither(connect, repo):
+    host = connect(wrapped(), roots=[])
+    for folder in repo.path, repo.worktree("fix").path:
+        host.roots = [folder]
+        host.request("tools/call", {"name": "echo", "task": {"id": "1"}})
+    assert "two claim it" in host.request("tasks/result", {"taskId": "1"})["error"]["message"]
+
+
+def test_a_root_command_never_serves_a_call_about_another_folder(connect, repo, make_repo):
+    lib = make_repo("widgets/vendor/lib")
+    host = connect(wrapped("--map", "{root}=/work", server=[*ECHO, "{root}"]), roots=[repo.path])
+    assert host.json("status")["arguments"] == {"repo_path": "/work"}
+    assert "has not opened" in host.error("status", meta=record_hook("toolu_1", lib.path))
+
+
+def test_a_nested_wrap_gets_its_own_answers(connect, era, repo):
+    host = connect(wrapped(server=wrapped()), era, roots=[])
+    assert host.json("echo")["calls"] == 1
 
 
 class TestDirectoryTools:

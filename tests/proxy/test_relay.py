@@ -213,9 +213,9 @@ def test_roots_are_awaited_for_two_seconds_then_briefly_until_the_host_answers_a
 
     world.call(0, "echo")
     world.settle()
-    assert leave_roots_unanswered()[0] == 2
+    assert [leave_roots_unanswered()[0] for _ in range(3)] == [2, 2, 2]
     waited, late_answer = leave_roots_unanswered()
-    assert waited == 0.125
+    assert waited == 0.25
     world.perform(world.relay.from_host(late_answer))
     assert leave_roots_unanswered()[0] == 2
     assert leave_roots_unanswered(hearing_host=False)[0] == 10

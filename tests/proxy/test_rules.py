@@ -185,10 +185,17 @@ class TestFilling:
         )
         assert arguments == {"project_path": str(project.root / sent)}
 
-    @pytest.mark.parametrize("given", ["/elsewhere", "group/name", "~/x", r"C:\x", 7])
+    @pytest.mark.parametrize("given", ["/elsewhere", "group/name", "~/x", r"C:\x", "./\ud83d", 7])
     def test_any_other_value_is_never_changed(self, given, project):
         arguments = {"project_path": given}
         assert fill_arguments(tool("t", ["project_path"]), arguments, project) == arguments
+
+    def test_a_destructive_tools_dot_means_the_same_as_any_others(self, project):
+        reset = tool("reset", ["repo_path"], destructiveHint=True)
+        assert fill_arguments(reset, {}, project) == {}
+        assert fill_arguments(reset, {"repo_path": "."}, project) == {
+            "repo_path": str(project.root)
+        }
 
     def test_the_rest_follows_a_folder_that_the_caller_gave(self, project, make_repo):
         other = str(make_repo("other").path)

@@ -172,6 +172,12 @@ class TestTheChildsOwnRounds:
         assert (report["arguments"], report["cwd"]) == (ACME, str(repo.path))
         assert (report["state"], report["answer"]["action"]) == ("the child's", "accept")
 
+    def test_identical_calls_each_get_their_retry(self, connect, repo):
+        host = connect(wrapped(), STATELESS, cwd=repo.path, pick=lambda options: "yes")
+        call = "tools/call", {"name": "confirm"}, None
+        ids = [host.start(*call) for _ in range(3)]
+        assert [host.finish(id, *call)["result"]["isError"] for id in ids] == [False] * 3
+
     def test_a_retry_that_we_never_saw_the_start_of_is_not_guessed_at(self, connect, repo):
         host = connect(wrapped(), STATELESS, roots=[repo.path])
         retry = {"name": "confirm", "requestState": "the child's", "inputResponses": {"mine": {}}}

@@ -12,7 +12,11 @@ from mcp_here.cli import install, uninstall
 from mcp_here.errors import HereError
 from mcp_here.setup import record
 
-pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+pytestmark = [
+    pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork"),
+    # The threads are the test runner's, and the child never needs them.
+    pytest.mark.filterwarnings("ignore:This process.*multi-threaded"),
+]
 
 ORIGINAL = '{\n  // mine\n  "mcpServers": {"a": {"command": "a"}, "b": {"command": "b"}}\n}\n'
 WRITES = ("tempfile.mkstemp", "os.mkdir", "os.chmod", "os.rename", "os.remove", "os.rmdir")

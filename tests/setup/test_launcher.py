@@ -52,5 +52,6 @@ def test_a_one_off_run_is_refused(environment, tmp_path, monkeypatch):
 )
 def test_any_ordinary_environment_will_do(environment, tmp_path, monkeypatch):
     expected = own_path()
+    monkeypatch.setattr(sys, "argv", [expected])
     monkeypatch.setattr(sys, "prefix", str(tmp_path / environment))
     assert own_path() == expected

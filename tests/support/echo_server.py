@@ -91,7 +91,9 @@ class Server:
         report |= {"handshake": self.handshake, "env": os.environ.get("CLAUDE_PROJECT_DIR")}
         text = "x" * arguments["reply"] if "reply" in arguments else json.dumps(report)
         result = {"content": [{"type": "text", "text": text}], "isError": "fail" in arguments}
-        return {"task": {"taskId": f"task-{os.getpid()}"}} if "task" in params else result
+        if "task" in params:
+            return {"task": {"taskId": params["task"].get("id", f"task-{os.getpid()}")}}
+        return result
 
     def answer(self, method, params):
         info = {"name": os.environ.get("ECHO_NAME", "echo"), "version": "1"}

@@ -6,6 +6,7 @@ import os
 from mcp_here.cli.usage import command_parser, subcommand_parser
 from mcp_here.project import saved
 from mcp_here.project.resolver import find_here
+from mcp_here.project.spelling import is_unset
 from mcp_here.text import printable
 
 EXAMPLES = {
@@ -28,6 +29,8 @@ def run(arguments: list[str]) -> int:
     options = parser.parse_args(arguments)
 
     if options.action == "add":
+        if options.directory is not None and is_unset(options.directory):
+            parser.error("DIR is empty, or holds a variable that was not expanded")
         place = find_here(options.directory).place()
         directory = place.directory if options.directory else place.root
         saved.add(options.name, directory)
@@ -47,5 +50,5 @@ def _show(projects: dict[str, str]) -> None:
         print(f"No project is saved. Save one with: {EXAMPLES['add']}")
     width = max(map(len, projects), default=0)
     for name, directory in sorted(projects.items()):
-        note = "" if os.path.isdir(os.path.expanduser(directory)) else "  (missing)"
+        note = "" if os.path.isdir(directory) else "  (missing)"
         print(printable(f"{name:{width}}  {directory}{note}"))

@@ -16,11 +16,15 @@ class Patience:
     """How long to wait for roots in the handshake era, where some hosts never answer."""
 
     def __init__(self) -> None:
-        self.seconds = 2.0
+        self._chances = 1
+
+    @property
+    def seconds(self) -> float:
+        # A silent host is still asked, for a moment: one that was only busy is then heard again.
+        return 2.0 if self._chances > 0 else 0.25
 
     def note(self, answered: bool) -> None:
-        # A silent host is still asked, for a moment: one that was only busy is then heard again.
-        self.seconds = 2.0 if answered else 0.1
+        self._chances = 3 if answered else self._chances - 1
 
 
 def question(options: list[str]) -> Json:
@@ -37,10 +41,10 @@ def with_answers(clues: Clues, answers: Mapping[str, Any]) -> Clues:
         clues = clues._replace(roots=roots_in(answers[ROOTS_KEY]))
     if QUESTION_KEY in answers:
         result = obj(answers[QUESTION_KEY])
-        picked = result.get("action") == "accept" and text(
-            obj(result.get("content")).get("project")
-        )
-        clues = clues._replace(answer=picked or "")
+        picked = text(obj(result.get("content")).get("project"))
+        # Only a refusal is final. A question that was dismissed, or failed, may be asked again.
+        answer = {"accept": picked, "decline": ""}.get(text(result.get("action")) or "")
+        clues = clues._replace(answer=answer)
     return clues
 
 

@@ -1,6 +1,6 @@
 """The values that a tool's annotations receive."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable
 from functools import partial
 from typing import Any, TypeVar
 
@@ -8,11 +8,11 @@ import anyio
 import anyio.to_thread
 
 from mcp_here.errors import HereError
-from mcp_here.hosts.clues import text
 from mcp_here.hosts.questions import QUESTION_KEY
 from mcp_here.library.call import Call
+from mcp_here.library.here import Invocation
 from mcp_here.project.cache import cached_on_files
-from mcp_here.project.clues import Clues
+from mcp_here.project.clues import Clues, RootsNeeded
 from mcp_here.project.finding import Finding
 from mcp_here.project.identity import Identity, NoRepository
 from mcp_here.project.model import Project, Repo
@@ -26,26 +26,28 @@ T = TypeVar("T")
 Draw = Callable[..., T]
 """Draws an answer from a finding, given some further arguments."""
 
+Answer = Callable[[Call, Invocation], Awaitable[object]]
+
 _OVERRIDES = frozenset({"repo_path", "cwd", "owner", "repo"})
 
 
 async def project(
-    call: Call, optional: bool = False, needs: Requirement | None = None
+    call: Call, tool: Invocation, optional: bool = False, needs: Requirement | None = None
 ) -> Project | None:
-    if not _OVERRIDES.isdisjoint(call.arguments):
-        await _overrides(call)
-    found = await _find(call, optional, Finding.project, False, needs)
+    if not _OVERRIDES.isdisjoint(tool.arguments):
+        await _overrides(call, tool)
+    found = await _find(call, optional, Finding.project, False, needs, call.here.forge)
     if found is None:
         return None
     finding, project = found
     if finding.doubts:
-        finding.place(writes=not (await call.tool()).read_only)
+        finding.place(writes=not (await tool.describe()).read_only)
     return project
 
 
-async def repo(call: Call, optional: bool = False) -> Repo | None:
+async def repo(call: Call, tool: Invocation, optional: bool = False) -> Repo | None:
     forge = call.here.forge
-    given = {} if _OVERRIDES.isdisjoint(call.arguments) else await _overrides(call)
+    given = {} if _OVERRIDES.isdisjoint(tool.arguments) else await _overrides(call, tool)
     owner, name = given.get("owner", ""), given.get("repo", "")
     if (owner and name) or "/" in name:
         return _named(forge or await _current_forge(call), owner, name)
@@ -54,15 +56,15 @@ async def repo(call: Call, optional: bool = False) -> Repo | None:
         return None
     finding, identity = found
     if identity.alternatives:
-        _completed(finding, forge, not (await call.tool()).read_only, owner, name)
+        _completed(finding, forge, not (await tool.describe()).read_only, owner, name)
     return identity.repo
 
 
-async def _overrides(call: Call) -> dict[str, str]:
+async def _overrides(call: Call, tool: Invocation) -> dict[str, str]:
     """The caller's own word on the project, where the tool declares a parameter for it."""
-    declared = _OVERRIDES.intersection((await call.tool()).parameters)
-    values = {name: text(call.arguments.get(name)) for name in declared}
-    given = {name: value for name, value in values.items() if value and not is_unset(value)}
+    declared = _OVERRIDES.intersection((await tool.describe()).parameters)
+    values = {name: str(tool.arguments.get(name) or "") for name in declared}
+    given = {name: value for name, value in values.items() if not is_unset(value)}
     if path := given.get("repo_path") or given.get("cwd"):
         call.point_at(path)
     return given
@@ -99,17 +101,15 @@ async def _find(
 
 async def _look(call: Call, draw: Draw[T], arguments: tuple[Hashable, ...]) -> tuple[Finding, T]:
     resolver = call.resolver
-
-    def at_hand(clues: Clues) -> tuple[Finding, T] | None:
-        known = _remembered.peek(resolver, clues, resolver.situation(clues), draw, arguments)
-        if known is None:
-            resolver.resolve(clues)  # It is quick, and tells whether roots are needed.
-        return known
-
-    if known := await call.with_clues(at_hand):
-        return known
-    # Git may have to run, and no other call should wait for that.
     situation = resolver.situation(call.clues)
+    if known := _remembered.peek(resolver, call.clues, situation, draw, arguments):
+        return known
+    try:
+        resolver.resolve(call.clues)
+    except RootsNeeded:
+        await call.ask_for_roots()
+        return await _look(call, draw, arguments)
+    # Git may have to run, and no other call should wait for that.
     look = partial(_remembered if situation else _drawn, resolver, call.clues, situation)
     return await anyio.to_thread.run_sync(look, draw, arguments)
 

@@ -1,8 +1,7 @@
 """One request to an author's server: gathers its clues, asking the host for those it lacks."""
 
 import os
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from mcp.server import OutgoingMiddleware
 from mcp.shared.exceptions import MCPError, RequestTimeoutError
@@ -18,14 +17,11 @@ from mcp_here.hosts.clues import (
     Json,
     clues_in,
     obj,
-    text,
 )
 from mcp_here.hosts.questions import QUESTION_KEY, ROOTS_KEY, ROOTS_REQUEST, Patience
-from mcp_here.library.here import Here, OwnSource, Request, ToolFacts
-from mcp_here.project.clues import Clue, Clues, RootsNeeded
+from mcp_here.library.here import Here, OwnSource, Request
+from mcp_here.project.clues import Clue, Clues
 from mcp_here.project.model import Repo
-
-T = TypeVar("T")
 
 
 class InputRequired(BaseException):
@@ -45,9 +41,7 @@ class Call:
         self.here = here
         self.request = request
         self.answers = answers
-        self._params = (request and request.params) or {}
-        self._meta = obj(self._params.get("_meta"))
-        self.arguments = obj(self._params.get("arguments"))
+        self._meta = obj(request and request.params and request.params.get("_meta"))
         self.is_remote = bool(request and request.request is not None)
         self.resolver = here.remote if self.is_remote else here.local
         self.host = self._host()
@@ -60,17 +54,8 @@ class Call:
     def point_at(self, path: str) -> None:
         self._clues = self._clues._replace(argument=path)
 
-    async def tool(self) -> ToolFacts:
-        if self.request and self.request.method != "tools/call":
-            return ToolFacts(read_only=True)
-        return await self.here.describe(text(self._params.get("name")) or "")
-
-    async def with_clues(self, action: Callable[[Clues], T]) -> T:
-        try:
-            return action(self.clues)
-        except RootsNeeded:
-            await self._ask(ROOTS_KEY, ROOTS_REQUEST, self._patience.seconds)
-            return action(self.clues)
+    async def ask_for_roots(self) -> None:
+        await self._ask(ROOTS_KEY, ROOTS_REQUEST, self._patience.seconds)
 
     async def ask_user(self, options: list[str]) -> None:
         await self._ask(QUESTION_KEY, questions.question(options), None)

@@ -1,17 +1,16 @@
 """One server's settings, and what it remembers between calls."""
 
 import os
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypedDict
 
 import anyio
 from mcp.server.context import ServerRequestContext
-from mcp_types import ToolAnnotations
 
 from mcp_here.hosts.questions import Patience
 from mcp_here.project.model import Repo
 from mcp_here.project.resolver import Resolver
-from mcp_here.project.settings import Settings
+from mcp_here.project.settings import Settings, several
 from mcp_here.project.urls import forge_host
 
 Request = ServerRequestContext[Any, Any]
@@ -34,27 +33,29 @@ class Options(TypedDict, total=False):
     """Over HTTP, the only folders that a client's path may lead into."""
 
 
+class Invocation(NamedTuple):
+    """The function that is being given a project. Another tool may have called it."""
+
+    arguments: Mapping[str, Any]
+    describe: Callable[[], Awaitable["ToolFacts"]]
+
+
 class ToolFacts(NamedTuple):
     parameters: Iterable[str] = ()
     read_only: bool = False
 
-    @classmethod
-    def of(cls, schema: dict[str, Any], annotations: ToolAnnotations | None) -> "ToolFacts":
-        return cls(schema.get("properties", ()), bool(annotations and annotations.read_only_hint))
-
 
 class Here:
-    def __init__(self, describe: Callable[[str], Awaitable[ToolFacts]], options: Options) -> None:
+    def __init__(self, options: Options) -> None:
         project = options.get("project")
         settings = Settings(
             project=os.fspath(project) if project else None,
-            markers=tuple(options.get("markers", ())),
-            allow=tuple(os.path.expanduser(folder) for folder in options.get("allow", ())),
+            markers=several(options.get("markers", ())),
+            allow=tuple(os.path.expanduser(folder) for folder in several(options.get("allow", ()))),
             can_choose=options.get("directory_tools", False),
         )
         self.local, self.remote = Resolver(settings), Resolver(settings, "remote")
         self.forge = forge_host(options["forge"]) if "forge" in options else None
         self.sources = tuple(options.get("sources", ()))
-        self.describe = describe
         self.patience = Patience()
         self.one_question = anyio.Lock()

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any
 
+import anyio.to_thread
 from mcp_types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
@@ -11,7 +12,7 @@ from mcp_here.library.call import Call
 from mcp_here.library.here import Here
 from mcp_here.library.middleware import current
 from mcp_here.project import directory_tools
-from mcp_here.project.clues import Clues
+from mcp_here.project.clues import Clues, RootsNeeded
 from mcp_here.project.directory_tools import ANNOTATIONS, DESCRIPTIONS, PARAMETER_DESCRIPTION
 from mcp_here.project.resolver import Resolver
 
@@ -22,10 +23,15 @@ def add_directory_tools(here: Here, register: Callable[..., Callable[[Any], obje
     async def run(action: Callable[[Resolver, Clues], str]) -> CallToolResult:
         call = Call(*(current.get() or (here, None, {})))
         try:
-            text, failed = await call.with_clues(lambda clues: action(call.resolver, clues)), False
+            try:
+                text = await anyio.to_thread.run_sync(action, call.resolver, call.clues)
+            except RootsNeeded:
+                await call.ask_for_roots()
+                text = await anyio.to_thread.run_sync(action, call.resolver, call.clues)
         except HereError as error:
-            text, failed = directory_tools.error_text(error), True
-        return CallToolResult(content=[TextContent(text=text)], is_error=failed)
+            failure = TextContent(text=directory_tools.error_text(error))
+            return CallToolResult(content=[failure], is_error=True)
+        return CallToolResult(content=[TextContent(text=text)])
 
     async def set_working_directory(
         working_directory: Annotated[str, Field(description=PARAMETER_DESCRIPTION)],

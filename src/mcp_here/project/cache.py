@@ -74,8 +74,10 @@ def _pass_on(stamps: _Stamps) -> None:
 def _stamp(path: str) -> _Stamp:
     try:
         status = os.stat(path)
-    except (OSError, ValueError):
+    except OSError:
         return None
+    except ValueError:  # No file can have this name, and `access` would raise too.
+        return 0, 0, 0, 0
     return status.st_mtime_ns, status.st_ctime_ns, status.st_ino, status.st_size
 
 

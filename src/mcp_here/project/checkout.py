@@ -28,9 +28,19 @@ def checkout_at(top: Path) -> Checkout:
         worktrees, name = os.path.split(git_dir)
         if name == ".git":
             common_dir = dot_git
-        elif worktrees.endswith("worktrees") and _follow(f"{git_dir}/gitdir") == dot_git:
+        elif worktrees.endswith("worktrees") and is_same_folder(
+            os.path.dirname(_follow(f"{git_dir}/gitdir")), top
+        ):
             common_dir = os.path.dirname(worktrees)
     return Checkout(git_dir, common_dir, _branch(top, git_dir))
+
+
+def is_same_folder(one: str | Path, other: str | Path) -> bool:
+    """On macOS, two real paths that differ in letter case can be one folder."""
+    try:
+        return one == other or os.path.samefile(one, other)
+    except OSError:
+        return False
 
 
 def head_files(git_dir: str) -> tuple[str, str]:

@@ -39,11 +39,14 @@ class Finding:
         self._passed: list[Lead] = []
         self._strayed_from: Lead | None = None
         self._adrift = False
+        self._is_fallback = False
+        """Whether the place only stands in for a folder of the host's that is not on this disk."""
         self._identities: dict[str | None, Identity] = {}
 
     def start_from(self, found: Lead | HereError | None, home_ground: Lead | None = None) -> None:
         if isinstance(found, Lead):
             self.lead, self._start, self._strayed_from = found, home_ground or found, home_ground
+            self._is_fallback = found is self.survey.lead
             self._passed = [home_ground, found] if home_ground else [found]
             if home_ground and home_ground.place:
                 self.doubts = (home_ground.place.root,)
@@ -56,6 +59,7 @@ class Finding:
         # A path that is relative to a doubtful project is just as doubtful.
         if not (relative and self.lead and self.lead.label == lead.label):
             self._strayed_from, self.doubts = None, ()
+        self._is_fallback &= relative
         self.lead, self.failure = lead, None
         self._passed.append(lead)
 
@@ -70,8 +74,12 @@ class Finding:
         """Raises `NoProject` for want of a clue, and another `HereError` for a wrong one."""
         if not (self.lead and (place := self.lead.place)):
             raise self.failure or no_project(self)
-        if self.survey.distant and self.lead is self.survey.lead:
-            self._check_against(self.survey.distant, place)
+        if self._is_fallback and (other := self._contradiction(self._start)):
+            raise NoProject(
+                f"The host is in {other}, whose folder is not on this machine. "
+                f"{self._start and self._start.label} is a clone of another repository.",
+                "Give an absolute path, or have the user set MCP_HERE_PROJECT.",
+            )
         if writes and self.doubts:
             raise HereError(
                 f"This tool may change things, and two folders could be meant: {place.root}, where "
@@ -80,12 +88,14 @@ class Finding:
             )
         return place
 
-    def project(self, writes: bool = False, needs: Requirement | None = None) -> Project:
+    def project(
+        self, writes: bool = False, needs: Requirement | None = None, forge: str | None = None
+    ) -> Project:
         place = self.place(writes)
         root = self.survey.locator.walker.meeting(needs, place) if needs else place.root
         alternatives: tuple[Repo | Path, ...]
         try:
-            repo, _, alternatives, _ = self.identity(None)
+            repo, _, alternatives, _ = self.identity(forge)
         except HereError:
             repo, alternatives = None, ()
         branch = checkout_at(place.git_root).branch if place.git_root else None
@@ -200,24 +210,22 @@ class Finding:
     def _carriers(self, place: Place | None, at_start: bool) -> Iterator[Clue]:
         if at_start:
             yield from (clue for clue in self.explicit if clue.repo and not clue.path)
-            if self.survey.distant and not (self._start and self._start.clue.source == "config"):
-                yield self.survey.distant.clue
+            is_configured = self._start and self._start.clue.source == "config"
+            distant = None if is_configured else self.survey.distant
+            if distant and (self._is_fallback or not self._contradiction(self.lead)):
+                yield distant.clue
         for lead in self._passed:
             if (lead.clue.repo and _within(lead, place)) if place else lead is self.lead:
                 yield lead.clue
 
-    def _check_against(self, distant: Lead, place: Place) -> None:
-        """A folder that is only a fallback must not be a clone of something else."""
-        told = identity.carried(distant.clue, None)
-        if not (told and distant.clue.path and place.git_root):
-            return
-        remotes = remotes_of(place.git_root)
-        if remotes and not any(remote.repo.matches(told.repo) for remote in remotes):
-            raise NoProject(
-                f"The host is in {told.repo}, whose folder is not on this machine. "
-                f"{place.root} is a clone of another repository.",
-                "Start the server with --project DIR, or set MCP_HERE_PROJECT.",
-            )
+    def _contradiction(self, lead: Lead | None) -> Repo | None:
+        """The repository of the host's far-away folder, if `lead` is a clone of another."""
+        distant, top = self.survey.distant, lead and lead.place and lead.place.git_root
+        told = identity.carried(distant.clue, None) if distant and distant.clue.path else None
+        remotes = remotes_of(top) if told and top else ()
+        if told and remotes and not any(remote.repo.matches(told.repo) for remote in remotes):
+            return told.repo
+        return None
 
 
 def _within(lead: Lead, place: Place) -> bool:

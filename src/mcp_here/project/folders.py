@@ -14,7 +14,7 @@ _SHARED = re.compile(
     """
 )
 _INSTALLED = r"""(?x)
-    /(node_modules|site-packages|_npx|\.npm|\.nvm|\.pyenv|pipx|uv/tools|uv/cache|pkg/mod)/
+    /(node_modules|site-packages|_npx|\.npm|\.nvm|\.pyenv|pipx/venvs|uv/tools|uv/cache|pkg/mod)/
     | /\.(codex|claude|cursor|gemini|vscode[\w-]*|windsurf)/(plugins|extensions)/
     | /\.(vscode|cursor|windsurf)-server[\w-]*/
     | /(claude\ extensions|zed/extensions|cline/mcp|library/caches|\.cargo/registry)/
@@ -22,7 +22,7 @@ _INSTALLED = r"""(?x)
     | /\.cache/(uv|pip|yarn|opencode|pnpm|deno)/ | /\.bun/install/
     | \.app/contents/ | /\.mount_[^/]+/
     | ^(/opt/homebrew|/usr/local/(homebrew|cellar)|/home/linuxbrew|/snap|/nix/store|/usr/lib)/
-    | ^(/usr/share|/opt)/(code[\w-]*|cursor|windsurf|zed|claude[\w-]*)/
+    | ^(/usr/share/code[\w-]*|(/usr/share|/opt)/(visual-studio-code|cursor|windsurf|zed))/
     | ^([a-z]:|/mnt/[a-z])/program\ files(\ \(x86\))?/
     """
 

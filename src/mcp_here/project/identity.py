@@ -67,7 +67,7 @@ def on_disk(place: Place, forge: str | None) -> Identity:
     identity = among(remotes, forge, True)
     if identity and not identity.alternatives:
         return identity
-    text = repository_in_faf(place.root)
+    text = repository_in_faf(place.root) or repository_in_faf(place.git_root or place.root)
     named = repo_named(text, identity.repo.host if identity else DEFAULT_FORGE) if text else None
     if named and forge in (None, named.host):
         remote = next((remote for remote in remotes if remote.repo.matches(named)), None)

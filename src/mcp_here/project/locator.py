@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from mcp_here.errors import HereError
+from mcp_here.project.checkout import is_same_folder
 from mcp_here.project.places import Missing, Place, Walker
 from mcp_here.project.spelling import System, Useless, quoted, readings
 
@@ -72,7 +73,7 @@ class Locator:
     def is_saved(self, root: Path) -> bool:
         from mcp_here.project import saved
 
-        return any(Path(path).expanduser().resolve() == root for path in saved.load().values())
+        return any(is_same_folder(path, root) for path in saved.load().values())
 
     def offer_saved(self) -> str:
         names = ", ".join(self.saved_names()[:50])
@@ -85,7 +86,7 @@ class Locator:
 
         directory = saved.load().get(text)
         folder = base and base / text
-        if directory and folder and os.path.isdir(folder) and os.path.realpath(folder) != directory:
+        if directory and folder and os.path.isdir(folder) and not is_same_folder(folder, directory):
             raise HereError(
                 f"{text} is both a saved project ({directory}) and a folder ({folder}).",
                 "Give the full path of the one you mean.",

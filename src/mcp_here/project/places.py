@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mcp_here.errors import HereError
 from mcp_here.project.cache import cached_on_files, watch
-from mcp_here.project.checkout import checkout_at
+from mcp_here.project.checkout import checkout_at, is_same_folder
 from mcp_here.project.folders import why_shared
 from mcp_here.project.spelling import System, Useless
 
@@ -34,11 +34,12 @@ class Place(NamedTuple):
 
     def same_repository(self, other: "Place") -> bool:
         """Whether both are in one project, or in any two worktrees of one repository."""
-        if self.root == other.root:
+        if is_same_folder(self.root, other.root):
             return True
         if not (self.git_root and other.git_root):
             return False
-        return checkout_at(self.git_root).common_dir == checkout_at(other.git_root).common_dir
+        ours, theirs = checkout_at(self.git_root), checkout_at(other.git_root)
+        return is_same_folder(ours.common_dir, theirs.common_dir)
 
 
 class Requirement(NamedTuple):
@@ -68,11 +69,11 @@ class Walker:
                 break
         raise HereError(f"{place.root} has no {needs.marker}.", needs.guidance)
 
-    def project_around(self, missing: str) -> Path | None:
-        """The root of the project that a missing directory used to be in."""
+    def is_in_project(self, missing: str) -> bool:
+        """Whether a missing directory would be inside a project that does exist."""
         parent = next((folder for folder in Path(missing).parents if os.path.isdir(folder)), None)
         place = parent and self.place(str(parent))
-        return place.root if place and place.marked and not place.shared else None
+        return bool(place and place.marked and not place.shared)
 
     def _walk(self, path: str) -> Place:
         watch(path)

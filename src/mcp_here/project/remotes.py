@@ -3,11 +3,12 @@
 import os
 import re
 import subprocess
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from mcp_here.git import Git, GitError
+from mcp_here.git import Git, GitError, on_path
 from mcp_here.project.cache import cached_on_files, distrust, watch
 from mcp_here.project.checkout import GIT_TIME_LIMIT, checkout_at, head_files
 from mcp_here.project.model import Repo
@@ -97,12 +98,12 @@ def _with_default(name: str, repo: Repo, setting: str) -> Remote:
 
 def _real_host(alias: str) -> str | None:
     config = os.path.expanduser("~/.ssh/config")
-    watch(config)
+    _watch_ssh_config(config)
     if not os.path.isfile(config):
         return None
     try:
         settings = subprocess.run(
-            ["ssh", "-G", "-F", config, "--", alias],
+            [on_path("ssh"), "-G", "-F", config, "--", alias],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=GIT_TIME_LIMIT,
@@ -112,3 +113,17 @@ def _real_host(alias: str) -> str | None:
         return None
     hostname = re.search(rb"^hostname (\S+)", settings, re.MULTILINE)
     return forge_host(os.fsdecode(hostname[1])) if hostname else None
+
+
+def _watch_ssh_config(file: str, depth: int = 4) -> None:
+    import glob
+
+    watch(file)
+    with suppress(OSError):
+        lines = re.findall(r"(?im)^\s*include[\s=]+(.*)", Path(file).read_text(errors="replace"))
+        for word in " ".join(lines).split() if depth else ():
+            pattern = os.path.expanduser(word.strip('"'))
+            pattern = os.path.join(os.path.expanduser("~/.ssh"), pattern)
+            watch(os.path.dirname(pattern))
+            for included in glob.glob(pattern):
+                _watch_ssh_config(included, depth - 1)

@@ -169,8 +169,9 @@ class Resolver:
         clue = Clue("argument", "argument", argument)
         finding.explicit.append(clue)
         current = finding.lead and finding.lead.place
-        if current and argument.strip() in (".", "./"):
-            finding.move_to(Lead(clue, current), relative=True)
+        if argument.strip() in (".", "./") and self._mode != "terminal":
+            if current:
+                finding.move_to(Lead(clue, current), relative=True)
             return
         base = self._here if self._mode == "terminal" else current and current.directory
         try:

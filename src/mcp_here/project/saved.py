@@ -24,7 +24,8 @@ def location() -> Path:
 
 def load() -> dict[str, str]:
     """Each name's directory."""
-    return {name: entry["directory"] for name, entry in _read()["projects"].items()}
+    projects = _read()["projects"]
+    return {name: os.path.expanduser(entry["directory"]) for name, entry in projects.items()}
 
 
 def names() -> list[str]:

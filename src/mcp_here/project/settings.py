@@ -1,6 +1,10 @@
 """What the person who configured a server has said about its projects."""
 
-from typing import NamedTuple
+import os
+from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
 
 
 class Settings(NamedTuple):
@@ -12,3 +16,8 @@ class Settings(NamedTuple):
     """The folders that a remote client's paths may lead into."""
     can_choose: bool = False
     """Whether the server has `set_working_directory`, so that errors can point to it."""
+
+
+def several(values: Iterable[T]) -> tuple[T, ...]:
+    """A string is iterable too, and `allow="/srv"` must not come to allow `/`."""
+    return (values,) if isinstance(values, (str, os.PathLike)) else tuple(values)  # type: ignore[return-value]

@@ -13,8 +13,9 @@ from mcp_here.text import printable
 
 LONGEST = 32_767  # Windows allows the longest paths.
 
-# `$id` and `{{name}}` are real folder names, so those forms count only at the start.
-_VARIABLE = re.compile(r"\$\{[^}]*\}|\{workspace\w*\}|^(\$[A-Za-z_]\w+|%[A-Za-z_]\w+%)([/\\]|$)")
+# `$id` and `{{name}}` are real folder names. Home is the one variable whose meaning is certain.
+_VARIABLE = re.compile(r"\$\{(?!(env:)?(HOME|userHome)\})[^}]*\}|\{workspace\w*\}|^[$%]workspace")
+_HOME = r"(~|\$HOME|\$\{(env:)?(HOME|userHome)\}|%USERPROFILE%)(?=$|[/\\])"
 _URI = re.compile(r"(?is)(file):(?://([^/\\]*))?(.*)|([a-z][a-z0-9+.-]+)://([^/]*)(.*)")
 _DRIVE = re.compile(r"(?is)(?:[/\\]{2}\?[/\\]|/)?([a-z])(?::|%3a)([/\\].*)?")
 _MOUNTED_DRIVE = re.compile(r"(?is)(?:/mnt)?/([a-z])(/.*)?")
@@ -94,8 +95,8 @@ def _path_in(uri: re.Match[str], system: System) -> str:
 
 
 def _native(path: str, system: System) -> str:
-    if path == "~" or path.startswith(("~/", "~\\")):
-        path = system.home + path[1:]
+    if path.startswith(("~", "$", "%")) and (home := re.match(_HOME, path)):
+        path = system.home + path[home.end() :]
     drive = _DRIVE.fullmatch(path)
     if system.windows:
         if drive := drive or _MOUNTED_DRIVE.fullmatch(path):

@@ -90,7 +90,9 @@ class Survey:
         if self.failure:
             return frozenset({self.failure.cause})
         leads = (self.lead, self.distant, *self.rivals)
-        return frozenset(lead.label for lead in leads if lead)
+        return frozenset(
+            (lead.place and lead.place.git_root) or lead.label for lead in leads if lead
+        )
 
     def _groups(self, ask: bool = True) -> Iterator[Sequence[Clue]]:
         for _, group in groupby(self.clues.told, attrgetter("origin")):
@@ -136,26 +138,34 @@ class Survey:
             self.skipped[clue] = str(reason)
             if isinstance(reason, Missing) and not self._host_has_spoken:
                 self._host_has_spoken = True
-                self._refuse_outer_project(clue, reason)
+                self._refuse_if_removed(clue, reason)
         return Lead(clue, None) if clue.repo or clue.remotes else None
 
-    def _refuse_outer_project(self, clue: Clue, missing: Missing) -> None:
+    def _refuse_if_removed(self, clue: Clue, missing: Missing) -> None:
         """A later source would name the main checkout, which is not where the agent's work is."""
-        if not missing.is_file and (outer := self.locator.walker.project_around(missing.path)):
+        parent = os.path.dirname(missing.path)
+        # Only a path that was on this machine can have been removed, and a live one always was.
+        was_here = self._is_live(clue) and not clue.repo and parent != os.path.dirname(parent)
+        was_here = was_here and os.path.isdir(parent)
+        if not missing.is_file and (was_here or self.locator.walker.is_in_project(missing.path)):
             self.distant = Lead(clue, None) if clue.repo else None
             self.failure = HereError(
                 f"The host says that the agent is in {missing.path}, which no longer exists.",
-                f"Move the agent to a folder that does, such as {outer}, or give an absolute path.",
+                "Move the agent to a folder that does, or give an absolute path.",
             )
+
+    def _is_live(self, clue: Clue) -> bool:
+        """Whether this is where the agent is right now, not just something that is open."""
+        roots = self.clues.roots
+        is_first_root = isinstance(roots, tuple) and clue is roots[0]
+        return clue.source == "hook" or (is_first_root and self.clues.first_root_is_current)
 
     def _settle(self, leads: list[Lead]) -> Lead | None:
         """Pick among the leads of one origin, or record that nothing tells them apart."""
         projects: dict[str, Lead] = {}
         for lead in leads:
             projects.setdefault(lead.label, lead)
-        if len(projects) == 1:
-            return leads[0]
-        if self.clues.first_root_is_current and leads[0].clue.source == "roots":
+        if len(projects) == 1 or self._is_live(leads[0].clue):
             return leads[0]
         for lead in leads:
             if lead.place and self._was_launched_in(lead.place):

@@ -10,6 +10,8 @@ DEFAULT_FORGE = "github.com"
 KNOWN_FORGES = frozenset(
     {"github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "gitea.com", "dev.azure.com"}
 )
+_WITHOUT_SUBGROUPS = KNOWN_FORGES - {"gitlab.com", "dev.azure.com"}
+_SHORTHANDS = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
 _LONGEST = 2000
 
 # The greedy `.*@` drops credentials even when they hold an unescaped `@` or `/`.
@@ -53,10 +55,14 @@ def repo_named(text: str, default_host: str | None = None) -> Repo | None:
     With a `default_host`, `group/subgroup/name` is on it, since a host would have a dot or a port.
     """
     text = text.strip()
+    prefix, _, path = text.partition(":")
+    if prefix in _SHORTHANDS:
+        return _repo(_SHORTHANDS[prefix], path)
     first, _, rest = text.strip("/").partition("/")
     if len(text) > _LONGEST or (":" in first and not re.fullmatch(r"[\w.-]+:\d+", first)):
         return repo_at(text)
-    is_host = not default_host or first in (default_host, "localhost") or re.search("[.:]", first)
+    has_subgroups = default_host and default_host not in _WITHOUT_SUBGROUPS
+    is_host = not has_subgroups or first in (default_host, "localhost") or re.search("[.:]", first)
     if first.lower() in KNOWN_FORGES or ("/" in rest and is_host):
         return _repo(first, rest)
     return _repo(default_host or DEFAULT_FORGE, text)
@@ -64,7 +70,10 @@ def repo_named(text: str, default_host: str | None = None) -> Repo | None:
 
 def _repo(host: str, path: str) -> Repo | None:
     host = forge_host(host)
-    segments = path.strip("/").removesuffix(".git").split("/")
+    # A page's address goes on past the name: `/tree/main`, or on GitLab `/-/tree/main`.
+    segments = path.partition("/-/")[0].strip("/").split("/")
+    segments = segments[:2] if host in _WITHOUT_SUBGROUPS else segments
+    segments[-1] = segments[-1].removesuffix(".git")
     if host == "dev.azure.com" or host.endswith(".visualstudio.com"):
         host, segments = "dev.azure.com", _azure_segments(host, segments)
     if len(segments) < 2 or not _HOST.fullmatch(host) or not all(map(_SEGMENT.fullmatch, segments)):

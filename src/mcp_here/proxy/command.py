@@ -11,16 +11,24 @@ ROOT = "{root}"
 
 _ELSEWHERE = {
     *("docker", "docker-compose", "podman", "nerdctl", "finch", "container", "devcontainer"),
-    *("ssh", "wsl", "kubectl", "limactl", "mcp-remote", "mcp-proxy", "supergateway"),
+    *("ssh", "wsl", "kubectl", "limactl"),
 }
+_BRIDGES = {"mcp-remote", "mcp-proxy", "supergateway"}
 _SHELLS = {"sh", "bash", "zsh", "dash", "fish", "cmd", "powershell", "pwsh"}
-_LAUNCHERS = {*_SHELLS, "env", "exec", "sudo", "npx", "bunx", "uvx", "/c"}
+# Words that come before the one that names what is really run.
+_LAUNCHERS = {
+    *_SHELLS,
+    *("env", "exec", "sudo", "sshpass", "op", "npx", "bunx", "uvx", "pipx", "uv", "npm", "pnpm"),
+    *("node", "bun", "deno", "tsx", "ts-node", "python", "py", "ruby", "php", "java", "dotnet"),
+    *("go", "fastmcp", "mcp", "run", "tool", "dlx", "x"),
+}
+_TAKES_VALUE = re.compile(r"--(?!yes$|no-)[\w-]+|-[uprCw]")
+_FOLDER_OPTIONS = ("--directory", "--project", "--prefix")
 _SCRIPT = re.compile(r"(?i).+\.([cm]?[jt]s|py|rb|php|sh|ps1|jar|dll|go|exs?)")
 _RUNS_ITS_FOLDER = re.compile(
     r"(npm|pnpm|yarn|bun) (-\S+ )*(start|run)\b|deno task\b|make\b|go run \."
-    r"|(cargo|uv|poetry|pdm|dotnet|swift) (-\S+ )*run\b(?!.*--(directory|project|manifest-path))"
+    r"|(cargo|poetry|pdm|dotnet|swift) (-\S+ )*run\b(?!.*--(directory|project|manifest-path))"
 )
-_PLAIN_TEXT = re.compile(r"[\w@+=:,./\\ -]+")
 
 
 class Command:
@@ -30,12 +38,22 @@ class Command:
         self.words = list(words)
         self._launch = launch
         self.has_root = any(ROOT in word for word in words)
-        self.is_isolated = not _ELSEWHERE.isdisjoint(self._programs())
+        # A shell's script is looked into as well.
+        tokens = [self.words[0], *" ".join(self.words[1:]).split()]
+        leading = [tokens[index] for index in _leading(tokens)]
+        self._programs = set(map(_name, leading))
+        self.is_isolated = bool(
+            self._programs & _ELSEWHERE
+            or _BRIDGES.intersection(map(_name, tokens))
+            or ("fastmcp" in self._programs and any("://" in word for word in leading))
+        )
 
     def own_code(self) -> list[str]:
         """The files that the server is run from, as far as the command line shows."""
-        files = [self._anchored(word) for word in self._code_words()]
-        return [*files, os.path.join(self._launch, "main")] if self.runs_its_folder() else files
+        paths = [self._anchored(self.words[index]) for index in self._code()]
+        if self.runs_its_folder() or (self._uses_uv_project() and not paths):
+            paths.append(self._launch)
+        return [os.path.join(path, "main") if os.path.isdir(path) else path for path in paths]
 
     def runs_its_folder(self) -> bool:
         """Whether, like `npm start`, it would be a different program in another project."""
@@ -46,42 +64,59 @@ class Command:
         line = " ".join([_name(self.words[0]), *self.words[1:]])
         if _name(self.words[0]) in _SHELLS:
             # A path inside a shell's script cannot be rewritten safely.
-            inner = (token for word in self.words[1:] if " " in word for token in word.split())
-            return any(not os.path.isabs(t) and self._is_code(t) for t in inner)
-        return bool(_RUNS_ITS_FOLDER.match(line)) and not any(self._code_words())
+            script = " ".join(word for word in self.words[1:] if " " in word)
+            is_local = (not os.path.isabs(t) and self._is_code(t) for t in script.split())
+            return any(is_local) or bool(re.search(r"(^|[;&] *|exec )(uv|npm) (run|start)", script))
+        return bool(_RUNS_ITS_FOLDER.match(line)) and not list(self._code())
 
     def words_in(self, directory: str, root: str | None) -> list[str]:
         """The same server's command line, for running in another directory."""
         words = self.words
         if directory != self._launch:
-            code = set(self._code_words())
-            words = [self._anchored(w) if w in code else self._kept(w, directory) for w in words]
+            code = set(self._code())
+            words = [
+                self._anchored(word) if index in code else self._kept(word, directory)
+                for index, word in enumerate(words)
+            ]
+            # Otherwise uv would set up the user's project in place of the server's.
+            if self._uses_uv_project():
+                words[1:1] = "--project", self._launch
         if root is None:
             return words
-        shell = not {*_SHELLS, "ssh"}.isdisjoint(self._programs()) or _is_batch_file(words[0])
-        if self.has_root and shell and not _PLAIN_TEXT.fullmatch(root):
-            raise HereError(
-                f"{root} cannot replace {ROOT}: a shell would read part of it as syntax.",
-                "Rename the folder, or start the server without a shell.",
-            )
+        self._check_stays_text(root)
         return [word.replace(ROOT, root) for word in words]
 
-    def _programs(self) -> Iterator[str]:
-        """The names of the programs that it runs: `sudo docker run` gives `sudo` and `docker`."""
-        expected = True
-        for token in [self.words[0], *" ".join(self.words[1:]).split()]:
-            if token in ("--", "&&", "||", "|") or token.endswith(";"):
-                expected = True
-            elif expected and not re.match(r"-|\w+=", token):
-                yield _name(token)
-                expected = _name(token) in _LAUNCHERS or token.lower() in _LAUNCHERS
+    def _check_stays_text(self, root: str) -> None:
+        plain = r"\w@+=:,./" + (r"\\" if os.name == "nt" else "")
+        if "ssh" in self._programs or self._programs & _SHELLS:
+            uses = re.findall(r"(\S*)\{root\}", " ".join(self.words))
+            is_own_word = "ssh" not in self._programs and self.words.count(ROOT) == len(uses)
+            plain += " " if is_own_word or all(re.search("['\"]", use) for use in uses) else ""
+        elif _is_batch_file(self.words[0]):
+            plain += " "
+        else:
+            return
+        if not re.fullmatch(f"[{plain}-]+", root):
+            raise HereError(
+                f"{root} cannot replace {ROOT}: a shell would read part of it as syntax.",
+                f"Quote {ROOT} if the path has spaces, or start the server without a shell.",
+            )
 
-    def _code_words(self) -> Iterator[str]:
-        for before, word in zip(["", *self.words], self.words, strict=False):
-            # `--config app.js` names a project's own file; `node --flag server.js` does not.
-            is_setting = "config" in before and before.startswith("-") and "=" not in before
-            if not is_setting and (self._is_code(word) or (not before and os.path.dirname(word))):
-                yield word
+    def _uses_uv_project(self) -> bool:
+        is_told = any(word.startswith((*_FOLDER_OPTIONS, "--no-project")) for word in self.words)
+        return _name(self.words[0]) == "uv" and "run" in self.words[1:2] and not is_told
+
+    def _code(self) -> Iterator[int]:
+        """The positions of the words that are paths to the server's own code."""
+        for index in _leading(self.words):
+            word, before = self.words[index], self.words[index - 1] if index else ""
+            path = self._anchored(word)
+            # `node .` and `node dist/index` leave it to Node to find the file.
+            is_module = _name(before) == "node" and any(map(os.path.exists, (path, f"{path}.js")))
+            is_folder = before in _FOLDER_OPTIONS and os.path.isdir(path)
+            is_program = index == 0 and os.path.dirname(word)
+            if is_module or is_folder or is_program or self._is_code(word):
+                yield index
 
     def _is_code(self, word: str) -> bool:
         path = self._anchored(word)
@@ -100,9 +135,26 @@ class Command:
         return os.path.join(self._launch, word)
 
 
+def _leading(words: Sequence[str]) -> Iterator[int]:
+    """The positions of the words that say what is run, as opposed to the server's own arguments.
+
+    In `sudo -u me node app.js --entry x.js`, they are `sudo`, `me`, `node` and `app.js`.
+    """
+    is_open = True
+    for index, word in enumerate(words):
+        if word in ("&&", "||", "|") or word.endswith(";"):
+            is_open = True
+        elif is_open and not re.match(r"-|\w+=|/[ck]$", word):
+            yield index
+            is_value = index > 0 and bool(_TAKES_VALUE.fullmatch(words[index - 1]))
+            is_open = is_value or _name(word) in _LAUNCHERS
+        elif word == "--":
+            is_open = True
+
+
 def _name(program: str) -> str:
     name = re.split(r"[/\\]", program)[-1].lower()
-    return re.sub(r"\.(exe|cmd)$|@.*", "", name)
+    return re.sub(r"\.(exe|cmd)$|(@|==).*|(?<=python)[\d.]*(\.exe)?$", "", name)
 
 
 def _is_batch_file(program: str) -> bool:

@@ -21,7 +21,7 @@ class Policy:
         self.command = Command(options.command, launch) if options.command else None
         self._environ = environ
         self._words = [options.url] if options.url else options.command
-        isolated = self.command and self.command.is_isolated
+        isolated = options.maps or (self.command and self.command.is_isolated)
         kind: Kind = "remote" if options.url else "isolated" if isolated else "local"
         self.reach = Reach(kind, options.maps)
         self._adopt(recognise(self._words))

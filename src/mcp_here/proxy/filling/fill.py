@@ -66,7 +66,7 @@ def fill(
             fix = f"{error.fix}\nThis call needs {names}, and you can pass that yourself."
             raise type(error)(error.cause, fix.strip()) from None
         origins[source.origin] = None
-    for slot in plan.folders if rules.reach.takes_paths and not plan.left_alone else ():
+    for slot in plan.folders if rules.reach.takes_paths else ():
         given = arguments.get(slot.name)
         if isinstance(given, str) and not lacks(given) and _is_relative(given):
             source = _Source(rules, plan, agent)
@@ -158,4 +158,4 @@ def _is_dot(path: str) -> bool:
 
 def _is_relative(path: str) -> bool:
     """On any system, since the server's may not be ours."""
-    return not path.startswith(("/", "\\", "~")) and ":" not in path and "\0" not in path
+    return not path.startswith(("/", "\\", "~")) and ":" not in path and path.isprintable()

@@ -21,15 +21,15 @@ class Reach(NamedTuple):
 
     def translate(self, path: Path, root: Path | None = None) -> str | None:
         """None if the path must not be sent."""
-        if not self.maps:
-            return str(path) if self.kind == "local" else None
+        if self.kind == "local":
+            return str(path)
         pairs = [(Path(ours.replace("{root}", str(root))), theirs) for ours, theirs in self.maps]
         for ours, theirs in sorted(pairs, key=lambda pair: len(pair[0].parts), reverse=True):
             if path.is_relative_to(ours):
                 separator = "\\" if "\\" in theirs else "/"
                 below = path.relative_to(ours).parts
                 return separator.join((theirs.rstrip("/\\"), *below)) or theirs
-        return str(path) if self.kind == "local" else None
+        return None
 
     def insist(self, path: Path, root: Path) -> str:
         if translated := self.translate(path, root):

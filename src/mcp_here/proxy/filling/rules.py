@@ -49,7 +49,6 @@ class Plan:
     passed_over: Mapping[str, str] = field(default_factory=dict)
     """Why each recognised parameter that is not filled is not."""
     writes: bool = True
-    left_alone: bool = False
 
     @cached_property
     def names(self) -> list[str]:
@@ -104,7 +103,7 @@ class Rules(NamedTuple):
                 groups.append(group)
         slots = (slot for group in recognised for slot in group if slot.template.is_folder)
         folders = tuple(slot for slot in slots if not self._is_excluded(name, slot))
-        return Plan(tuple(groups), recognised, folders, passed_over, writes, bool(objection))
+        return Plan(tuple(groups), recognised, folders, passed_over, writes)
 
     def _recognise(self, tool: str, properties: Json, required: set[str]) -> Iterator[Group]:
         free = {_plain(name): name for name, schema in properties.items() if _takes_text(schema)}

@@ -14,6 +14,7 @@ from mcp_here.proxy.wire import Id, Message
 
 HOST = 0
 """The host's number. Children count from 1."""
+_NOBODY = -1
 CHILD_SECONDS = 120.0
 """How long a child may take to answer a request of ours. `npx` may have to download it first."""
 
@@ -72,7 +73,7 @@ class Board:
         self._clock = clock
         self._verbose = verbose
         # No host or child can pick one of our ids, even if it is another mcp-here.
-        self._prefix = f"mcp-here-{os.urandom(6).hex()}-"
+        self.prefix = f"mcp-here-{os.urandom(6).hex()}-"
         self._counter = itertools.count(1)
         self._requests: dict[Id, _Request] = {}
 
@@ -84,10 +85,10 @@ class Board:
             self.actions.append(Log(str(decision)))
 
     def new_id(self) -> str:
-        return f"{self._prefix}{next(self._counter)}"
+        return f"{self.prefix}{next(self._counter)}"
 
     def is_ours(self, id: Id) -> bool:
-        return isinstance(id, str) and id.startswith(self._prefix)
+        return isinstance(id, str) and id.startswith(self.prefix)
 
     def ask(self, to: int, method: str, params: object, seconds: float | None) -> Wait:
         """Send a request of our own. The wait ends with the response, or None if there is none."""
@@ -98,6 +99,11 @@ class Board:
         id = self.new_id()
         self._requests[id] = _Request(to, wait, seconds, self._clock() + (seconds or 0))
         self.send(to, wire.request(id, method, params))
+        return wait
+
+    def pause(self, seconds: float) -> Wait:
+        wait = Wait()
+        self._requests[self.new_id()] = _Request(_NOBODY, wait, seconds, self._clock() + seconds)
         return wait
 
     def take(self, response: Message) -> bool:

@@ -3,7 +3,7 @@
 import json
 
 from mcp_here.hosts.clues import PROJECT_KEY, TOOL_USE_KEY, VERSION_KEY, Json, obj, text
-from mcp_here.hosts.questions import QUESTION_KEY, ROOTS_KEY, our_answers
+from mcp_here.hosts.questions import our_answers
 from mcp_here.proxy import wire
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay.outbound import outbound_meta
@@ -14,7 +14,8 @@ CALLS = frozenset({"tools/call", "prompts/get", "resources/read"})
 
 
 class Call:
-    def __init__(self, message: Message, policy: Policy) -> None:
+    def __init__(self, message: Message, policy: Policy, prefix: str) -> None:
+        """The keys of our own `inputRequests` start with `prefix`: the child may be one of us."""
         self.message = message
         self.params = params = message.part("params")
         self.tool = text(wire.value(params.get("name"))) if message.method == "tools/call" else None
@@ -25,11 +26,11 @@ class Call:
         self.is_retry = "requestState" in params or "inputResponses" in params
         """Whether it goes on with an earlier request to the child."""
         self._was_edited = False
-        if self.is_retry and isinstance(
-            responses := wire.value(params.get("inputResponses")), dict
-        ):
-            self.answers = our_answers(responses)
-            if ROOTS_KEY in responses or QUESTION_KEY in responses:
+        responses = wire.value(params.get("inputResponses")) if self.is_retry else None
+        if isinstance(responses, dict):
+            ours = {k.removeprefix(prefix): r for k, r in responses.items() if k.startswith(prefix)}
+            self.answers = our_answers(ours) if ours or not responses else {}
+            if ours:
                 self._was_edited, self.is_retry = True, False
                 del params["inputResponses"]
 

@@ -34,6 +34,8 @@ class Callbacks:
 
     def request(self, child: Child, request: Message) -> None:
         is_roots = request.method == "roots/list"
+        if is_roots:
+            child.has_roots = False
         if is_roots and edits_everything(self._policy):
             return self._board.run(self._offer(child, request.id))
         # Every child counts its ids from the same start, so only one can keep its own.
@@ -48,6 +50,7 @@ class Callbacks:
             return False
         changes: Members = {} if callback.id == response.id else {"id": callback.id}
         if callback.is_roots:
+            callback.child.has_roots = True
             result = wire.value(response.fields.get("result"))
             if repaired := self._repaired(callback.child, result):
                 changes["result"] = repaired
@@ -98,6 +101,7 @@ class Callbacks:
             finding = yield from Inquiry(self._desk, {}, {}).with_clues(self._desk.resolver.resolve)
             finding = child.finding or finding
         offer = self._offered[child.number] = roots.offered(finding, self._policy, self._system)
+        child.has_roots = True
         self._board.send(child.number, wire.result(id, offer))
 
     def _repaired(self, child: Child, result: object) -> Json | None:

@@ -50,7 +50,7 @@ class Calls:
         self._rounds = Rounds()
 
     def begin(self, message: Message) -> None:
-        work = self.held[message.id] = self._serve(Call(message, self._policy))
+        work = self.held[message.id] = self._serve(Call(message, self._policy, self._board.prefix))
         self._board.run(work)
 
     def cancel(self, id: Id) -> bool:
@@ -72,7 +72,8 @@ class Calls:
             self._send(call, decision, id)
         except InputRequired as asking:
             self._ask_host(call, asking.result)
-        except HereError as error:
+        except (HereError, OSError) as fault:
+            error = fault if isinstance(fault, HereError) else HereError(f"{fault}.")
             self._board.explain(f"{call.tool or call.message.method}: refused: {error.cause}")
             if call.tool is None:
                 self._board.send(HOST, wire.error(id, f"mcp-here: {error}"))
@@ -98,7 +99,8 @@ class Calls:
             # Our round would lose the child's state and the user's answers.
             self._board.send(HOST, wire.error(call.message.id, LOST))
         else:
-            self._board.send(HOST, wire.result(call.message.id, result))
+            asked = {self._board.prefix + key: r for key, r in result["inputRequests"].items()}
+            self._board.send(HOST, wire.result(call.message.id, {**result, "inputRequests": asked}))
 
     def _send(self, call: Call, decision: Decision, id: Id, own_retries: int = 0) -> None:
         child, verdict, own_responses = decision

@@ -22,6 +22,10 @@ MOST_CHILDREN = 8
 _MOST_PAGES = 1000
 
 
+class DidNotStart(HereError):
+    pass
+
+
 class Child:
     def __init__(self, number: int, site: Site, catalog: Catalog) -> None:
         self.number = number
@@ -34,6 +38,8 @@ class Child:
         self.holds: set[tuple[str, object]] = set()
         """The tasks and resource subscriptions that live in this process."""
         self.waiters = 0
+        self.has_roots: bool | None = None
+        """None unless it has asked for them."""
         self.has_served = False
         self.is_gone = False
         self.finding: Finding | None = None
@@ -77,7 +83,7 @@ class Children:
         finally:
             child.waiters -= 1
         if problem or child.is_gone:
-            raise HereError(
+            raise DidNotStart(
                 f"The server did not start in {site.directory}: {problem or 'it exited'}.",
                 "Its log is on the host's standard error. To keep one process, wrap with --single.",
             )
@@ -138,8 +144,15 @@ class Children:
                 return board.settle(child.ready, refusal or silence)
             if method == "initialize":
                 board.send(child.number, wire.notification("notifications/initialized"))
-        self._subscriptions.renew(child.number)
         yield from self.list_tools(child, meta)
+        # One that asks for roots as it starts takes a moment to apply them, and says nothing when.
+        for _ in range(0 if child.has_roots is None else 20):
+            had_roots = child.has_roots
+            yield board.pause(0.1)
+            if had_roots:
+                break
+        if not child.is_gone:
+            self._subscriptions.renew(child.number)
         board.settle(child.ready, None)
 
     def _list(self, child: Child, finished: Wait, meta: Json) -> Work[None]:

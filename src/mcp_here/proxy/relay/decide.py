@@ -9,9 +9,10 @@ from mcp_here.proxy.filling.rules import NO_PLAN, Plan
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay.board import Work
 from mcp_here.proxy.relay.call import CALLS, Call
-from mcp_here.proxy.relay.children import Child, Children
+from mcp_here.proxy.relay.children import Child, Children, DidNotStart
 from mcp_here.proxy.relay.inquiry import Desk, Inquiry
 from mcp_here.proxy.relay.judge import Judge, Verdict
+from mcp_here.proxy.relay.sites import Site
 
 
 class Decision(NamedTuple):
@@ -27,6 +28,8 @@ class Decider:
         self._desk = desk
         self._children = children
         self._judge = judge
+        self._hostile: set[Site] = set()
+        """Where the server would not start, for its lock or its relative paths."""
 
     def decide(self, call: Call) -> Work[Decision]:
         """Raises `HereError` to refuse the call."""
@@ -43,11 +46,23 @@ class Decider:
         verdict = yield from self._verdict(call, plan, inquiry)
         if not policy.follows:
             return Decision(child, verdict)
-        child = yield from children.at(verdict.site or children.current.site, call.outbound_meta)
+        child = yield from self._child(call, verdict)
         # Another project's child may have other tools.
         if call.tool is not None and (own := child.catalog.plans.get(call.tool, plan)) is not plan:
             verdict = self._judge.verdict(own, call.arguments(), inquiry.clues)
         return Decision(child, verdict)
+
+    def _child(self, call: Call, verdict: Verdict) -> Work[Child]:
+        site = verdict.site or self._children.current.site
+        if not (verdict.refuge and site in self._hostile):
+            try:
+                return (yield from self._children.at(site, call.outbound_meta))
+            except DidNotStart:
+                if verdict.refuge in (None, site):
+                    raise
+                self._hostile.add(site)
+        assert verdict.refuge
+        return (yield from self._children.at(verdict.refuge, call.outbound_meta))
 
     def _verdict(self, call: Call, plan: Plan, inquiry: Inquiry) -> Work[Verdict]:
         judge = partial(self._judge.verdict, plan, call.arguments() if plan.names else {})

@@ -14,7 +14,8 @@ Key = tuple[str, object]
 
 class Holds:
     def __init__(self) -> None:
-        self._owners: dict[Key, Child] = {}
+        self._owners: dict[Key, Child | None] = {}
+        """None for an id that two children gave to tasks of their own."""
 
     def note_start(self, call: Call, child: Child, result: Members) -> None:
         if "task" in result or "taskId" in result:
@@ -24,15 +25,21 @@ class Holds:
             key = "resource", text(wire.value(call.params.get("uri")))
         else:
             return
-        child.holds.add(key)
-        self._owners[key] = child
+        rival = self._owners.get(key, child)
+        is_contested = key[0] == "task" and rival is not child and (not rival or key in rival.holds)
+        self._owners[key] = None if is_contested else child
+        if not is_contested:
+            child.holds.add(key)
+        elif rival:
+            rival.holds.discard(key)
         if len(self._owners) > _MOST:
             oldest = next(iter(self._owners))
-            self._owners.pop(oldest).holds.discard(oldest)
+            if owner := self._owners.pop(oldest):
+                owner.holds.discard(oldest)
 
-    def owner(self, request: Message) -> Child | None:
+    def owner(self, request: Message, otherwise: Child) -> Child | None:
         """The child that a later request about a task or a subscription belongs to."""
-        return self._owners.get(_key(request))
+        return self._owners.get(_key(request), otherwise)
 
     def note_end(self, request: Message, child: Child, response: Message) -> None:
         status = obj(wire.value(response.fields.get("result"))).get("status")

@@ -28,6 +28,8 @@ class Verdict(NamedTuple):
     """None if any child will do."""
     carried: Json | None = None
     """The value for `mcp-here/project`."""
+    refuge: Site | None = None
+    """Where a call that names its project may go, if the server will not start at `site`."""
 
 
 class Judge:
@@ -57,13 +59,30 @@ class Judge:
             return self._resolver.resolve(clues._replace(argument=folder)) if folder else agent
 
         filled = fill(rules, plan, arguments, agent, target)
-        site = None
-        if follows and _says_where(plan, arguments | filled.values):
+        site = refuge = None
+        if follows and self._policy.command and self._policy.command.has_root:
+            site = self._site(target())
+        elif follows and _says_where(plan, arguments | filled.values):
             site = self._site_if_opened(target) or self._site_if_opened(lambda: agent)
+            refuge = self._sites.unwrapped()
         elif follows:
-            site = self._site(agent)
+            site = self._site_of_agent(agent)
         note = str(filled) if filled.values else ""
-        return Verdict(plan, agent, filled.values, note, site, self._carried(agent))
+        return Verdict(plan, agent, filled.values, note, site, self._carried(agent), refuge)
+
+    def _site_of_agent(self, agent: Finding) -> Site:
+        # The launch directory is as good as it was unwrapped, unless it is one of the projects.
+        is_harmless = not self._sites.was_launched_in_a_project(agent)
+        if agent.is_blank and is_harmless:
+            return self._sites.unwrapped()
+        site = self._site(agent)
+        if not is_harmless and self._sites.cannot_reach(agent.place()):
+            raise HereError(
+                f"The agent is in {agent.place().root}, but the server runs in {site.directory}, "
+                "and its command would be another program elsewhere.",
+                "If the server does not care where it runs, the user can wrap it with --single.",
+            )
+        return site
 
     def _site_if_opened(self, find: Callable[[], Finding]) -> Site | None:
         with suppress(HereError):
@@ -72,12 +91,10 @@ class Judge:
         return None
 
     def _site(self, agent: Finding) -> Site:
-        if agent.is_blank and not (self._policy.command and self._policy.command.has_root):
-            return self._sites.unwrapped()
         place = agent.place()
         if not agent.was_opened():
             raise HereError(
-                f"The agent is in {place.root}, which the user has not opened. This server works "
+                f"This call is about {place.root}, which the user has not opened. The server works "
                 "where it runs, and starting it there could run that folder's code.",
                 "Go back to the opened project, or have the user add this folder to the session "
                 "(/add-dir in Claude Code).",

@@ -18,7 +18,7 @@ from mcp_here.proxy.relay.board import HOST, Action, Board, Log
 from mcp_here.proxy.relay.call import CALLS
 from mcp_here.proxy.relay.callbacks import Callbacks
 from mcp_here.proxy.relay.calls import Calls
-from mcp_here.proxy.relay.children import Child, Children
+from mcp_here.proxy.relay.children import FIRST_CHILD, Child, Children
 from mcp_here.proxy.relay.decide import Decider
 from mcp_here.proxy.relay.flights import Flight, Flights
 from mcp_here.proxy.relay.holds import Holds, is_about_a_hold
@@ -146,8 +146,8 @@ class Relay:
             return
         if self._board.is_ours(response.id):
             self._desk.patience.note(answered=True)
-        else:
-            self._board.send(self._children.current.number, response.line)
+        elif FIRST_CHILD in self._children.by_number:  # No other's ids ever reach the host.
+            self._board.send(FIRST_CHILD, response.line)
 
     def _host_notified(self, notice: Message) -> None:
         line = outbound(notice, self._policy)
@@ -181,12 +181,14 @@ class Relay:
                         other.number, wire.request(self._board.new_id(), method, params)
                     )
         elif is_about_a_hold(method):
-            child, land = self._holds.owner(request) or child, partial(self._released, request)
+            owner, land = self._holds.owner(request, child), partial(self._released, request)
+            if owner is None or owner.is_gone:
+                reason = "mcp-here: the process that this is about has gone, or two claim it"
+                return self._board.send(HOST, wire.error(request.id, reason))
+            child = owner
         if child.is_gone:
-            reason = "mcp-here: the server process that this request is about has gone"
-            self._board.send(HOST, wire.error(request.id, reason))
-        else:
-            self._flights.launch(Flight(request.id, request.id, child, land), line)
+            return self._board.send(HOST, wire.error(request.id, "mcp-here: the server has exited"))
+        self._flights.launch(Flight(request.id, request.id, child, land), line)
 
     def _introduction(self, request: Message) -> Host:
         params = obj(wire.value(request.fields.get("params")))

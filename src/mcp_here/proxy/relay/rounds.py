@@ -15,23 +15,26 @@ _MOST = 1000
 
 class Rounds:
     def __init__(self) -> None:
-        self._awaited: dict[int, Decision | None] = {}
-        """None where two calls that were decided differently cannot be told apart."""
+        self._awaited: dict[int, list[Decision]] = {}
 
     def expect(self, call: Call, asking: Members, decision: Decision) -> None:
         key = call.retry_key(wire.value(asking.get("requestState")))
-        rival = self._awaited.get(key, decision)
-        self._awaited[key] = decision if rival and _gist(rival) == _gist(decision) else None
+        alike = self._awaited.setdefault(key, [])
+        alike.append(decision)
+        del alike[:-_MOST]
         if len(self._awaited) > _MOST:
             del self._awaited[next(iter(self._awaited))]
 
     def resume(self, retry: Call) -> Decision | None:
         key = retry.retry_key(wire.value(retry.params.get("requestState")))
-        if key not in self._awaited:
+        if not (alike := self._awaited.pop(key, None)):
             return None
-        decision = self._awaited.pop(key)
-        if decision is None or decision.child.is_gone:
+        *others, decision = alike
+        # Calls that look alike, but were decided differently, cannot be told apart.
+        if decision.child.is_gone or any(_gist(other) != _gist(decision) for other in others):
             raise HereError(LOST)
+        if others:
+            self._awaited[key] = others
         return decision
 
 

@@ -10,6 +10,7 @@ from mcp_here.errors import HereError
 from mcp_here.git import Git
 from mcp_here.project.cache import watch
 from mcp_here.project.clues import Clues
+from mcp_here.project.finding import Finding
 from mcp_here.project.places import Missing, Place
 from mcp_here.project.resolver import Resolver
 from mcp_here.project.survey import PLACE_VARIABLES
@@ -87,10 +88,24 @@ class Sites:
             return self.unwrapped()
         return self.of(place)
 
-    def _directory_for(self, place: Place) -> str:
+    def was_launched_in_a_project(self, finding: Finding) -> bool:
+        launched = self._launched()
+        places = (lead.place for lead in finding.survey.opened())
+        return bool(launched and any(place and place.same_repository(launched) for place in places))
+
+    def cannot_reach(self, place: Place) -> bool:
+        """Whether the server has to stay in the launch directory, outside this project."""
+        directory = Path(self.of(place).directory)
+        return self._policy.reach.kind == "local" and not directory.is_relative_to(place.root)
+
+    def _launched(self) -> Place | None:
         try:
-            launched = self._resolver.locator.walker.place(self._launch)
+            return self._resolver.locator.walker.place(self._launch)
         except Missing:
+            return None
+
+    def _directory_for(self, place: Place) -> str:
+        if not (launched := self._launched()):
             return str(place.root)
         is_inside = not launched.marked and launched.directory.is_relative_to(place.root)
         if launched.root == place.root or (is_inside and not place.shared):

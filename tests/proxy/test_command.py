@@ -1,0 +1,61 @@
+import os
+
+import pytest
+
+from mcp_here import HereError
+from mcp_here.proxy.command import Command
+
+
+@pytest.fixture
+def launch(tmp_path):
+    for tree in "launch", "worktree":
+        for name in "server.py", "dist/index.js", "src/main.py", "weather/pyproject.toml":
+            (tmp_path / tree / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / tree / name).touch()
+    return tmp_path / "launch"
+
+
+@pytest.mark.parametrize(
+    ("written", "moved"),
+    [
+        ("python3.12 server.py --entry src/main.py", "python3.12 @server.py --entry src/main.py"),
+        ("npx -y pkg --entry src/main.py", "npx -y pkg --entry src/main.py"),
+        ("node dist/index", "node @dist/index"),
+        ("node . src", "node @. src"),
+        ("uv run python server.py", "uv --project @ run python @server.py"),
+        ("uv run --with x tool", "uv --project @ run --with x tool"),
+        ("uv --directory weather run w.py", "uv --directory @weather run w.py"),
+        ("npm --prefix weather run mcp", "npm --prefix @weather run mcp"),
+        ("backlog mcp start --project weather", "backlog mcp start --project weather"),
+    ],
+)
+def test_only_the_servers_own_code_stays_behind(written, moved, launch):
+    words = Command(written.split(), str(launch)).words_in(str(launch.parent / "worktree"), None)
+    expected = [word.replace("@", f"{launch}{os.sep}").rstrip(os.sep) for word in moved.split()]
+    assert words == expected
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "pnpm dlx mcp-remote https://x.example",
+        "uvx --python 3.12 mcp-proxy==0.13 https://x.example",
+        "uvx fastmcp run https://x.example/mcp",
+        "sudo -u me docker run -i image",
+        "sshpass -e ssh box server",
+        "cmd /c docker.exe run -i image",
+    ],
+)
+def test_a_server_elsewhere_is_recognised_behind_any_launcher(line):
+    assert Command(line.split(), "/").is_isolated
+
+
+def test_a_path_with_a_space_needs_quotes_in_a_shells_script():
+    with pytest.raises(HereError, match="Quote"):
+        Command(["sh", "-c", "server {root}"], "/").words_in("/", "/code/a v2")
+    for words in (
+        ["sh", "-c", "server '{root}'"],
+        ["sh", "run.sh", "{root}"],
+        ["server", "-r={root}"],
+    ):
+        assert "/code/a v2" in Command(words, "/").words_in("/", "/code/a v2")[-1]
