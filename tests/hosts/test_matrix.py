@@ -1,9 +1,12 @@
 """The table in docs/finding.md. Each cell checks a filled repository, a filled path and the cwd."""
 
+import json
+
 import pytest
 from hosts.agent import ENTER_WORKTREE, HOSTS, WITH_HOOK, report, results, shell, started_in_root
 from hosts.rig import Step
 from support.command import MCP_HERE, wrapped
+from support.echo_server import tool
 
 pytestmark = pytest.mark.hosts
 
@@ -69,3 +72,13 @@ def test_claude_code_gets_the_worktrees_summary(repo):
     (summary,) = results("claude", started_in_root([*MCP_HERE, "serve"]), repo.path / "src", steps)
     assert f"Project: {repo.path}/.claude/worktrees/fix " in summary
     assert "mend it" in summary.lower()
+
+
+def test_claude_code_learns_the_tools_of_a_worktrees_server(repo):
+    tree = repo.worktree("fix")
+    tree.write({"tools.json": json.dumps([tool("echo"), tool("only_here")])})
+    steps = [shell(f"cd {tree.path}"), Step("echo"), shell("sleep 1"), Step("only_here")]
+    options = {"settings": WITH_HOOK, "env": {"ECHO_HANDSHAKE_ONLY": "1"}}
+    assert report(results("claude", wrapped(), repo.path, steps, **options)[1])["cwd"] == str(
+        tree.path
+    )

@@ -99,6 +99,14 @@ def test_nor_is_one_that_was_beside_it(server, repo, make_repo, tmp_path):
     assert running.project(roots=["/host/only/widgets"], host="claude-code").root == repo.path
 
 
+def test_nor_one_that_any_host_was_seen_in(server, repo, tmp_path):
+    running, tree = server(repo.path), repo.worktree("fix", tmp_path.resolve() / "beside")
+    assert running.project(roots=[tree.path]).branch == "fix"
+    repo.git("worktree", "remove", tree.path)
+    with pytest.raises(HereError, match="no longer exists"):
+        running.project(roots=[tree.path])
+
+
 def test_a_variable_that_is_not_a_hosts_placeholder_is_not_passed_over(server, repo):
     with pytest.raises(HereError, match="Directory does not exist"):
         server(repo.path).project("$CODE/other")

@@ -12,6 +12,8 @@ def launch(tmp_path):
         for name in "server.py", "dist/index.js", "src/main.py", "weather/pyproject.toml":
             (tmp_path / tree / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / tree / name).touch()
+    for name in ".env", "app.db":
+        (tmp_path / "launch" / name).touch()
     return tmp_path / "launch"
 
 
@@ -20,6 +22,7 @@ def launch(tmp_path):
     [
         ("python3.12 server.py --entry src/main.py", "python3.12 @server.py --entry src/main.py"),
         ("npx -y pkg --entry src/main.py", "npx -y pkg --entry src/main.py"),
+        ("server --db app.db --env-file .env", "server --db app.db --env-file @.env"),
         ("node dist/index", "node @dist/index"),
         ("node . src", "node @. src"),
         ("uv run python server.py", "uv --project @ run python @server.py"),

@@ -189,11 +189,14 @@ def test_every_call_is_answered_once_and_about_its_own_project(script, era, fold
         if result.get("isError"):
             assert killed or "busy" in str(answer)
         elif "cwd" in result:
-            project = list(map(str, folders)).index(result["cwd"])
+            directory = result["params"]["_meta"]["mcp-here/project"]["directory"]
+            project = list(map(str, folders)).index(directory)
             assert project in world.possible[id]
             world.roots_given[project] -= 1
             assert era == STATELESS or world.roots_given[project] >= 0
             filled = {} if tool in ("echo", "new") else {"owner": "acme", "repo": f"p{project}"}
+            # A call that names its project may go elsewhere if that project's child fails to start.
+            assert result["cwd"] == directory or (filled and killed)
             assert result["params"]["arguments"] == {"token": token, **filled}
     relay = world.relay
     assert [relay.is_holding_calls, relay.awaits_answers, relay.has_deadlines] == [False] * 3

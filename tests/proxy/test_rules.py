@@ -177,7 +177,7 @@ class TestFilling:
         assert list(arguments.values()) == [str(repo.path / f) for f in ("", "app", "app/lib")]
 
     @pytest.mark.parametrize(
-        ("given", "sent"), [("..", ""), ("./new", "src/new"), ("app.py", "src/app.py")]
+        ("given", "sent"), [("..", ""), ("new", "src/new"), ("app.py", "src/app.py")]
     )
     def test_a_relative_path_becomes_absolute_even_if_optional(self, given, sent, project):
         arguments = fill_arguments(

@@ -114,6 +114,8 @@ class Server:
 
     def respond(self, message):
         params = message.get("params") or {}
+        if message["method"] == "server/discover" and "ECHO_HANDSHAKE_ONLY" in os.environ:
+            return {"jsonrpc": "2.0", "id": message["id"], "error": {"code": -32601, "message": ""}}
         result = self.answer(message["method"], params)
         if META + "protocolVersion" in params.get("_meta", {}):
             result.setdefault("resultType", "complete")

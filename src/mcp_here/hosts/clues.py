@@ -45,6 +45,10 @@ class Host(NamedTuple):
         return cls(text(obj(info).get("name")) or "", declared.get("roots") is not None, has_forms)
 
     @property
+    def is_claude_code(self) -> bool:
+        return self.name == "claude-code"
+
+    @property
     def is_codex(self) -> bool:
         return self.name.startswith("codex")
 
@@ -74,7 +78,7 @@ def clues_in(meta: Mapping[str, Any], host: Host, *, local: bool = True) -> Clue
     if call and (directory := hook.recorded_directory(call)):
         told.append(Clue("hook", "hook", directory))
     roots = None if host.has_roots else "the host offers none"
-    return Clues(tuple(told), roots, host.name == "claude-code", thread)
+    return Clues(tuple(told), roots, host.is_claude_code, thread)
 
 
 def roots_in(result: object) -> tuple[Clue, ...] | str:

@@ -56,6 +56,7 @@ class Walker:
         self._system = system
         self._markers = tuple(markers)
         self._fences = tuple(fences)
+        self._worktrees: set[str] = set()
         self.place = cached_on_files(self._walk)
         """The place of an absolute path. Raises `Missing` if it is no directory."""
 
@@ -70,7 +71,9 @@ class Walker:
         raise HereError(f"{place.root} has no {needs.marker}.", needs.guidance)
 
     def is_in_project(self, missing: str) -> bool:
-        """Whether a missing directory would be inside a project that does exist."""
+        """Whether a missing directory is inside a project, or was in a worktree that we saw."""
+        if missing in self._worktrees:
+            return True
         parent = next((folder for folder in Path(missing).parents if os.path.isdir(folder)), None)
         place = parent and self.place(str(parent))
         return bool(place and place.marked and not place.shared)
@@ -85,6 +88,8 @@ class Walker:
         for folder in self._upwards(directory):
             watch(folder)  # A folder's time changes when a marker comes or goes.
             if _has(folder, [".git"]) or _is_bare(folder):
+                if os.path.isfile(folder / ".git") and len(self._worktrees) < 10_000:
+                    self._worktrees.add(path)
                 return Place(directory, root or folder, folder, True, shared)
             for nested in filter(os.path.dirname, self._markers):
                 watch(os.path.join(folder, nested))

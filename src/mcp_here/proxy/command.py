@@ -25,10 +25,12 @@ _LAUNCHERS = {
 _TAKES_VALUE = re.compile(r"--(?!yes$|no-)[\w-]+|-[uprCw]")
 _FOLDER_OPTIONS = ("--directory", "--project", "--prefix")
 _SCRIPT = re.compile(r"(?i).+\.([cm]?[jt]s|py|rb|php|sh|ps1|jar|dll|go|exs?)")
+_SETTINGS = re.compile(r"(?i)\benv\b|config|settings|credentials|secret|token|key|cert")
 _RUNS_ITS_FOLDER = re.compile(
     r"(npm|pnpm|yarn|bun) (-\S+ )*(start|run)\b|deno task\b|make\b|go run \."
     r"|(cargo|poetry|pdm|dotnet|swift) (-\S+ )*run\b(?!.*--(directory|project|manifest-path))"
 )
+_SCRIPT_NEEDS_ITS_FOLDER = r"(^|[;&] *|exec )((uv|npm) (run|start)|cd [\w.])"
 
 
 class Command:
@@ -66,7 +68,7 @@ class Command:
             # A path inside a shell's script cannot be rewritten safely.
             script = " ".join(word for word in self.words[1:] if " " in word)
             is_local = (not os.path.isabs(t) and self._is_code(t) for t in script.split())
-            return any(is_local) or bool(re.search(r"(^|[;&] *|exec )(uv|npm) (run|start)", script))
+            return any(is_local) or bool(re.search(_SCRIPT_NEEDS_ITS_FOLDER, script))
         return bool(_RUNS_ITS_FOLDER.match(line)) and not list(self._code())
 
     def words_in(self, directory: str, root: str | None) -> list[str]:
@@ -75,7 +77,7 @@ class Command:
         if directory != self._launch:
             code = set(self._code())
             words = [
-                self._anchored(word) if index in code else self._kept(word, directory)
+                self._anchored(word) if index in code else self._kept(index, directory)
                 for index, word in enumerate(words)
             ]
             # Otherwise uv would set up the user's project in place of the server's.
@@ -123,11 +125,15 @@ class Command:
         is_program = bool(os.path.dirname(word)) and os.name != "nt" and os.access(path, os.X_OK)
         return bool(is_program or _SCRIPT.fullmatch(word)) and os.path.isfile(path)
 
-    def _kept(self, word: str, directory: str) -> str:
-        """A file such as `.env` that the new directory lacks is still read from the old one."""
+    def _kept(self, index: int, directory: str) -> str:
+        """Settings that the new directory lacks are still read from the old one. Data is not."""
+        word = self.words[index]
         flag, equals, path = word.rpartition("=") if word.startswith("-") else ("", "", word)
-        looks_like_file = re.search(r"[./\\]", path) and os.path.isfile(self._anchored(path))
-        if looks_like_file and not os.path.exists(os.path.join(directory, path)):
+        is_setting = _SETTINGS.search(f"{self.words[index - 1]} {word}") and re.search(
+            r"[./]", path
+        )
+        is_missing = is_setting and not os.path.exists(os.path.join(directory, path))
+        if is_missing and os.path.isfile(self._anchored(path)):
             return flag + equals + self._anchored(path)
         return word
 

@@ -138,16 +138,17 @@ class _Source:
         return self._rules.reach.insist(path, place.root)
 
     def absolute(self, slot: Slot, given: str) -> str | None:
-        """None for what is not on this disk: that may be no path at all, such as `group/name`."""
+        """None for what may be no path at all, such as GitLab's `group/name`."""
         if _is_dot(given):
             return slot.template.render(self.field)
-        if not (given.startswith(".") or self._finding.lead):
+        may_be_name = "/" in given and given[0] != "." and "directory" not in slot.template.fields
+        if may_be_name and not self._finding.lead:
             return None
         place = self._finding.place(self._writes)
         self._used_place = True
         path = place.directory / given
         watch(path)
-        if not (given.startswith(".") or os.path.exists(path)):
+        if may_be_name and not os.path.exists(path):
             return None
         return self._rules.reach.insist(Path(os.path.realpath(path)), place.root)
 
@@ -158,4 +159,6 @@ def _is_dot(path: str) -> bool:
 
 def _is_relative(path: str) -> bool:
     """On any system, since the server's may not be ours."""
-    return not path.startswith(("/", "\\", "~")) and ":" not in path and path.isprintable()
+    return (
+        not path.startswith(("/", "\\", "~", "$", "%")) and ":" not in path and path.isprintable()
+    )

@@ -23,4 +23,9 @@ def amended(result: Members, host: Host, policy: Policy) -> Members | None:
         added["experimental"] = {**obj(capabilities.get("experimental")), CODEX_SANDBOX_KEY: {}}
     if policy.options.directory_tools and "tools" not in capabilities:
         added["tools"] = {}
+    # Claude Code moves between projects, so we may have to tell it that the tools have changed.
+    tools = added.get("tools", capabilities.get("tools"))
+    moves = policy.follows and host.is_claude_code and "protocolVersion" in result
+    if moves and isinstance(tools, dict) and not tools.get("listChanged"):
+        added["tools"] = {**tools, "listChanged": True}
     return {**result, "capabilities": {**capabilities, **added}} if added else None
