@@ -70,11 +70,13 @@ def run() -> Iterator[Row]:
             )
 
             big = {"size": 5 << 20}
-            us = interleaved(
-                5,
-                ours=partial(we.call_us, "tool0", big, 3),
-                peer=partial(they.call_us, "tool0", {**big, **REPO}, 3),
-            )
-            yield Row(
-                "`wrap` 5 MB result", "ms", us["ours"] / 1e3, PEER_NAME, us["peer"] / 1e3, 0.5
-            )
+            with Client(server) as direct:
+                us = interleaved(
+                    10,
+                    ours=partial(we.call_us, "tool0", big, 3),
+                    peer=partial(they.call_us, "tool0", big | REPO, 3),
+                    direct=partial(direct.call_us, "tool0", big | REPO, 3),
+                )
+            added = {name: (time - us["direct"]) / 1e3 for name, time in us.items()}
+            name = "`wrap` time added to a 5 MB result"
+            yield Row(name, "ms", added["ours"], PEER_NAME, added["peer"], 0.5)

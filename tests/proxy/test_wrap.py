@@ -5,7 +5,7 @@ import os
 import time
 
 import pytest
-from support.command import ECHO, wrapped
+from support.command import ECHO, record_hook, wrapped
 from support.echo_server import READS, tool
 from support.wire import HANDSHAKE, SILENT, STATELESS, Wire
 
@@ -280,3 +280,11 @@ def test_a_remembered_verdict_gives_way_to_any_change(connect, repo, home):
             )
             assert (sent.get("owner"), sent.get("title")) == (owner, title)
             time.sleep(0.03)
+
+
+def test_a_cd_into_one_of_several_clones_is_enough_to_commit_there(connect, repo, make_repo):
+    make_repo("other")
+    host, inside = connect(wrapped(), roots=[repo.path.parent]), record_hook("toolu_1", repo.path)
+    assert "Repositories inside it" in host.error("status")
+    assert host.json("commit", meta=inside)["arguments"] == {"repo_path": str(repo.path)}
+    assert host.json("create_issue", meta=inside)["arguments"] == ACME

@@ -167,6 +167,10 @@ class Finding:
         """Whether there was no clue to go on, as opposed to a good one or a wrong one."""
         return not (self.lead or self.failure)
 
+    def doubts_a_repository(self) -> bool:
+        home = self._strayed_from
+        return bool(home.place.git_root if home and home.place else self.doubts)
+
     def was_opened(self) -> bool:
         """Whether the host or the user opened this project, so that programs may start in it."""
         place = self.place()

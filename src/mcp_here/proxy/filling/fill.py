@@ -124,7 +124,9 @@ class _Source:
         if name in REPO_FIELDS:
             assert self._identity
             return REPO_FIELDS[name](self._identity.repo)
-        place = self._finding.place(self._writes)
+        # A plain folder that holds clones is no rival to one of them, for what only git has.
+        is_settled = name in ("git_root", "branch") and not self._finding.doubts_a_repository()
+        place = self._finding.place(self._writes and not is_settled)
         self._used_place = True
         if name == "branch":
             if branch := self._finding.project().branch:

@@ -24,7 +24,7 @@ _GRACE = 2.0
 _DRAIN = 5.0
 """How long, at the end, we wait on a peer that makes no progress."""
 _HASTE = 0.3
-"""Claude Code follows its second signal with SIGKILL within half a second."""
+"""How long children get after a second signal, since the host's next will be SIGKILL."""
 
 Event = int | Callable[[], None] | None
 """A signal's number, something for the main thread to do, or None just to wake it."""
