@@ -101,6 +101,53 @@ def test_only_a_signature_that_rejects_old_calls_is_a_break(path, frame, old, ne
     assert (change.split()[0], change.endswith("!")) == ("signature", breaks)
 
 
+@pytest.mark.parametrize(
+    ("path", "frame", "old", "new"),
+    [
+        ("a.py", "class A:\n  @", "def f(self, a): 0", "@staticmethod\n  def f(a): 0"),
+        ("a.py", "class A:\n  def __eq__(self, @): 0", "a", "other"),
+        ("a.py", "class A:\n  def @", "x(self): 0", "__init__(self): self.x = 0"),
+        ("a.py", "__all__ = ['g']\n@", "def f(): 0", ""),
+        ("a.py", "@", "def f(): 0", "from b import *"),
+        ("a.js", "export class A { get x() {} @ }", "", "set x(v) {}"),
+        ("a.js", "export default function @(a) { return a + b + c }", "f", "g"),
+        ("a.js", "/** @private */\n@", "exports.f = () => 1", "export function f() {}"),
+        ("a.js", "export @ function f() { return Promise.all(a) }", "", "async"),
+        ("a.ts", "@", "export type A = B", "type A = B\nexport type { A }"),
+        ("a.go", "package p\nfunc F() @ {}", "interface{}", "any"),
+        ("a.go", "package p\nfunc F() (@) {}", "int, int", "a, b int"),
+        ("a.go", "package p\nfunc F@ {}", "(a int)", "[T any](a T)"),
+        ("a.rs", "impl A { pub fn f() -> @ {} }", "A", "Self"),
+        ("a.rs", "pub fn f(a: @) {}", "&Vec<u8>", "&[u8]"),
+        ("a.rs", "pub fn f@ {}", "<T: X>(a: T)", "(a: impl X)"),
+        ("a.rs", "struct A; impl A { @ }", "pub fn f() {}", ""),
+        ("a.rs", "mod m { @ }", "pub fn f() {}", ""),
+        ("a.java", "public class A { public void f(@ a) {} }", "java.util.List", "List"),
+        ("a.java", "public class A @", "{ public void f() {} }", "extends B {}"),
+        ("a.java", "public class A { @ }", "public A() {}", ""),
+        ("a.cs", "public class A { public void F(@ a) {} }", "String", "string"),
+        ("a.hpp", "@", "void f(int a); void f(int a, int b);", "void f(int a, int b = 0);"),
+        ("a.hpp", "namespace detail { @ }", "void f();", ""),
+        ("a.h", "int f(@);", "unsigned a[]", "unsigned int *a"),
+        ("a.rb", "class A\n@\nend", "def x\nend\nprivate :x", ""),
+        ("a.rb", "class A\n@\nend", "def x=(v)\nend", "attr_writer :x"),
+        ("a.php", "<?php class A { @ }", "function f() {}", "use T;"),
+    ],
+)
+def test_a_change_that_callers_survive_is_not_a_break(path, frame, old, new):
+    head, _, tail = frame.rpartition("@")
+    found = compare({path: (head + old + tail, head + new + tail)})
+    assert found
+    assert not [change for change in found if change.endswith("!")]
+
+
+def test_a_removed_method_does_not_read_as_a_removed_class(branch):
+    branch.change(
+        {"a.py": "class A:\n  x = 1\n  def f(self): 0\n"}, {"a.py": "class A:\n  x = 1\n"}
+    )
+    assert "- Removed `def f(self)` from `A` in `a.py`" in branch.markdown()
+
+
 def test_overloads_and_namesakes_do_not_collide():
     frame = "public class A {{ public void f(int a) {{}} {} }} class B {{ void f(int a) {{ {} }} }}"
     old, new = frame.format("public void f(long a) {}", ""), frame.format("", "g();")

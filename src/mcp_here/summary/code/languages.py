@@ -22,6 +22,11 @@ class Language(NamedTuple):
     inner_paths: str = _NEVER  # Files with no public definitions, besides the usual ones.
     program: bytes = _NEVER.encode()  # What shows that a file is no library.
     export_list: bytes = _NEVER.encode()  # A statement that makes the names in its group public.
+    list_is_whole: bool = False  # Whether a file with such a list has no other public names.
+    private_list: bytes = _NEVER.encode()  # A statement that hides the names in its group.
+    private_block: bytes = _NEVER.encode()  # How a block starts that hides all that is in it.
+    default_export: bytes = _NEVER.encode()  # Its group is a name that callers never spell.
+    mixin: bytes = _NEVER.encode()  # A statement that brings in names without listing them.
     # What callers depend on, besides how many parameters there are.
     callers_use: Literal["count", "names", "types"] = "count"
     overloads: bool = False
@@ -40,6 +45,10 @@ _PYTHON = Language(
     wrappers="decorated_definition",
     public=r"\s(?!_)\w+$",
     public_member=r"\s((?!_)\w+|__\w+__)$",
+    export_list=rb"__all__\b[^=\n]{0,40}= *([\[(][^\])]*)",
+    list_is_whole=True,
+    private_block=rb"if __name__ ==",
+    mixin=rb"from \S+ import \*|def __getattr__",
     callers_use="names",
 )
 _JAVASCRIPT = Language(
@@ -57,7 +66,9 @@ _JAVASCRIPT = Language(
     ),
     "expression_statement",
     wrappers="export_statement lexical_declaration variable_declaration ambient_declaration",
-    export_list=rb"\b(?:exports(?:\.\w+)? =|export default|export =|export) (\{[^{}]*\}|[\w$]+)",
+    export_list=rb"\bexport(?:s(?:\.\w+)? =| default| =| type(?= \{))? (\{[^{}]*\}|[\w$]+)",
+    default_export=rb"(?:module\.exports =|export default) (?:async |function |class )*([\w$]*)",
+    mixin=rb"export \* from .*",
     scopes="internal_module",
     public=r"^(export|module\.exports|exports)\b",
     public_member=r"^(?!.*(\bprivate\b|#|\b_\w*$))",
@@ -75,6 +86,7 @@ _GO = Language(
     program=rb"(?m)^package main$",
     public=r"^(?!func \((\w+ )?\*?[a-z]\w*(\[.*\])?\)).*\b[A-Z]\w*$",
     public_member=r"^[A-Z]",
+    mixin=rb"\n\t\*?(?:\w+\.)?[A-Z]\w*(?=\n)",
     callers_use="types",
 )
 _RUST = Language(
@@ -92,6 +104,9 @@ _RUST = Language(
     scopes="impl_item mod_item",
     public=r"^pub\s",
     public_member=r"^pub\s",
+    inner_paths=r"(^|/)main\.rs$",
+    private_block=rb"(pub\(\w+\) )?mod ",
+    mixin=rb"pub use [\w:]+::\*",
     callers_use="types",
     overloads=True,  # One type can implement `From` many times.
 )
@@ -133,6 +148,7 @@ _C = Language(
     " namespace_definition",
     wrappers="template_declaration",
     public=_NEVER,  # The API is what the headers declare.
+    private_block=rb"namespace\s+([\w:]*(details?|internal|impl)\b|\{)",
     callers_use="types",
     masked=rb"""(?mx)
         (?<=\)\n\{) (?s:.*?) (?=^\}|\Z)                 # A function's body.
@@ -153,6 +169,8 @@ _RUBY = Language(
     scopes="module",
     public=r"^(?!private|protected)",
     public_member=r"^(?!private|protected)",
+    private_list=rb"\bprivate(?:_class_method|_constant)? (:.*)",
+    mixin=rb"\b(?:include|extend|prepend) [A-Z].*|def method_missing",
 )
 _PHP = Language(
     "php",
@@ -165,6 +183,7 @@ _PHP = Language(
     ),
     "namespace_definition compound_statement if_statement",
     public_member=r"^(?!.*\bprivate\b)",
+    mixin=rb"[ \t]use [A-Z\\].*|function __call",
 )
 
 _BY_SUFFIX = {

@@ -14,7 +14,9 @@ from mcp_here.summary.code.signatures import field, innermost, signature_of, tex
 _MAX_DEPTH = 40
 _FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
 _OVERRIDES = rb"\b(super\b|[Oo]verride\b|parent::|base\.)"
+_UNSUPPORTED = rb"@internal\b|@private\b|@api private|:nodoc:|doc\(hidden\)"
 _ACCESS = (b"public", b"protected", b"private")
+_CONSTRUCTORS = ("constructor", "initialize")
 # Nobody outside the project calls what is kept here.
 _INNER_PATHS = (
     r"(?i)(^|/)(internal|private|details?|cmd|bin|scripts?|tools|examples?|samples?|demos?"
@@ -41,6 +43,7 @@ class Symbol:
         self.is_callable = kind in ("function", "method")
         self.name = name
         self.short_name = name.rpartition(".")[2]
+        self.owner = name.rpartition(".")[0]
         self.parent = parent
         self.statement = statement  # With any decorators and `export` in front.
         self.name_node = name_node
@@ -67,26 +70,43 @@ class Symbol:
         """Whether a base class, or the language itself, would answer in this method's place."""
         if self.parent is None:
             return False
-        if self.short_name.startswith(("__", "~")) or self.short_name == "constructor":
+        if self.short_name.startswith(("__", "~")) or self.short_name in _CONSTRUCTORS:
+            return True
+        if self.signature.endswith((f" {self.parent.short_name}()", "= delete", "= default")):
             return True
         bases = re.findall(r"\w+", self.parent.signature.partition(self.parent.short_name)[2])
         inherited = {f"{base}.{self.short_name}" for base in bases}
-        return bool(inherited & self.outline.names or re.search(_OVERRIDES, self.text))
+        return bool(inherited & self.outline.named.keys() or re.search(_OVERRIDES, self.text))
 
     @cached_property
     def public(self) -> bool:
-        language, parent = self.outline.language, self.parent
-        if self.hidden or not (parent.public if parent else self.outline.offers_api):
+        outline, language, parent = self.outline, self.outline.language, self.parent
+        if self.hidden or not (parent.public if parent else outline.offers_api):
+            return False
+        if self.short_name in outline.concealed or self._is_marked_internal():
             return False
         opening = signature_of(
-            self.statement, self.definition, self.outline.parsed, self.name_node.end_byte
+            self.statement, self.definition, outline.parsed, self.name_node.end_byte
         )
         if parent is None:
-            is_listed = self.name.partition(".")[0] in self.outline.exported
-            return is_listed or bool(re.search(language.public, opening))
+            if not all(owner.public for owner in outline.named.get(self.owner, ())):
+                return False
+            is_listed = self.name.partition(".")[0] in outline.exported
+            if is_listed or (language.list_is_whole and outline.exported):
+                return is_listed
+            return bool(re.search(language.public, opening))
         if parent.kind == "interface":
             return "private" not in opening
         return bool(re.search(language.public_member, opening))
+
+    def _is_marked_internal(self) -> bool:
+        outer = self.statement.parent
+        whole = outer if outer and outer.type == "expression_statement" else self.statement
+        note, notes = whole.prev_named_sibling, [self.text.partition(b"\n")[0]]
+        while note and note.type.endswith(("comment", "attribute_item")):
+            notes.append(note.text or b"")
+            note = note.prev_named_sibling
+        return bool(re.search(_UNSUPPORTED, b"\n".join(notes)))
 
 
 class Outline:
@@ -111,22 +131,46 @@ class Outline:
 
     @cached_property
     def exported(self) -> set[str]:
-        listed = b" ".join(re.findall(self.language.export_list, self.source))
-        return set(re.findall(r"[\w$]+", listed.decode(errors="replace")))
+        return self._listed(self.language.export_list)
 
     @cached_property
-    def names(self) -> set[str]:
-        return {symbol.name for symbol in self.symbols}
+    def concealed(self) -> set[str]:
+        return self._listed(self.language.private_list)
+
+    @cached_property
+    def default_export(self) -> str | None:
+        """None if there is none, and empty if it has no name."""
+        found = re.search(self.language.default_export, self.source)
+        return found[1].decode() if found else None
+
+    @cached_property
+    def mixins(self) -> set[bytes]:
+        return set(re.findall(self.language.mixin, self.source))
+
+    @cached_property
+    def named(self) -> dict[str, list[Symbol]]:
+        """A name has several definitions if it is overloaded, or has a getter and a setter."""
+        namesakes: dict[str, list[Symbol]] = {}
+        for symbol in self.symbols:
+            namesakes.setdefault(symbol.name, []).append(symbol)
+        return namesakes
+
+    def _listed(self, pattern: bytes) -> set[str]:
+        listed = b" ".join(re.findall(pattern, self.source))
+        return set(re.findall(r"[\w$]+[?!]?", listed.decode(errors="replace")))
 
     def may_define(self, name: str) -> bool:
         """Whether the name is here in a form that we do not list: imported, aliased or unparsed."""
-        for start, end in _occurrences(name.encode(), self.source):
+        for start, end in _occurrences(name.removesuffix("=").encode(), self.source):
             node = self._root.descendant_for_byte_range(start, end)
             if node is None or "comment" in node.type:
                 continue
             if self.has_errors:  # Even a string may be code that an open quote swallowed.
                 return True
             if "string" not in node.type and not self._accounts_for(start, end):
+                return True
+            is_own = self.source.endswith((b"self.", b"this."), 0, start)
+            if is_own and self.source.startswith((b" = ", b": "), end):  # An attribute now.
                 return True
         return False
 
@@ -151,7 +195,8 @@ class Outline:
         kinds = self.language.symbols
         for node in holder.named_children if depth else ():
             if node.type in kinds:
-                symbol = self._symbol(node, scope, parent, wrapper or node, hidden)
+                is_hidden = hidden and node.type != "singleton_method"
+                symbol = self._symbol(node, scope, parent, wrapper or node, is_hidden)
                 if symbol:
                     yield symbol
                 if symbol and not symbol.is_callable:
@@ -159,7 +204,8 @@ class Outline:
                     closed = node.type == "class_specifier"
                     yield from self._walk(body, f"{symbol.name}.", symbol, None, closed, depth - 1)
             elif node.type in self._through:
-                yield from self._walk(node, scope, parent, None, hidden, depth - 1)
+                closed = hidden or self._is_private_block(node)
+                yield from self._walk(node, scope, parent, None, closed, depth - 1)
             elif node.type in self._wrappers:
                 is_list = sum(child.type in kinds for child in node.named_children) > 1
                 outer = None if is_list else wrapper or node
@@ -167,9 +213,13 @@ class Outline:
             elif node.type in self._scopes:
                 name, block = _plain_name(field(node, "name", "type")), field(node, "body")
                 if block and name != "tests":
-                    yield from self._walk(block, f"{scope}{name}.", parent, None, hidden, depth - 1)
+                    closed = hidden or self._is_private_block(node)
+                    yield from self._walk(block, f"{scope}{name}.", parent, None, closed, depth - 1)
             elif node.type in ("access_specifier", "identifier") and node.text in _ACCESS:
                 hidden = node.text == b"private"
+
+    def _is_private_block(self, node: Node) -> bool:
+        return bool(re.compile(self.language.private_block).match(self.source, node.start_byte))
 
     def _symbol(
         self, node: Node, scope: str, parent: Symbol | None, statement: Node, hidden: bool

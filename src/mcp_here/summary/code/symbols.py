@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 
+from mcp_here.summary.code.calls import still_accepts
 from mcp_here.summary.code.languages import Language
 from mcp_here.summary.code.outline import Outline, Symbol
-from mcp_here.summary.code.signatures import field, still_accepts
+from mcp_here.summary.code.signatures import field
 from mcp_here.summary.model import File, SymbolChange
 
 _MAX_RIVALS = 50  # How many additions a removal is compared with, in search of its new self.
@@ -36,7 +37,7 @@ class Comparison:
             *self._pair(lambda s: (s.outline.path, s.name)),
             *self._pair(lambda s: (s.name, _squeezed(s.signature))),
             *self._pair(lambda s: s.short_name, lambda old, new: _likeness(old, new) >= 0.5),
-            *self._pair(lambda s: (s.outline.path, s.kind, _owner(s)), _is_renamed),
+            *self._pair(lambda s: (s.outline.path, s.kind, s.owner), _is_renamed),
         ]
         found = [(new, _change(old, new)) for old, new in pairs]
         found += [(old, self._removal(old, may_be_elsewhere)) for old in self.gone]
@@ -79,9 +80,14 @@ class Comparison:
         if old.outline.has_errors and _is_garbled(old):
             return None
         unparsed = (each for each in self._after.values() if each.has_errors)
-        if any(each.may_define(name) for each in unparsed) or may_be_elsewhere(name):
+        if (
+            _may_be_inherited(old, after)
+            or any(each.may_define(name) for each in unparsed)
+            or may_be_elsewhere(name)
+        ):
             return change._replace(change="removed or moved", public=old.public)
-        return change._replace(public=old.public, breaks=old.public and not old.has_stand_in)
+        is_served = old.has_stand_in or _is_still_default(old, after) or _is_served(old, after)
+        return change._replace(public=old.public, breaks=old.public and not is_served)
 
     def _addition(self, new: Symbol) -> SymbolChange | None:
         before = self._before[new.outline.path]
@@ -96,12 +102,9 @@ def _distinct(outline: Outline) -> dict[Hashable, Symbol]:
     """Where names cannot be overloaded, the last definition stands for all of that name."""
     if outline.language.overloads:
         return {(symbol.name, symbol.text, symbol.hidden): symbol for symbol in outline.symbols}
-    namesakes: dict[str, list[Symbol]] = {}
-    for symbol in outline.symbols:
-        namesakes.setdefault(symbol.name, []).append(symbol)
-    for group in namesakes.values():
+    for group in outline.named.values():
         group[-1].text = b"".join(symbol.text for symbol in group)
-    return {(last.name, last.text, last.hidden): last for *_, last in namesakes.values()}
+    return {(last.name, last.text, last.hidden): last for *_, last in outline.named.values()}
 
 
 def _change(old: Symbol, new: Symbol) -> SymbolChange | None:
@@ -114,11 +117,11 @@ def _change(old: Symbol, new: Symbol) -> SymbolChange | None:
     if _is_garbled(old) or _is_garbled(new):
         return change if in_place else None
     if old.short_name != new.short_name:
-        aliased = new.outline.may_define(old.short_name)
+        aliased = new.outline.may_define(old.short_name) or _is_still_default(old, new.outline)
         return change._replace(change="renamed", origin=old.name, breaks=old.public and not aliased)
     if same_file and not same_name and (old.outline.has_errors or new.outline.has_errors):
         return None  # A parse error can spill a method out of its class.
-    if in_place and old.public and not new.public:
+    if in_place and old.public and not new.public and not _is_served(old, new.outline):
         return change._replace(change="signature", breaks=True)
     if same_name and _squeezed(old.signature) != _squeezed(new.signature):
         rejects = _rejects_old_calls(old, new)
@@ -131,12 +134,29 @@ def _change(old: Symbol, new: Symbol) -> SymbolChange | None:
 
 def _rejects_old_calls(old: Symbol, new: Symbol) -> bool:
     comparable = old.is_callable and new.is_callable
-    return comparable and not still_accepts(old.definition, new.definition, new.outline.language)
+    return comparable and not still_accepts(old, new) and not _is_served(old, new.outline)
+
+
+def _is_served(old: Symbol, after: Outline) -> bool:
+    """Whether a public function of the same name, an overload perhaps, takes the old calls."""
+    rivals = after.named.get(old.name, [])[:_MAX_RIVALS] if old.is_callable else []
+    return any(new.is_callable and new.public and still_accepts(old, new) for new in rivals)
+
+
+def _is_still_default(old: Symbol, after: Outline) -> bool:
+    return old.outline.default_export == old.name and after.default_export is not None
+
+
+def _may_be_inherited(old: Symbol, after: Outline) -> bool:
+    """Whether the file gained a mixin or a wildcard export, or the class a base."""
+    heirs = after.named.get(old.owner, [])
+    rebased = old.parent and any(len(heir.signature) > len(old.parent.signature) for heir in heirs)
+    return bool(rebased or after.mixins - old.outline.mixins)
 
 
 def _without_echoes(found: dict[Symbol, SymbolChange]) -> Iterator[SymbolChange]:
     """A new class says it for its methods, and a changed method says it for its class."""
-    busy = Counter((symbol.outline.path, _owner(symbol)) for symbol in found)
+    busy = Counter((symbol.outline.path, symbol.owner) for symbol in found)
     for symbol, change in sorted(found.items(), key=lambda item: not item[1].public):
         outer = found.get(symbol.parent) if symbol.parent else None
         if change.change == "modified" and busy[change.path, symbol.name]:
@@ -147,7 +167,7 @@ def _without_echoes(found: dict[Symbol, SymbolChange]) -> Iterator[SymbolChange]
 
 
 def _is_renamed(old: Symbol, new: Symbol) -> bool:
-    if len(old.words) < 3 or old.name in new.outline.names:
+    if len(old.words) < 3 or old.name in new.outline.named:
         return False
     is_long = len(old.words) >= 12
     return _likeness(old, new) >= 0.8 if is_long else old.nameless_text == new.nameless_text
@@ -164,10 +184,6 @@ def _is_garbled(symbol: Symbol) -> bool:
     return symbol.definition.has_error and any(
         child.has_error for child in symbol.definition.children if child not in parts
     )
-
-
-def _owner(symbol: Symbol) -> str:
-    return symbol.name.rpartition(".")[0]
 
 
 def _squeezed(signature: str) -> str:

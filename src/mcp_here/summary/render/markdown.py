@@ -1,10 +1,19 @@
 """A summary as Markdown, ready to paste."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Iterable, Sequence, Sized
 
 from mcp_here.summary.budget import DEFAULT_MAX_CHARS, clip, fit
 from mcp_here.summary.messages.commits import TYPES
-from mcp_here.summary.model import NOISE, Commit, Dependency, File, Reference, Span, Summary
+from mcp_here.summary.model import (
+    NOISE,
+    Commit,
+    Dependency,
+    File,
+    Reference,
+    Span,
+    Summary,
+    SymbolChange,
+)
 from mcp_here.summary.render import phrases
 from mcp_here.summary.render.escape import inline, prose
 from mcp_here.summary.render.links import issue_url
@@ -71,6 +80,11 @@ def _fitted(summary: Summary, opening: str, max_chars: int) -> str:
     return fit(lambda limit: f"{opening}{page.render(limit)}\n", page.longest, max_chars)
 
 
+def _once_each(breaks: Iterable[SymbolChange]) -> Iterable[SymbolChange]:
+    """Overloads that were renamed together would each take the same line."""
+    return {(s.path, s.name, s.origin or s.old_signature): s for s in breaks}.values()
+
+
 class _Page:
     """Sorts a summary's facts once, then writes them at whatever length is asked for."""
 
@@ -84,7 +98,7 @@ class _Page:
         self.by_owner = grouped((owner for file in summary.files for owner in file.owners), str)
         self.skipped = grouped(summary.not_inspected, summary.not_inspected.__getitem__)
         self.declared = [c for c in summary.commits if c.breaking and c.folded != "reverted"]
-        self.detected = [symbol for symbol in summary.symbols if symbol.breaks]
+        self.detected = list(_once_each(symbol for symbol in summary.symbols if symbol.breaks))
         self.symbols = grouped((s for s in summary.symbols if not s.breaks), lambda s: s.path)
         self.flags = [flag for flag in summary.flags if flag.kind != "behind"]  # See the footer.
         lists: tuple[Sized, ...] = (summary.commits, summary.files, summary.dependencies)
@@ -159,9 +173,11 @@ class _Page:
         if len(self.told) == 1 and self.told[0].headline[1:-1] in self.story.title:
             return ""
 
-        # Sorting a few commits by types that nobody declared would only shuffle their story.
+        # Sorting a few commits by types that nobody declared would only shuffle their story, and
+        # so would sorting more of them, if many end up under "Other".
         declared = sum(commit.certainty == "declared" for commit in self.told)
-        as_told = len(self.told) <= 2 or (len(self.told) <= 8 and declared < 2)
+        is_murky = 3 * len(self.by_type.get("", ())) > len(self.told)
+        as_told = len(self.told) <= (2 if declared >= 2 else 20 if is_murky else 8)
 
         def line(commit: Commit) -> str:
             has_room = len(self.told) <= min(limit, 10) and commit is not self.story.teller

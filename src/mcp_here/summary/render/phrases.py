@@ -18,6 +18,7 @@ FEW = 4  # How many names are listed within a line.
 
 _LONG_SIGNATURE = 100
 _ADDRESS = r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,99}@[A-Za-z0-9]+([.-][A-Za-z0-9]+){1,9}>"
+_NOT_PROSE = r"(?m)^( |\t|[-*|] |```)"
 _VERBS = {
     "added": "adds",
     "removed": "removes",
@@ -73,8 +74,9 @@ def commit(change: Commit, *, prefixed: bool) -> str:
 
 def reason(change: Commit) -> str:
     """The opening paragraph of a commit's body, if that is prose which can stand alone."""
-    opening = prose_of(change).partition("\n\n")[0]
-    if opening.endswith(":") or re.search(r"(?m)^( |\t|[-*] |```)", opening):
+    opening, _, rest = prose_of(change).partition("\n\n")
+    leads_on = opening.endswith(":") or (opening[-1:].isalpha() and re.match(_NOT_PROSE, rest))
+    if leads_on or re.search(_NOT_PROSE, opening):
         return ""
     opening = " ".join(opening.split())
     if len(opening) > 2 * LINE:
@@ -99,7 +101,8 @@ def detected_break(symbol: SymbolChange) -> str:
     elif symbol.change == "renamed":
         what = f"Renamed {_symbol(symbol)}"
     else:
-        what = f"Removed {_owned(symbol, symbol.old_signature)}"
+        owner = _unnamed_owner(symbol, symbol.old_signature or "")
+        what = f"Removed {literal(symbol.old_signature)}{owner and f' from {literal(owner)}'}"
     return f"{what} in {literal(symbol.path)}"
 
 
@@ -154,12 +157,19 @@ def line_counts(insertions: int, deletions: int) -> str:
 
 def _without_shared(signature: str, other: str) -> str:
     """Elides the parameters that both have, so that the difference shows."""
-    name, opening, rest = signature.partition("(")
-    parts, theirs = (re.split(r", |(?=\)[^)]*$)", text) for text in (rest, other.partition("(")[2]))
+    name, opening, rest = signature.partition(_opening(signature))
+    others = other.partition(_opening(other))[2]
+    parts, theirs = (re.split(r", |(?=\)[^)]*$)", text) for text in (rest, others))
     if sorted(parts) == sorted(theirs) and parts != theirs:  # Only the order differs.
         return signature
     kept = ("…" if part in theirs else part for part in parts[:-1])
     return name + opening + ", ".join(part for part, _ in groupby(kept)) + parts[-1]
+
+
+def _opening(signature: str) -> str:
+    """What leads into the parameters: a Go receiver or a C function pointer has brackets before."""
+    inner = re.match(r"func \([^)]*(\) \w+\()|typedef [^(]*\([^()]*(\) ?\()", signature)
+    return inner[1] or inner[2] if inner else "("
 
 
 def _symbol(symbol: SymbolChange) -> str:
@@ -176,10 +186,12 @@ def _short(name: str, path: str) -> str:
     )
 
 
-def _owned(symbol: SymbolChange, signature: str | None) -> str:
-    """A signature, after its class unless it names that itself."""
+def _owned(symbol: SymbolChange, signature: str) -> str:
+    owner = _unnamed_owner(symbol, signature)
+    return f"{literal(owner)}: {literal(signature)}" if owner else literal(signature)
+
+
+def _unnamed_owner(symbol: SymbolChange, signature: str) -> str:
+    """A member's class, unless the signature names that itself."""
     owner = "".join(symbol.name.split(".")[-2:-1])
-    is_named = f"{owner}::" in (signature or "") or f"{owner}) " in (signature or "")[:60]
-    return (
-        f"{literal(owner)}: {literal(signature)}" if owner and not is_named else literal(signature)
-    )
+    return "" if f"{owner}::" in signature or f"{owner}) " in signature[:60] else owner
