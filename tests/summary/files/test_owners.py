@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcp_here.summary.files.owners import parse_owners
+from mcp_here.summary.files.owners import parse_gitea_owners, parse_owners
 
 
 @pytest.mark.parametrize(
@@ -35,6 +35,25 @@ def test_each_gitlab_section_adds_its_owners():
     owners_of = parse_owners(text, gitlab=True)
     assert owners_of("a/docs/b.md") == ("@all", "@writers")
     assert owners_of("docs/draft.md") == ("@all",)
+
+
+def test_every_gitea_rule_that_applies_adds_its_owners():
+    owners_of = parse_gitea_owners("# all\n.*\\\\.go @go # @no\n!docs/.* @dev\n*broken @no\n")
+    assert [owners_of(path) for path in ("a/b.go", "docs/ago")] == [("@go", "@dev"), ()]
+
+
+@pytest.mark.parametrize(
+    "pattern", ["(a+)+b", ".*" * 20 + "b", "(a|a)" * 40 + "b", "a?" * 40 + "b"]
+)
+def test_a_gitea_rule_that_could_backtrack_is_skipped(pattern):
+    assert parse_gitea_owners(f"{pattern} @slow\n.* @all")("a" * 60) == ("@all",)
+
+
+def test_a_gitea_folder_selects_its_dialect(branch):
+    branch.git("remote", "set-url", "origin", "https://git.example.com/acme/app")
+    branch.start_from({".gitea/CODEOWNERS": "\ufeffsrc/.* @ada\r\n"})
+    branch.commit("Tune it", {"src/app.py": "x = 2\n"})
+    assert "Code owners: `@ada` (1 file)." in branch.markdown()
 
 
 def test_many_wildcards_do_not_backtrack():
