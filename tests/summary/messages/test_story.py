@@ -117,6 +117,12 @@ def test_a_negated_keyword_closes_nothing(branch):
     assert [issue["closes"] for issue in branch.json()["issues"]] == [False, False]
 
 
+def test_numbers_in_code_and_pasted_output_are_not_issues(branch):
+    body = "See #7, in step #2.\n\n    #0 0x55 in read\n    #1 0x56 in main\n\n```\n#3\n```\n`#4`"
+    branch.commit(f"Stop the crash\n\n{body}")
+    assert [issue["text"] for issue in branch.json()["issues"]] == ["#7"]
+
+
 PIECES = [
     "feat",
     "(a)",

@@ -50,6 +50,10 @@ def test_what_authors_mean_survives():
     )
 
 
+def test_a_table_keeps_its_rows():
+    assert prose("| a | b |\n| 1 | 2 |") == "```\n| a | b |\n| 1 | 2 |\n```"
+
+
 def test_every_borrowed_word_in_a_summary_is_inert(branch):
     trick = "<img src=x> ![a](b) @all \x1b[2J \x9b `"
     branch.git("branch", "--move", "@all<b>`")

@@ -11,6 +11,7 @@ _ORDER = {role: rank for rank, role in enumerate(get_args(Role))}
 _LINES_A_MINUTE = {"source": 8, "migration": 8, "test": 20, "docs": 30, "asset": 500}
 _OTHER_LINES_A_MINUTE = 15
 _MINUTES_A_FILE = 0.5
+_TEST_DATA = (".json", ".jsonl", ".xml", ".html", ".svg", ".csv", ".txt", ".golden", ".out", ".log")
 
 
 def in_review_order(files: Sequence[File], urgent: Container[str] = ()) -> list[File]:
@@ -20,8 +21,7 @@ def in_review_order(files: Sequence[File], urgent: Container[str] = ()) -> list[
 
 def review_minutes(files: Sequence[File]) -> int:
     minutes = sum(
-        min(_MINUTES_A_FILE, (1 + file.churn) / 20)
-        + _effort(file) / _LINES_A_MINUTE.get(file.role, _OTHER_LINES_A_MINUTE)
+        min(_MINUTES_A_FILE, (1 + file.churn) / 20) + _effort(file) / _lines_a_minute(file)
         for file in files
         if file.role not in NOISE
     )
@@ -55,6 +55,11 @@ def raise_flags(
         ("behind", f"{behind:,} commit{'s' * (behind != 1)} behind", [span.base] * bool(behind)),
     )
     return [Flag(kind, message, tuple(found)) for kind, message, found in candidates if found]
+
+
+def _lines_a_minute(file: File) -> int:
+    is_recorded = file.role == "test" and file.path.endswith(_TEST_DATA)
+    return _LINES_A_MINUTE.get("asset" if is_recorded else file.role, _OTHER_LINES_A_MINUTE)
 
 
 def _effort(file: File) -> float:

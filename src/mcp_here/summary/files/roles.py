@@ -30,7 +30,7 @@ _NAMES = _table(
     build="pyproject.toml setup.py setup.cfg manifest.in pipfile tox.ini noxfile.py package.json"
     " pnpm-workspace.yaml cargo.toml build.rs go.mod go.work gemfile rakefile composer.json"
     " pom.xml gradle.properties makefile gnumakefile justfile cmakelists.txt meson.build"
-    " configure.ac makefile.am dockerfile containerfile build.bazel module.bazel",
+    " meson_options.txt configure.ac makefile.am dockerfile containerfile build.bazel module.bazel",
     docs="readme changelog changes history news license licence copying notice authors"
     " contributors contributing",
     config="codeowners",
@@ -88,7 +88,7 @@ def role_of(path: str) -> Role:
 @lru_cache(maxsize=1 << 12)
 def _role_of_folder(folder: str) -> Role | None:
     parts = folder.lower().split("/")
-    if f"{folder}/".startswith(_CI_FOLDERS):
+    if f"{folder}/".startswith(("ci/", *_CI_FOLDERS)):
         return "ci"
     if parts[0] == "deps":
         return "vendored"

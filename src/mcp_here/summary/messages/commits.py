@@ -67,7 +67,8 @@ def understand(entries: Sequence[LogEntry]) -> list[Commit]:
 
 
 def is_vague(headline: str) -> bool:
-    return all(word.strip(".,:!") in _TIDYING for word in headline.lower().split())
+    words = headline.lower().split()
+    return words[-2:] == ["automatic", "fixes"] or all(w.strip(".,:!") in _TIDYING for w in words)
 
 
 def _read(entry: LogEntry) -> Commit:

@@ -16,11 +16,21 @@ _SIDE_WORK = {"docs", "test", "ci", "style", "chore", "build"}
 _BRANCH_KINDS = {"feat", "feature", "fix", "bugfix", "hotfix", "chore", "docs", "patch", "issue"}
 _TICKET = r"[A-Z][A-Z0-9]{1,9}-\d+\b"
 _NOT_TICKETS = ("UTF-", "SHA-", "ISO-", "RFC-", "CVE-", "PEP-", "AES-", "TLS-", "HTTP-")
-_ISSUE = r"(?:[\w.-]{1,99}/[\w./-]{1,99})?#\d+\b|https://[\w./-]{1,200}/issues/\d+\b|GH-\d+\b"
+_ISSUE = r"(?:[\w.-]{1,99}/[\w./-]{1,99})?#[1-9]\d*\b|https://[\w./-]{1,200}/issues/\d+\b|GH-\d+\b"
 _CLOSING = r"(?i:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing))"
 _MENTION = rf"(?i:(not|n't|partially|partly) +)?(?<![\w&/])({_CLOSING}:? +)?({_ISSUE})"
+_MARKS = ("#", "/issues/", "GH-")
+# Where `#1` is no issue: in code, pasted output or a stack's frames, and as a colour or a count.
+_QUOTED = (
+    r"(?ms)^```.*?(^```|\Z)|`[^`\n]+`|^(\t| {4})(?! *([-*] |(?i:clos|fix|resolv)))[^\n]*"
+    r"|^ *#\d+ +(0x|/|[\w:]+\()[^\n]*"
+    r"|\b(?i:colou?r:?|step|case|option|attempt|item|argument|parameter) #\d+"
+)
 _RELATING = r"(?i:refs?|references?|see|related(?:[ -]to)?|issue|jira)"
-_TRAILER = r"(?i)([\w-]+-(by|to|id)|cc|BREAKING[ -]CHANGES?): |\(cherry picked from|# Conflicts:"
+_TRAILER = (
+    r"(?i)([\w-]+-(by|to|id)|git-subtree-\w+|cc|BREAKING[ -]CHANGES?): "
+    r"|\(cherry picked from|# Conflicts:"
+)
 
 
 def tell(
@@ -149,8 +159,11 @@ def _ticket(branch: str | None) -> str | None:
 def _references(commits: Sequence[Commit], branch: str | None) -> list[Reference]:
     closes: dict[str, bool] = {}
     for commit in commits:
-        for line in f"{commit.subject}\n{commit.body}".split("\n"):
-            if "#" in line or "/issues/" in line or "GH-" in line:
+        message = f"{commit.subject}\n{commit.body}"
+        if not any(mark in message for mark in _MARKS):
+            continue
+        for line in re.sub(_QUOTED, "", message).split("\n"):
+            if any(mark in line for mark in _MARKS):
                 for doubt, verb, issue in re.findall(_MENTION, line):
                     closes[issue] = closes.get(issue, False) or bool(verb and not doubt)
     if ticket := _ticket(branch):

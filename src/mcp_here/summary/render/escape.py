@@ -64,6 +64,10 @@ def _blocks(lines: list[str]) -> Iterator[str]:
             while end < len(lines) and (lines[end].startswith("  ") or not lines[end]):
                 end += 1
             yield _fenced(lines[start:end])
+        elif line.startswith("|") and line.rstrip().endswith("|"):  # A table keeps its columns.
+            while end < len(lines) and lines[end].startswith("|"):
+                end += 1
+            yield _fenced(lines[start:end])
         elif line.strip():
             while end < len(lines) and lines[end].strip() and "```" not in lines[end][:7]:
                 end += 1
