@@ -13,6 +13,8 @@ from mcp_here.summary.files.roles import role_of
 Points = Mapping[str, float]
 
 _CLEAR_LEAD = 2  # A type that wins by less is only a guess.
+# In a tie, the earlier wins.
+_TYPES = ("chore", "style", "revert", "docs", "test", "fix", "feat", "refactor", "perf")
 
 _VERBS: list[tuple[Points, str]] = [
     ({"feat": 3.5, "docs": 2.5, "test": 1.5, "chore": 1}, "add adds added adding create"),
@@ -21,7 +23,7 @@ _VERBS: list[tuple[Points, str]] = [
         {"feat": 2.5, "fix": 0.5},
         "allow export enable accept extend deprecate show display print warn",
     ),
-    ({"feat": 1}, "make"),
+    ({"feat": 1.5}, "make track include"),
     ({"fix": 3, "docs": 3, "chore": 2, "test": 2}, "fix fixes fixed fixing correct"),
     ({"fix": 3}, "prevent handle ensure don't preserve restore resolve respect keep stop guard"),
     ({"fix": 3}, "properly correctly reject escape harden repair workaround honor catch"),
@@ -58,11 +60,12 @@ _WORDS: list[tuple[Points, str]] = [
     ({"docs": 4.5, "chore": 1}, "jsdoc javadoc godoc rustdoc"),
     ({"docs": 4, "chore": 3}, "typo typos comment comments spelling grammar wording"),
     ({"docs": 3, "chore": 1}, "example examples"),
-    ({"docs": 2}, "section link links guide about page note"),
+    ({"docs": 2}, "section link links guide about page note reference instructions"),
     ({"test": 4, "chore": 1}, "test tests flaky coverage benchmark benchmarks"),
     ({"chore": 3.5, "refactor": 3}, "lint lints linter linting clippy mypy ruff pylint"),
-    ({"chore": 3.5}, "prettier formatting gofmt rustfmt deps dependencies ci"),
-    ({"chore": 1.5, "docs": -1}, "script scripts release version generated license"),
+    ({"chore": 3.5}, "prettier formatting gofmt rustfmt deps dependencies ci workflow eslint"),
+    ({"chore": 1.5, "docs": -1}, "script scripts release generated license"),
+    ({"chore": 2, "docs": 1}, "version"),
 ]
 # What else a commit touches, when it touches source and when it does not.
 _BESIDE_SOURCE: dict[str, Points] = {
@@ -81,7 +84,7 @@ _WITHOUT_SOURCE: dict[str, Points] = {
     "example": {"docs": 4},
     "build": {"chore": 2.5},
     "ci": {"chore": 4},
-    "config": {"chore": 1},
+    "config": {"chore": 2},
 }
 _SIDE_FOLDERS = {
     **dict.fromkeys(("example", "examples", "samples", "demo", "demos"), "example"),
@@ -99,11 +102,11 @@ _ROW_OF_WORD = {word: row for row, (_, words) in enumerate(_WORDS) for word in w
 def infer_type(headline: str, body: str, touched: Mapping[str, str]) -> tuple[str, bool]:
     """The likeliest type, and whether the evidence for it is clear."""
     purposes = {_purpose(path) for path in touched}
-    scores: dict[str, float] = {"fix": 0, "chore": 0}
+    scores: dict[str, float] = dict.fromkeys(_TYPES, 0)
     for points in (*_from_words(headline.lower(), body), *_from_files(touched, purposes)):
         for kind, amount in points.items():
-            scores[kind] = scores.get(kind, 0) + amount
-    best, second = sorted(scores, key=lambda kind: (scores[kind], kind), reverse=True)[:2]
+            scores[kind] += amount
+    best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
     clear = scores[best] - scores[second] >= _CLEAR_LEAD
     return purposes.pop() if best == "chore" and purposes in ({"ci"}, {"build"}) else best, clear
 
@@ -130,7 +133,7 @@ def _from_files(touched: Mapping[str, str], purposes: set[str]) -> Iterator[Poin
     source = [status for path, status in touched.items() if _purpose(path) == "source"]
     yield {"fix": 2.5, "feat": 1, "refactor": 1, "chore": 0.3, "test": -0.5, "docs": -0.5}
     if len(source) > 3:
-        yield {"feat": 1.2, "refactor": 1.3, "chore": 0.5}
+        yield {"feat": 1.2, "refactor": 1.3, "chore": 0.5, "fix": -0.5}
     if "A" in source:
         yield {"feat": 1.3, "refactor": 0.7}
     if "D" in source:
