@@ -4,7 +4,7 @@ import json
 from collections import Counter, defaultdict, deque
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from support.echo_server import TOOLS
 from support.wire import HANDSHAKE, META, STATELESS
@@ -159,6 +159,14 @@ def folders(tmp_path):
     return folders
 
 
+# The child that a call first asks for its tools dies, and the next has just changed its list.
+@example(
+    script=[
+        *(("call", 0, "echo"), ("settle", 0, None), ("call", 1, "echo"), ("settle", 0, None)),
+        *(("change", 0, None), ("change", 1, None), ("settle", 0, None)),
+        *(("call", 0, "list_issues"), ("kill", 1, None)),
+    ]
+)
 @given(script=st.lists(events, min_size=20, max_size=80))
 def test_every_call_is_answered_once_and_about_its_own_project(script, era, folders):
     world, killed = World(folders, era), False

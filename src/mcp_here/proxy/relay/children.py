@@ -163,7 +163,10 @@ class Children:
         for _ in range(_MOST_PAGES):
             if child.is_gone:
                 break
+            known = child.catalog.plans
             reply = yield self._board.ask(child.number, "tools/list", params, CHILD_SECONDS)
+            if child.catalog.plans is not known and params.pop("cursor", None):
+                continue  # The list changed between two pages.
             if not (page := reply and reply.part("result")):
                 break
             child.catalog.learn(page)

@@ -33,12 +33,8 @@ class Decider:
 
     def decide(self, call: Call) -> Work[Decision]:
         """Raises `HereError` to refuse the call."""
-        policy, children, plan = self._policy, self._children, NO_PLAN
-        child = children.current
-        if call.tool is not None:
-            if call.tool not in child.catalog.plans:
-                yield from children.list_tools(child, call.outbound_meta)
-            plan = child.catalog.plans.get(call.tool, NO_PLAN)
+        policy, child = self._policy, self._children.current
+        plan = child.catalog.plans.get(call.tool or "") or (yield from self._plan(child, call))
         if policy.reach.kind == "remote" and not (plan.names or policy.options.roots):
             return Decision(child, Verdict(plan))
 
@@ -46,11 +42,18 @@ class Decider:
         verdict = yield from self._verdict(call, plan, inquiry)
         if not policy.follows:
             return Decision(child, verdict)
-        child = yield from self._child(call, verdict)
+        asked, child = child, (yield from self._child(call, verdict))
         # Another project's child may have other tools.
-        if call.tool is not None and (own := child.catalog.plans.get(call.tool, plan)) is not plan:
+        if child is not asked and (own := (yield from self._plan(child, call))) is not NO_PLAN:
             verdict = self._judge.verdict(own, call.arguments(), inquiry.clues)
         return Decision(child, verdict)
+
+    def _plan(self, child: Child, call: Call) -> Work[Plan]:
+        if call.tool is None:
+            return NO_PLAN
+        if call.tool not in child.catalog.plans:
+            yield from self._children.list_tools(child, call.outbound_meta)
+        return child.catalog.plans.get(call.tool, NO_PLAN)
 
     def _child(self, call: Call, verdict: Verdict) -> Work[Child]:
         site = verdict.site or self._children.current.site
