@@ -47,7 +47,8 @@ def run() -> Iterator[Row]:
             if name == "SDK":
                 servers["serve"] = [MCP_HERE, "serve"]
             starts = {key: partial(start_ms, argv, cwd=folder) for key, argv in servers.items()}
-            ms = interleaved(15, **starts)
+            # Starts vary by more than the difference sought, and only ever upwards.
+            ms = interleaved(20, min, **starts)
             limit = 1 + 30 / ms["hello"]
             yield Row(
                 f"library start, {name}", "ms", ms["library"], "hello server", ms["hello"], limit

@@ -53,13 +53,17 @@ class Row:
         return f"| {' | '.join(cells)} |"
 
 
-def interleaved(rounds: int, **contenders: Callable[[], float]) -> dict[str, float]:
+def interleaved(
+    rounds: int,
+    pick: Callable[[list[float]], float] = statistics.median,
+    **contenders: Callable[[], float],
+) -> dict[str, float]:
     """Each contender's median, taking turns so that a busy machine slows them all alike."""
     samples: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(1 + rounds):
         for name, sample in contenders.items():
             samples[name].append(sample())
-    return {name: statistics.median(values[1:]) for name, values in samples.items()}
+    return {name: pick(values[1:]) for name, values in samples.items()}
 
 
 def milliseconds(action: Callable[[], object]) -> float:
