@@ -11,3 +11,8 @@ class HereError(Exception):
 
     def __str__(self) -> str:
         return f"{self.cause}\n{self.fix}" if self.fix else self.cause
+
+
+def first_of(error: BaseException) -> BaseException:
+    """The first exception in a group, however deeply task groups have nested it."""
+    return first_of(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

@@ -10,9 +10,7 @@ from mcp_here.project.identity import REPO_VARIABLES
 from mcp_here.project.model import Project, Repo
 from mcp_here.project.places import Requirement
 from mcp_here.project.resolver import Resolver
-from mcp_here.project.settings import Settings, several
-
-StrPath = str | os.PathLike[str]
+from mcp_here.project.settings import Settings, StrPath, several
 
 
 def find_project(

@@ -81,6 +81,11 @@ def clues_in(meta: Mapping[str, Any], host: Host, *, local: bool = True) -> Clue
     return Clues(tuple(told), roots, host.is_claude_code, thread)
 
 
+def asking_for_codex_directory(capabilities: Json) -> Json:
+    """The change to a server's capabilities that has Codex send its directory."""
+    return {"experimental": {**obj(capabilities.get("experimental")), CODEX_SANDBOX_KEY: {}}}
+
+
 def roots_in(result: object) -> tuple[Clue, ...] | str:
     """The clues in a `roots/list` result, or why there are none."""
     roots = obj(result).get("roots")

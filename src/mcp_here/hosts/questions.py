@@ -10,6 +10,8 @@ ROOTS_KEY = "mcp-here/roots"
 QUESTION_KEY = "mcp-here/question"
 ROOTS_REQUEST: Json = {"method": "roots/list"}
 MOST_OPTIONS = 100
+CALLS = frozenset({"tools/call", "prompts/get", "resources/read"})
+"""The methods that can be answered with `input_required`."""
 
 
 class Patience:

@@ -34,8 +34,7 @@ _OVERRIDES = frozenset({"repo_path", "cwd", "owner", "repo"})
 async def project(
     call: Call, tool: Invocation, optional: bool = False, needs: Requirement | None = None
 ) -> Project | None:
-    if not _OVERRIDES.isdisjoint(tool.arguments):
-        await _overrides(call, tool)
+    await _overrides(call, tool)
     found = await _find(call, optional, Finding.project, False, needs, call.here.forge)
     if found is None:
         return None
@@ -47,7 +46,7 @@ async def project(
 
 async def repo(call: Call, tool: Invocation, optional: bool = False) -> Repo | None:
     forge = call.here.forge
-    given = {} if _OVERRIDES.isdisjoint(tool.arguments) else await _overrides(call, tool)
+    given = await _overrides(call, tool)
     owner, name = given.get("owner", ""), given.get("repo", "")
     if (owner and name) or "/" in name:
         return _named(forge or await _current_forge(call), owner, name)
@@ -62,6 +61,8 @@ async def repo(call: Call, tool: Invocation, optional: bool = False) -> Repo | N
 
 async def _overrides(call: Call, tool: Invocation) -> dict[str, str]:
     """The caller's own word on the project, where the tool declares a parameter for it."""
+    if _OVERRIDES.isdisjoint(tool.arguments):
+        return {}
     declared = _OVERRIDES.intersection((await tool.describe()).parameters)
     values = {name: str(tool.arguments.get(name) or "") for name in declared}
     given = {name: value for name, value in values.items() if not is_unset(value)}

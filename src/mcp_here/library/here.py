@@ -10,11 +10,10 @@ from mcp.server.context import ServerRequestContext
 from mcp_here.hosts.questions import Patience
 from mcp_here.project.model import Repo
 from mcp_here.project.resolver import Resolver
-from mcp_here.project.settings import Settings, several
+from mcp_here.project.settings import Settings, StrPath, several
 from mcp_here.project.urls import forge_host
 
 Request = ServerRequestContext[Any, Any]
-StrPath = str | os.PathLike[str]
 OwnSource = Callable[[Request | None], StrPath | Repo | None]
 
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from mcp.server.context import CallNext, HandlerResult
 
-from mcp_here.hosts.clues import CLIENT_KEY, CODEX_SANDBOX_KEY, Host, Json, obj, text
-from mcp_here.hosts.questions import QUESTION_KEY, ROOTS_KEY, our_answers
+from mcp_here.errors import first_of
+from mcp_here.hosts.clues import CLIENT_KEY, Host, Json, asking_for_codex_directory, obj, text
+from mcp_here.hosts.questions import CALLS, QUESTION_KEY, ROOTS_KEY, our_answers
 from mcp_here.library.call import InputRequired
 from mcp_here.library.here import Here, Request
 
-_CALLS = frozenset({"tools/call", "prompts/get", "resources/read"})
 _GREETINGS = frozenset({"initialize", "server/discover"})
 _STATE_PREFIX = "mcp-here:"
 _SDK_ROOTS_PREFIX = "mcp_here.sdk:"
@@ -40,16 +40,14 @@ class Middleware:
     async def __call__(self, ctx: Request, call_next: CallNext) -> HandlerResult:
         if ctx.method in _GREETINGS:
             return _ask_codex_for_its_directory(ctx, await call_next(ctx))
-        if ctx.method not in _CALLS:
+        if ctx.method not in CALLS:
             return await call_next(ctx)
         ctx, answers = take_answers(ctx)
         token = current.set(Visit(self.here, ctx, answers))
         try:
             result = await call_next(ctx)
         except* InputRequired as group:
-            first: BaseException = group
-            while isinstance(first, BaseExceptionGroup):
-                first = first.exceptions[0]
+            first = first_of(group)
             assert isinstance(first, InputRequired)
             result, answers = first.result, {}
         finally:
@@ -92,6 +90,5 @@ def _ask_codex_for_its_directory(request: Request, result: HandlerResult) -> Han
     info = params.get("clientInfo") or obj(params.get("_meta")).get(CLIENT_KEY)
     if request.request is None and Host.described(info, None).is_codex and isinstance(result, dict):
         capabilities = obj(result.get("capabilities"))
-        experimental = {**obj(capabilities.get("experimental")), CODEX_SANDBOX_KEY: {}}
-        return {**result, "capabilities": {**capabilities, "experimental": experimental}}
+        return {**result, "capabilities": capabilities | asking_for_codex_directory(capabilities)}
     return result

@@ -8,11 +8,10 @@ from mcp_here.project.clues import Clue
 from mcp_here.project.faf import FILE_NAME, repository_in_faf
 from mcp_here.project.model import Repo
 from mcp_here.project.places import Place
-from mcp_here.project.remotes import Remote, remotes_of
+from mcp_here.project.remotes import USUAL_REMOTES, Remote, rank_of, remotes_of
 from mcp_here.project.spelling import is_unset
 from mcp_here.project.urls import DEFAULT_FORGE, forge_host, repo_named
 
-_REMOTE_RANKS = {"upstream": 0, "github": 1, "gitlab": 1, "origin": 2}
 # These belong to one forge's own tool, so they say nothing to a server for another forge.
 _FORGE_VARIABLES = {
     "GH_REPO": ("GH_HOST", DEFAULT_FORGE),
@@ -91,10 +90,10 @@ def on_disk(place: Place, forge: str | None) -> Identity:
 def among(remotes: Sequence[Remote], forge: str | None, on_disk: bool = False) -> Identity | None:
     """The best of a repository's remotes."""
     remotes = [remote for remote in remotes if forge in (None, remote.repo.host)]
-    remotes.sort(key=lambda remote: _REMOTE_RANKS.get(remote.name, len(_REMOTE_RANKS)))
+    remotes.sort(key=lambda remote: rank_of(remote.name))
     if default := next((remote for remote in remotes if remote.is_default), None):
         return Identity(default.repo, f"remote {default.name}, set as the default", (), on_disk)
-    contenders = [remote for remote in remotes if remote.name in _REMOTE_RANKS] or remotes
+    contenders = [remote for remote in remotes if remote.name in USUAL_REMOTES] or remotes
     repos = _distinct(remote.repo for remote in contenders)
     if not repos:
         return None

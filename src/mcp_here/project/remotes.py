@@ -14,6 +14,8 @@ from mcp_here.project.checkout import GIT_TIME_LIMIT, checkout_at, head_files
 from mcp_here.project.model import Repo
 from mcp_here.project.urls import KNOWN_FORGES, forge_host, repo_at, repo_named, ssh_host
 
+USUAL_REMOTES = {"upstream": 0, "github": 1, "gitlab": 1, "origin": 2}
+
 _FETCH_URL = re.compile(r"^(\S+)\t(.*) \(fetch\)", re.MULTILINE)
 _RESOLVED = re.compile(r"remote\.(.+)\.(?:gh-resolved|glab-resolved(?:-base)?)")
 _INCLUDE = re.compile(r"include(?:if\.(.*))?\.path")
@@ -34,6 +36,11 @@ class Remote(NamedTuple):
         if forge and forge == self.alias:
             return self._replace(repo=replace(self.repo, host=forge))
         return self
+
+
+def rank_of(remote: str | None) -> int:
+    """The lower, the likelier that a remote of this name is the repository that counts."""
+    return USUAL_REMOTES.get(remote or "", len(USUAL_REMOTES))
 
 
 @cached_on_files

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
+StrPath = str | os.PathLike[str]
 
 
 class Settings(NamedTuple):

@@ -9,9 +9,10 @@ from typing import Any
 
 from mcp_here.errors import HereError
 from mcp_here.files import write_atomically
-from mcp_here.hosts.config.changes import Keys, value_at
+from mcp_here.hosts.config.changes import Keys
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.config.table import Host
+from mcp_here.nested import dig
 from mcp_here.setup.masking import masked
 
 
@@ -33,7 +34,7 @@ class Change:
         yield f"--- {name if self.before.content is not None else '(no file)'}"
         yield f"+++ {name if self.after.content is not None else '(no file)'}"
         for keys in self.touched:
-            old, new = (_settings(value_at(f.data, keys)) for f in (self.before, self.after))
+            old, new = (_settings(dig(f.data, *keys)) for f in (self.before, self.after))
             if old != new:
                 yield f"@@ {' > '.join(keys)} @@"
                 yield from (f"-{_line(*setting)}" for setting in old if setting not in new)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from mcp_here.hosts.config.changes import Table, value_at
+from mcp_here.hosts.config.changes import Table
+from mcp_here.nested import dig
 from mcp_here.setup.launcher import Invocation
 
 KEYS = ("hooks", "PreToolUse")
@@ -14,14 +15,14 @@ MATCHER = "mcp__.*"
 
 def installed_hook(settings: Table) -> str | None:
     """The shell command of our hook, if it is there."""
-    groups = value_at(settings, KEYS)
+    groups = dig(settings, *KEYS)
     hooks = (hook for group in _listed(groups) for hook in _hooks(group))
     return next((hook["command"] for hook in hooks if _is_ours(hook)), None)
 
 
 def sees_mcp_calls(settings: Table) -> bool:
     """Whether our hook is in a group whose matcher lets some MCP tools through."""
-    groups = (g for g in _listed(value_at(settings, KEYS)) if any(map(_is_ours, _hooks(g))))
+    groups = (g for g in _listed(dig(settings, *KEYS)) if any(map(_is_ours, _hooks(g))))
     matchers = (str(group.get("matcher") or "*") for group in groups)
     return any(matcher in ("*", ".*") or "mcp" in matcher for matcher in matchers)
 
@@ -34,7 +35,7 @@ def hook_command(program: str) -> str:
 
 def with_hook(settings: Table, command: str | None) -> list[Any]:
     """The list at `KEYS`, with our hook running `command`, or without our hook."""
-    groups = _listed(value_at(settings, KEYS))
+    groups = _listed(dig(settings, *KEYS))
     if command and not installed_hook(settings):
         return [*groups, {"matcher": MATCHER, "hooks": [{"type": "command", "command": command}]}]
     return list(_replaced(groups, command))
@@ -61,11 +62,11 @@ def _replaced(groups: list[Any], command: str | None) -> Iterator[Any]:
 
 
 def _is_ours(hook: Any) -> bool:
-    return invocation_in(value_at(hook, ("command",))) is not None
+    return invocation_in(dig(hook, "command")) is not None
 
 
 def _hooks(group: Any) -> list[Any]:
-    return _listed(value_at(group, ("hooks",)))
+    return _listed(dig(group, "hooks"))
 
 
 def _listed(value: Any) -> list[Any]:

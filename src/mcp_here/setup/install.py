@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from mcp_here.hosts.config.changes import Keys, value_at, with_value
+from mcp_here.hosts.config.changes import Keys, with_value
 from mcp_here.hosts.config.entries import Entry, entries
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.config.table import Host
+from mcp_here.nested import dig
 from mcp_here.setup import hooks, record
 from mcp_here.setup.change import Change
 from mcp_here.setup.launcher import Invocation
@@ -46,7 +47,7 @@ class Planner:
                 yield entry.keys, wrapped(entry, self.program)
         if not serving:
             keys = (host.key, SERVER_NAME)
-            if value_at(file.data, keys) is not None:
+            if dig(file.data, *keys) is not None:
                 raise file.fault(f"{' > '.join(keys)}: another server has our name")
             yield keys, local_entry(host, [self.program, "serve"])
 
@@ -86,7 +87,7 @@ def _change(host: Host, file: ConfigFile, edits: Edits) -> Change:
 
 
 def _expect(file: ConfigFile, keys: Keys, kind: type) -> None:
-    if not isinstance(value_at(file.data, keys) or kind(), kind):
+    if not isinstance(dig(file.data, *keys) or kind(), kind):
         raise file.fault(
             f"{' > '.join(keys)}: expected {'a list' if kind is list else 'an object'}"
         )

@@ -12,9 +12,10 @@ import anyio
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
-from mcp_here.errors import HereError
-from mcp_here.hosts.config.changes import Table, value_at
+from mcp_here.errors import HereError, first_of
+from mcp_here.hosts.config.changes import Table
 from mcp_here.hosts.config.entries import Entry
+from mcp_here.nested import dig
 from mcp_here.project.clues import Clues
 from mcp_here.project.finding import Finding
 from mcp_here.project.resolver import Resolver
@@ -76,7 +77,7 @@ def _parameters(tool: Table, rules: Rules, finding: Finding) -> Iterator[Paramet
             yield from (Parameter(name, *pair, origin) for pair in filled.values.items())
     for parameter, reason in plan.passed_over.items():
         yield Parameter(name, parameter, None, reason)
-    for parameter in value_at(tool, ("inputSchema", "required")) or ():
+    for parameter in dig(tool, "inputSchema", "required") or ():
         if parameter not in plan.names:
             yield Parameter(name, parameter, None, "not known to mean the project; see --fill")
 
@@ -97,7 +98,7 @@ def _ask(entry: Entry, arguments: Sequence[str]) -> tuple[str, list[Table]]:
         except* TimeoutError:
             failure = f"It did not answer within {TIME_LIMIT} seconds."
         except* (MCPError, OSError, ValueError) as errors:
-            failure = f"It did not list its tools: {_first(errors)}"
+            failure = f"It did not list its tools: {first_of(errors)}"
         log.seek(0)
         said = " ".join(log.read().splitlines()[-3:])
     cause = f"{failure} It last said: {said}" if said else failure
@@ -115,10 +116,6 @@ async def _list_tools(server: StdioServerParameters, log: TextIO) -> tuple[str, 
                 tools += [tool.model_dump(by_alias=True) for tool in page.tools]
                 if not (cursor := page.next_cursor):
                     return client.server_info.name if client.server_info else "", tools
-
-
-def _first(error: BaseException) -> BaseException:
-    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
 def _without_secrets(text: str, entry: Entry) -> str:

@@ -4,10 +4,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from mcp_here.hosts.config.changes import Keys, Table, value_at, with_value
+from mcp_here.hosts.config.changes import Keys, Table, with_value
 from mcp_here.hosts.config.entries import Entry
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.config.table import Host
+from mcp_here.nested import dig
 from mcp_here.setup import hooks
 from mcp_here.setup.change import Change, remove
 from mcp_here.setup.launcher import Invocation
@@ -45,7 +46,7 @@ def without_our_edits(host: Host, record: Record, current: ConfigFile) -> Config
     data = current.data
     for keys in record.touched:
         value = _restored(host, keys, data, original.data)
-        if value != value_at(data, keys):
+        if value != dig(data, *keys):
             data = _pruned(with_value(data, keys, value), keys, original.data)
     result = current.holding(data)
     return original if original.content is None and result.text.strip() in ("", "{}") else result
@@ -57,7 +58,7 @@ def _restored(host: Host, keys: Keys, data: Table, original: Table) -> Any:
     now, then = Entry.at(host, data, keys), Entry.at(host, original, keys)
     ours = Invocation.of(now.command)
     if not ours:
-        return value_at(data, keys)
+        return dig(data, *keys)
     if earlier := Invocation.of(then.command):
         return now.running(ours.launched_by(earlier.launcher))
     return unwrapped(now, ours, then) if ours.verb == "wrap" else None
@@ -65,6 +66,6 @@ def _restored(host: Host, keys: Keys, data: Table, original: Table) -> Any:
 
 def _pruned(data: Table, keys: Keys, original: Table) -> Table:
     """Without the containers on the way to `keys` that we made and that are empty again."""
-    while keys and not value_at(data, keys) and value_at(original, keys) is None:
+    while keys and not dig(data, *keys) and dig(original, *keys) is None:
         data, keys = with_value(data, keys, None), keys[:-1]
     return data

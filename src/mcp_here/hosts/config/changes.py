@@ -8,13 +8,6 @@ Table = dict[str, Any]
 Keys = tuple[str, ...]
 
 
-def value_at(data: Any, keys: Keys) -> Any:
-    """The value that `keys` lead to, or None."""
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data
-
-
 def with_value(data: Table, keys: Keys, value: Any) -> Table:
     """A copy of `data` with `value` at `keys`, or with nothing there if it is None."""
     key, rest = keys[0], keys[1:]

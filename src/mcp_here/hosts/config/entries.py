@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mcp_here.hosts.config.changes import Keys, Table, value_at
+from mcp_here.hosts.config.changes import Keys, Table
 from mcp_here.hosts.config.table import Host
+from mcp_here.nested import dig
 
 URL_KEYS = ("httpUrl", "serverUrl", "url")
 HEADER_KEYS = ("headers", "http_headers")
@@ -24,7 +25,7 @@ class Entry:
 
     @classmethod
     def at(cls, host: Host, data: Table, keys: Keys) -> "Entry":
-        return cls(host, keys, _table(value_at(data, keys)))
+        return cls(host, keys, _table(dig(data, *keys)))
 
     @property
     def title(self) -> str:
@@ -79,10 +80,10 @@ def entries(host: Host, data: Table) -> Iterator[Entry]:
     if key := host.per_project_key:
         places |= {project: (key, project, host.key) for project in _table(data.get(key))}
     for project, place in places.items():
-        for name, table in _table(value_at(data, place)).items():
+        for name, table in _table(dig(data, *place)).items():
             keys = (*place, name)
             # Cline's own command line puts the command or the URL one level down.
-            if isinstance(value_at(table, ("transport",)), dict):
+            if isinstance(dig(table, "transport"), dict):
                 keys, table = (*keys, "transport"), table["transport"]
             yield Entry(host, keys, _table(table), name, project)
 

@@ -13,7 +13,8 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import ParseError, TOMLKitError
 
-from mcp_here.hosts.config.changes import Keys, Table, pair_up, value_at
+from mcp_here.hosts.config.changes import Keys, Table, pair_up
+from mcp_here.nested import dig
 
 _STRING = r'''"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?'{3,5}|"(?:\\.|[^"\\])*+"|'[^']*+\''''
 _TOKEN = re.compile(rf"{_STRING}|#[^\n]*|[][{{}}\n]", re.DOTALL)
@@ -49,7 +50,7 @@ def rewrite(text: str, old: Table, new: Table) -> str:
 
     lines: list[str] = []
     for statement in statements:
-        before, after = value_at(old, statement.keys), value_at(new, statement.keys)
+        before, after = dig(old, *statement.keys), dig(new, *statement.keys)
         if not statement.keys or before == after or (statement.is_header and after is not None):
             lines.append(statement.text)
         elif after is not None:
@@ -86,7 +87,7 @@ class _Statement:
     def changed(self, old: Any, new: Any) -> str:
         document = tomlkit.parse(self.text)
         *parents, key = self.keys[len(self.table) :]
-        _assign(value_at(document, tuple(parents)), key, old, new)
+        _assign(dig(document, *parents), key, old, new)
         return document.as_string()
 
 

@@ -6,9 +6,10 @@ from functools import partial
 from threading import Event, Lock, Semaphore, Thread
 
 from mcp_here.errors import HereError
+from mcp_here.nested import dig
 from mcp_here.proxy import wire
 from mcp_here.proxy.http.endpoint import Endpoint
-from mcp_here.proxy.http.message import Message, dig, parse
+from mcp_here.proxy.http.message import Message, parse
 from mcp_here.proxy.http.pool import Line
 from mcp_here.proxy.http.session import Session, warn
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from mcp_here.hosts.clues import VERSION_KEY
+from mcp_here.nested import dig
 from mcp_here.proxy import wire
 
 
@@ -20,7 +22,7 @@ class Message(wire.Message):
     @property
     def version(self) -> str | None:
         """The protocol version, which only requests of the stateless era carry."""
-        version = dig(self.params, "_meta", "io.modelcontextprotocol/protocolVersion")
+        version = dig(self.params, "_meta", VERSION_KEY)
         return version if isinstance(version, str) else None
 
     def result(self) -> Any:
@@ -35,10 +37,3 @@ def parse(data: bytes) -> list[Message]:
     data = data.removeprefix(b"\xef\xbb\xbf").strip()
     batch = wire.items(data) if data.startswith(b"[") else None
     return [Message(bytes(item)) for item in batch] if batch else [Message(data)]
-
-
-def dig(value: Any, *path: str) -> Any:
-    """What is at `path` in nested objects, or None."""
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value

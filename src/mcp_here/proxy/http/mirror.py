@@ -4,8 +4,9 @@ import base64
 from collections.abc import Iterator
 from typing import Any
 
+from mcp_here.nested import dig
 from mcp_here.proxy.http.endpoint import HEADER_NAME
-from mcp_here.proxy.http.message import Message, dig
+from mcp_here.proxy.http.message import Message
 
 Path = tuple[str, ...]
 Marks = dict[str, Path]

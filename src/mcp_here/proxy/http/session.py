@@ -12,9 +12,10 @@ from functools import partial
 from typing import Any
 
 from mcp_here.errors import HereError
+from mcp_here.nested import dig
 from mcp_here.proxy import wire
 from mcp_here.proxy.http.endpoint import Endpoint
-from mcp_here.proxy.http.message import Message, dig
+from mcp_here.proxy.http.message import Message
 from mcp_here.proxy.http.mirror import Marks, encode, marks_in, mirrored
 from mcp_here.proxy.http.pool import Line, Pool
 from mcp_here.proxy.http.transport import SESSION, Expired, Headers, Transport

@@ -6,9 +6,10 @@ from contextlib import suppress
 from http.client import HTTPResponse
 
 from mcp_here.errors import HereError
+from mcp_here.nested import dig
 from mcp_here.proxy.http.client import Client
 from mcp_here.proxy.http.endpoint import Endpoint
-from mcp_here.proxy.http.message import Message, dig, parse
+from mcp_here.proxy.http.message import Message, parse
 from mcp_here.proxy.http.pool import CutOff, Line
 from mcp_here.proxy.http.sse import EventReader, TooLarge
 from mcp_here.proxy.wire import MESSAGE_LIMIT

@@ -3,14 +3,11 @@
 import json
 
 from mcp_here.hosts.clues import PROJECT_KEY, TOOL_USE_KEY, VERSION_KEY, Json, obj, text
-from mcp_here.hosts.questions import our_answers
+from mcp_here.hosts.questions import CALLS, our_answers
 from mcp_here.proxy import wire
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay.outbound import outbound_meta
 from mcp_here.proxy.wire import Id, Members, Message
-
-CALLS = frozenset({"tools/call", "prompts/get", "resources/read"})
-"""The methods that can be answered with `input_required`."""
 
 
 class Call:

@@ -4,13 +4,14 @@ from functools import partial
 
 from mcp_here.errors import HereError
 from mcp_here.hosts.clues import Json, text
+from mcp_here.hosts.questions import CALLS
 from mcp_here.project import directory_tools
 from mcp_here.project.directory_tools import GET, PARAMETER, SET, error_text
 from mcp_here.proxy import wire
 from mcp_here.proxy.filling.rules import NO_PLAN
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay.board import HOST, Board, Work
-from mcp_here.proxy.relay.call import CALLS, Call
+from mcp_here.proxy.relay.call import Call
 from mcp_here.proxy.relay.callbacks import Callbacks
 from mcp_here.proxy.relay.children import Children
 from mcp_here.proxy.relay.decide import Decider, Decision

@@ -4,11 +4,12 @@ from functools import partial
 from typing import NamedTuple
 
 from mcp_here.hosts.clues import Json
+from mcp_here.hosts.questions import CALLS
 from mcp_here.project.trail import NoProject
 from mcp_here.proxy.filling.rules import NO_PLAN, Plan
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay.board import Work
-from mcp_here.proxy.relay.call import CALLS, Call
+from mcp_here.proxy.relay.call import Call
 from mcp_here.proxy.relay.children import Child, Children, DidNotStart
 from mcp_here.proxy.relay.inquiry import Desk, Inquiry
 from mcp_here.proxy.relay.judge import Judge, Verdict

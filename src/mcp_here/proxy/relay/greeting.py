@@ -1,6 +1,6 @@
 """The server's answer to `initialize` or `server/discover`, and what we add to it."""
 
-from mcp_here.hosts.clues import CODEX_SANDBOX_KEY, Host, obj, text
+from mcp_here.hosts.clues import Host, asking_for_codex_directory, obj, text
 from mcp_here.proxy import wire
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.wire import Members
@@ -18,9 +18,7 @@ def server_name(result: Members) -> str:
 def amended(result: Members, host: Host, policy: Policy) -> Members | None:
     """None if nothing needs adding."""
     capabilities = obj(wire.value(result.get("capabilities")))
-    added = {}
-    if host.is_codex:
-        added["experimental"] = {**obj(capabilities.get("experimental")), CODEX_SANDBOX_KEY: {}}
+    added = asking_for_codex_directory(capabilities) if host.is_codex else {}
     if policy.options.directory_tools and "tools" not in capabilities:
         added["tools"] = {}
     # Claude Code moves between projects, so we may have to tell it that the tools have changed.

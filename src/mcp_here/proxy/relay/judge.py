@@ -102,6 +102,7 @@ class Judge:
         return self._sites.of(place)
 
     def _carried(self, agent: Finding) -> Json | None:
+        # Even for a remote server: what `--roots` offers must be among the files that are watched.
         place, identity = agent.known(self._policy.forge)
         reach = self._policy.reach
         if reach.kind == "remote":

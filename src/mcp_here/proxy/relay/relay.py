@@ -9,13 +9,13 @@ from collections.abc import Callable
 from functools import partial
 
 from mcp_here.hosts.clues import CLIENT_KEY, VERSION_KEY, Host, obj
+from mcp_here.hosts.questions import CALLS
 from mcp_here.project.resolver import Resolver
 from mcp_here.proxy import wire
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay import greeting
 from mcp_here.proxy.relay.batches import Gathering, rejoined
 from mcp_here.proxy.relay.board import HOST, Action, Board, Log
-from mcp_here.proxy.relay.call import CALLS
 from mcp_here.proxy.relay.callbacks import Callbacks
 from mcp_here.proxy.relay.calls import Calls
 from mcp_here.proxy.relay.children import FIRST_CHILD, Child, Children

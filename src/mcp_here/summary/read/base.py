@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from mcp_here.errors import HereError
 from mcp_here.git import Git
+from mcp_here.project.remotes import rank_of
 from mcp_here.summary.read.history import decode
 
 TRUNKS = ("main", "master", "develop", "trunk")
-_REMOTE_ORDER = ("upstream", "github", "gitlab", "origin")
 _SPARE_COPY = r"(?i)(^|[-_/.])(backup|bak|old|orig|saved?|te?mp)\d*($|[-_/.])"
 
 
@@ -81,8 +81,7 @@ def _list_branches(git: Git, config: dict[str, str]) -> tuple[list[Branch], list
 
     def rank(branch: Branch) -> tuple[bool, bool, int]:
         chosen = any(f"remote.{branch.remote}.{cli}-resolved" in config for cli in ("gh", "glab"))
-        known = branch.remote in _REMOTE_ORDER
-        return not branch.remote, not chosen, _REMOTE_ORDER.index(branch.remote) if known else 9
+        return not branch.remote, not chosen, rank_of(branch.remote)
 
     branches.sort(key=rank)
     return branches, [branch for branch in branches if branch.ref in targets]
