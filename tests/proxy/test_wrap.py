@@ -288,3 +288,16 @@ def test_a_cd_into_one_of_several_clones_is_enough_to_commit_there(connect, repo
     assert "Repositories inside it" in host.error("status")
     assert host.json("commit", meta=inside)["arguments"] == {"repo_path": str(repo.path)}
     assert host.json("create_issue", meta=inside)["arguments"] == ACME
+
+
+def test_a_write_is_held_while_the_agent_may_be_in_a_worktree_that_no_host_shows(connect, repo):
+    host = connect(wrapped(), cwd=repo.path, roots=[repo.path])
+    assert host.json("commit")["arguments"] == {"repo_path": str(repo.path)}
+    tree = repo.worktree("fix", repo.path.with_name("fix"))
+    for arguments in {}, {"repo_path": "."}, {"repo_path": "src"}:
+        assert f"{tree.path} (fix)" in host.error("commit", arguments)
+    assert host.json("commit", {"repo_path": str(tree.path)})["cwd"] == str(tree.path)
+    assert host.json("status")["arguments"] == {"repo_path": str(repo.path)}
+    assert host.json("create_issue")["arguments"] == ACME
+    host.roots = [tree.path]
+    assert host.json("commit")["arguments"] == {"repo_path": str(tree.path)}

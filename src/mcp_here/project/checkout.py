@@ -35,6 +35,19 @@ def checkout_at(top: Path) -> Checkout:
     return Checkout(git_dir, common_dir, _branch(top, git_dir))
 
 
+def other_worktrees(top: Path) -> list[Path]:
+    """The linked worktrees that are still on the disk, if `top` is the main checkout."""
+    git_dir, common_dir, _ = checkout_at(top)
+    records = Path(common_dir, "worktrees")
+    watch(records)
+    found = []
+    for record in sorted(records.glob("*/gitdir")) if git_dir == common_dir else ():
+        watch(record)
+        watch(dot_git := _follow(str(record)))
+        found += [Path(dot_git).parent] if os.path.exists(dot_git) else []
+    return found
+
+
 def is_same_folder(one: str | Path, other: str | Path) -> bool:
     """On macOS, two real paths that differ in letter case can be one folder."""
     try:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mcp_here.errors import HereError
 from mcp_here.project import identity
-from mcp_here.project.checkout import checkout_at
+from mcp_here.project.checkout import checkout_at, other_worktrees
 from mcp_here.project.clues import Clue
 from mcp_here.project.identity import Identity
 from mcp_here.project.model import Project, Repo, Source
@@ -87,6 +87,18 @@ class Finding:
                 "Give the absolute path in the call, or cd back into the opened project.",
             )
         return place
+
+    def rule_out_other_worktrees(self) -> None:
+        """No host tells us when the agent makes a worktree and runs its commands there."""
+        top = self.place().git_root
+        if top and self.source not in ("argument", "chosen", "config"):
+            listed = [f"{tree} ({checkout_at(tree).branch})" for tree in other_worktrees(top)]
+            if listed:
+                raise HereError(
+                    f"This tool may change things, and you may be working in {top} or in another "
+                    f"of its worktrees: {', '.join(listed)}.",
+                    "Give the absolute path of the one that you mean.",
+                )
 
     def project(
         self, writes: bool = False, needs: Requirement | None = None, forge: str | None = None

@@ -127,6 +127,8 @@ class _Source:
         # A plain folder that holds clones is no rival to one of them, for what only git has.
         is_settled = name in ("git_root", "branch") and not self._finding.doubts_a_repository()
         place = self._finding.place(self._writes and not is_settled)
+        if self._writes:
+            self._finding.rule_out_other_worktrees()
         self._used_place = True
         if name == "branch":
             if branch := self._finding.project().branch:
@@ -152,6 +154,8 @@ class _Source:
         watch(path)
         if may_be_name and not os.path.exists(path):
             return None
+        if self._writes:
+            self._finding.rule_out_other_worktrees()
         return self._rules.reach.insist(Path(os.path.realpath(path)), place.root)
 
 
