@@ -7,14 +7,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mcp_here.errors import HereError
     from mcp_here.plain import find_project, pin
-    from mcp_here.project.model import Project, Repo
-    from mcp_here.project.trail import NoProject
+    from mcp_here.project.model import NoProject, Project, Repo
 
 __all__ = ["HereError", "NoProject", "Project", "Repo", "find_project", "pin"]
 
 _HOMES = {
     "HereError": "errors",
-    "NoProject": "project.trail",
+    "NoProject": "project.model",
     "Project": "project.model",
     "Repo": "project.model",
     "find_project": "plain",

@@ -12,6 +12,10 @@ class HereError(Exception):
     def __str__(self) -> str:
         return f"{self.cause}\n{self.fix}" if self.fix else self.cause
 
+    def copy(self) -> "HereError":
+        """For raising one that is kept, which would otherwise collect every traceback."""
+        return type(self)(self.cause, self.fix)
+
 
 def first_of(error: BaseException) -> BaseException:
     """The first exception in a group, however deeply task groups have nested it."""

@@ -6,19 +6,16 @@ it talks to, where that is not the profile's, or github.com.
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from mcp_here.errors import HereError
-from mcp_here.hosts.clues import PROJECT_KEY, Json, as_meta, as_root
-from mcp_here.project.clues import Clue, Clues
-from mcp_here.project.finding import Finding
-from mcp_here.project.locator import Relative
+from mcp_here.hosts.carried import PROJECT_KEY, as_meta, as_root
+from mcp_here.nested import Json
+from mcp_here.project.clues import Carried, Clue, Clues, Query
 from mcp_here.project.model import Project, Repo
-from mcp_here.project.places import Place
 from mcp_here.project.resolver import Resolver
 from mcp_here.project.settings import Settings
-from mcp_here.project.survey import Lead, Survey
-from mcp_here.proxy.filling.fill import fill, folder_in
+from mcp_here.proxy.filling.fill import fill, folders_in
 from mcp_here.proxy.filling.rules import Rules, relaxed
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
@@ -43,27 +40,22 @@ def fill_arguments(
 ) -> Json:
     """The arguments to send. `tool` is as the server listed it, not as `relax_tool` made it.
 
-    Raises `HereError`, with a message for the model, if a needed value is unknown or in doubt.
+    Raises `HereError`, with a message for the model, if a needed value is unknown or in doubt, or
+    if the tool is hard to undo and the call does not name its target.
     """
     rules = _rules(server, forge)
     plan = rules.plan(tool)
-    resolver = Resolver(Settings(), environ={})
-    agent = _finding(project, resolver)
-
-    def target() -> Finding:
-        folder = folder_in(rules, plan, arguments)
-        if not folder:
-            return agent
-        base = project.directory if isinstance(project, Project) else None
-        try:
-            place = resolver.locator.insist(folder, base)
-        except Relative:
-            raise HereError(f"{folder} is a relative path.", "Make it absolute.") from None
-        finding = _finding(project, resolver)
-        finding.move_to(Lead(Clue("argument", "argument", folder), place))
-        return finding
-
-    return {**arguments, **fill(rules, plan, arguments, agent, target).values}
+    resolver, clues = Resolver(Settings(), "given", environ={}), Clues((_clue(project),))
+    agent = resolver.resolve_now(clues, Query(None, rules.forge))
+    if isinstance(project, Project) and agent.place:  # It may be from markers of the caller's own.
+        agent = replace(
+            agent, best=agent.best._replace(place=agent.place._replace(root=project.root))
+        )
+    named = {
+        folder: resolver.resolve_now(clues, Query(folder, rules.forge))
+        for folder in folders_in(rules, plan, arguments)
+    }
+    return {**arguments, **fill(rules, plan, arguments, agent, named).values}
 
 
 def project_root(project: Project | Repo) -> Json:
@@ -85,12 +77,8 @@ def _rules(server: Server, forge: str | None) -> Rules:
     return Policy(options._replace(forge=forge), os.environ, os.curdir).rules
 
 
-def _finding(project: Project | Repo, resolver: Resolver) -> Finding:
-    finding = Finding(Survey(Clues(), resolver.locator, {}, None), Settings())
+def _clue(project: Project | Repo) -> Clue:
     if isinstance(project, Repo):
-        finding.start_from(Lead(Clue("config", "the caller", repo=project), None))
-    else:
-        clue = Clue(project.source, "the caller", None, project.repo, project.alternatives)
-        place = Place(project.directory, project.root, project.git_root, True, None)
-        finding.start_from(Lead(clue, place))
-    return finding
+        return Clue("config", "the caller", repo=project)
+    carried = Carried(project.alternatives, is_final=True)
+    return Clue("config", "the caller", str(project.directory), project.repo, (), carried)

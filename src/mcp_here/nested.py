@@ -2,6 +2,16 @@
 
 from typing import Any
 
+Json = dict[str, Any]
+
+
+def obj(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def text(value: object) -> str | None:
+    return value if isinstance(value, str) else None
+
 
 def dig(value: Any, *keys: str) -> Any:
     """What `keys` lead to in nested objects, or None."""

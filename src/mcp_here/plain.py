@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from mcp_here.hosts.clues import Host, clues_in, roots_in
+from mcp_here.hosts import carried
+from mcp_here.hosts.known import Introduction, clues_in
+from mcp_here.project.clues import Query, Requirement
+from mcp_here.project.disk import StrPath
 from mcp_here.project.identity import REPO_VARIABLES
 from mcp_here.project.model import Project, Repo
-from mcp_here.project.places import Requirement
 from mcp_here.project.resolver import Resolver
-from mcp_here.project.settings import Settings, StrPath, several
+from mcp_here.project.settings import Settings, several
 
 
 def find_project(
@@ -30,12 +32,13 @@ def find_project(
 
     Raises `HereError`, or its subclass `NoProject` when nothing names a project.
     """
-    clues = clues_in(meta or {}, Host())._replace(argument=os.fspath(directory or ""))
+    clues = clues_in(dict(meta or {}), os.environ, Introduction(), is_local=True)
     if listed := [_as_json(root) for root in several(roots)]:
-        clues = clues._replace(roots=roots_in({"roots": listed}))
+        clues = clues._replace(roots=carried.in_roots({"roots": listed}))
     needs = Requirement(require, guidance) if require else None
     settings = Settings(markers=several(markers) + ((require,) if require else ()))
-    return Resolver(settings).resolve(clues).project(needs=needs)
+    query = Query(os.fspath(directory or ""), needs=needs)
+    return Resolver(settings).resolve_now(clues, query).project
 
 
 @contextmanager

@@ -24,6 +24,8 @@ def wipe(repo_path: str) -> str: ...
 server.run()
 """
 
+LAUNCH = "the folder that this server was started in"
+
 
 def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -153,8 +155,8 @@ def test_a_named_server_gets_a_table_of_what_is_filled(home, repo, server):
     rows = [" ".join(line.split()) for line in done.stdout.partition("cursor: s\n")[2].splitlines()]
     assert rows == [
         "Parameter Tools Filled with",
-        "owner list_issues acme, from remote origin, in the project found by cwd",
-        "repo list_issues widgets, from remote origin, in the project found by cwd",
+        f"owner list_issues acme, from remote origin, in {LAUNCH}",
+        f"repo list_issues widgets, from remote origin, in {LAUNCH}",
         "state list_issues nothing: not known to mean the project; see --fill",
         "cwd search nothing: it is optional",
         "repo_path wipe nothing: the tool is marked as destructive",

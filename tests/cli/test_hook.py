@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support.command import mcp_here, record_hook
 
-from mcp_here.hosts import hook
+from mcp_here.hosts import claude_code_hook as hook
 
 
 def test_it_records_the_directory_privately(tmp_path):
@@ -34,10 +34,11 @@ def test_bad_input_never_fails_a_call_or_leaves_a_record(event, home):
     assert not [path for path in home.rglob("*") if path.is_file()]
 
 
-def test_a_home_that_cannot_be_written_never_fails_a_call(home):
+def test_a_home_that_cannot_be_written_warns_the_user_and_decides_nothing(home):
     (home / ".mcp-here").write_text("in the way")
     done = mcp_here("hook", input=json.dumps({"tool_use_id": "a", "cwd": "/x"}))
-    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert (done.returncode, list(json.loads(done.stdout))) == (0, ["systemMessage"])
+    assert "cannot write" in done.stdout
 
 
 def test_old_records_are_swept():

@@ -11,7 +11,7 @@ from support.command import MCP_HERE, mcp_here
 
 from mcp_here.hosts.config.entries import entries
 from mcp_here.hosts.config.file import ConfigFile
-from mcp_here.hosts.config.table import known_hosts
+from mcp_here.hosts.known import known_hosts
 from mcp_here.setup.launcher import own_path
 
 GIT = {"command": "uvx", "args": ["mcp-server-git"]}

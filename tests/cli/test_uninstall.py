@@ -3,7 +3,7 @@ import json
 import pytest
 from support.command import mcp_here
 
-from mcp_here.hosts.config.table import known_hosts
+from mcp_here.hosts.known import known_hosts
 from mcp_here.setup import record
 
 ZED = (

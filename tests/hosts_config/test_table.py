@@ -1,6 +1,6 @@
 import pytest
 
-from mcp_here.hosts.config.table import known_hosts
+from mcp_here.hosts.known import known_hosts
 
 MAC, WINDOWS = "Library/Application Support", "AppData/Roaming"
 

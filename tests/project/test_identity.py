@@ -4,7 +4,6 @@ import time
 import pytest
 
 from mcp_here import HereError, NoProject
-from mcp_here.project.cache import cached_on_files
 
 FAF_ROOT = {"uri": "file:///not/on/this/disk", "name": "faf:repo=github.com/octocat/Hello-World"}
 
@@ -42,10 +41,10 @@ def test_without_git_the_folder_is_still_found(server, repo, monkeypatch):
 def test_upstream_wins_and_origin_is_an_alternative(server, repo):
     add(repo, upstream="github.com/big/widgets", friend="github.com/pal/widgets")
     found = server(repo.path).find()
-    assert str(found.project().repo) == "github.com/big/widgets"
-    assert list(map(str, found.project().alternatives)) == ["github.com/acme/widgets"]
+    assert str(found.project.repo) == "github.com/big/widgets"
+    assert list(map(str, found.project.alternatives)) == ["github.com/acme/widgets"]
     with pytest.raises(HereError, match=r"(?s)big/widgets.*acme/widgets.*gh repo set-default"):
-        found.repo(None, writes=True)
+        server(repo.path).repo(writes=True)
 
 
 def test_two_spellings_of_one_repository_are_not_alternatives(server, repo):
@@ -78,11 +77,11 @@ def test_a_default_set_in_gh_or_glab_settles_it(key, value, owner, doubts, serve
 
 def test_only_remotes_on_the_servers_forge_count(server, repo):
     add(repo, gitlab="gitlab.com/group/sub/widgets")
-    found = server(repo.path).find()
-    assert found.repo("gitlab.com", writes=True).repo.owner == "group/sub"
-    assert found.repo("github.com", writes=True).repo.owner == "acme"
+    running = server(repo.path)
+    assert running.repo(forge="gitlab.com", writes=True) == "gitlab.com/group/sub/widgets"
+    assert running.repo(forge="github.com", writes=True) == "github.com/acme/widgets"
     with pytest.raises(HereError, match=r"no remote on codeberg\.org"):
-        found.identity("codeberg.org")
+        running.repo(forge="codeberg.org")
 
 
 def test_remotes_follow_insteadof_in_an_included_file_as_it_changes(server, make_repo, home):
@@ -135,9 +134,9 @@ def test_project_faf_settles_between_remotes_but_does_not_overrule_them(server, 
     add(repo, upstream="github.com/big/widgets")
     assert running.project().alternatives
     repo.write({"project.faf": "repository: acme/widgets\n"})
-    assert running.find().repo(None, writes=True).repo.owner == "acme"
+    assert running.repo(writes=True) == "github.com/acme/widgets"
     repo.write({"src/.blue": ""})
-    assert running.find("src").repo(None, writes=True).repo.owner == "acme"
+    assert running.repo("src", writes=True) == "github.com/acme/widgets"
 
 
 def test_a_damaged_project_faf_is_reported_by_line_without_quoting_it(server, tmp_path):
@@ -198,12 +197,11 @@ def test_codexs_remotes_count_only_when_its_folder_is_not_here(server, repo):
 
 def test_a_passing_fault_is_not_remembered(server, repo, monkeypatch):
     running = server(repo.path)
-    repository = cached_on_files(lambda: running.project().repo)
     time.sleep(0.05)
     with monkeypatch.context() as broken:
         broken.setenv("PATH", "")
-        assert repository() is None
-    assert repository().name == "widgets"
+        assert running.project().repo is None
+    assert running.project().repo.name == "widgets"
 
 
 @pytest.mark.skipif(not shutil.which("ssh"), reason="needs ssh")

@@ -4,15 +4,14 @@ import pytest
 from support.repos import Repository
 
 from mcp_here import HereError, NoProject
-from mcp_here.hosts import hook
-from mcp_here.project.choices import Choices
-from mcp_here.project.clues import Clues, RootsNeeded
+from mcp_here.hosts import claude_code_hook
+from mcp_here.project.clues import Clues, Query
 
 ORDER = ["argument", "chosen", "config", "meta", "hook", "roots", "environment", "cwd"]
 
 
 def hooked(directory):
-    hook.record("toolu_1", str(directory))
+    claude_code_hook.record("toolu_1", str(directory))
     return {"claudecode/toolUseId": "toolu_1"}
 
 
@@ -37,10 +36,11 @@ def test_the_first_source_that_speaks_wins(winner, server, tmp_path):
 
 
 def test_roots_are_asked_for_only_when_they_could_matter(server, repo):
-    unasked = Clues(roots=None)
-    assert server(project=str(repo.path)).resolver.resolve(unasked).place().root == repo.path
-    with pytest.raises(RootsNeeded):
-        server(repo.path).resolver.resolve(unasked)
+    pinned = server(project=str(repo.path))
+    assert not pinned.resolver.needs_roots(Clues(), Query())
+    pinned.choose("src")
+    assert pinned.resolver.needs_roots(Clues(), Query())
+    assert server(repo.path).resolver.needs_roots(Clues(), Query())
 
 
 def test_a_relative_argument_starts_from_the_agents_directory(server, repo, make_repo):
@@ -86,7 +86,9 @@ def test_a_removed_worktree_is_not_replaced_by_the_main_checkout(server, repo):
     assert running.project(roots=[tree.path]).branch == "fix"
     repo.git("worktree", "remove", tree.path)
     with pytest.raises(HereError, match="no longer exists"):
-        running.project(roots=[tree.path, repo.path])
+        running.project(roots=[tree.path])
+    with pytest.raises(HereError, match="also has open"):
+        running.folder_to_write(roots=[tree.path, repo.path])
     assert running.project(repo.path, roots=[tree.path]).branch == "main"
 
 
@@ -96,7 +98,8 @@ def test_nor_is_one_that_was_beside_it(server, repo, make_repo, tmp_path):
         running.project(roots=[gone, make_repo("added").path], host="claude-code")
     with pytest.raises(HereError, match="no longer exists"):
         running.project(meta=hooked(gone), roots=[repo.path])
-    assert running.project(roots=["/host/only/widgets"], host="claude-code").root == repo.path
+    in_a_container = server(repo.path).folder_to_write(roots=["/host/widgets"], host="claude-code")
+    assert in_a_container == str(repo.path)
 
 
 def test_nor_one_that_any_host_was_seen_in(server, repo, tmp_path):
@@ -216,13 +219,13 @@ class TestSeveralRoots:
 
     def test_the_users_answer_is_kept(self, server, roots):
         running = server()
-        assert running.project(roots=roots, answer=str(roots[1])).source == "chosen"
+        assert running.project(roots=roots, pick=str(roots[1])).source == "chosen"
         assert running.project(roots=roots).root == roots[1]
 
     def test_an_answer_that_was_not_offered_counts_as_declining(self, server, roots, repo):
         running = server()
-        assert running.find(roots=roots, answer=str(repo.path)).is_blank
-        assert running.find(roots=roots).options() == []
+        assert running.find(roots=roots, pick=str(repo.path)).place is None
+        assert running.find(roots=roots).options == ()
 
 
 class TestAChosenDirectory:
@@ -232,7 +235,7 @@ class TestAChosenDirectory:
         repo.write({"src/.blue": ""})
         assert running.project(roots=[repo.path / "src"]).root == other.path
         assert running.project(roots=[tree.path]).root == tree.path
-        assert running.project(roots=[repo.path]).root == other.path
+        assert running.project(roots=[repo.path]).root == repo.path
 
     def test_belongs_to_one_codex_thread(self, server, repo, make_repo):
         def thread(id):
@@ -244,15 +247,15 @@ class TestAChosenDirectory:
         assert running.project(meta=thread("b")).root == repo.path
 
     def test_lapses_after_an_idle_hour_where_the_host_gave_nothing(self, server, repo):
-        running, now = server(), [0]
-        running.resolver.choices = Choices(lambda: now[0])
+        now = [0]
+        running, rooted = (server(clock=lambda: now[0]) for _ in range(2))
         running.choose(repo.path)
-        running.choose(repo.path / "src", roots=[repo.path])
+        rooted.choose(repo.path / "src", roots=[repo.path])
         for now[0] in 3000, 6000:
             assert running.project().root == repo.path
         now[0] += 3601
-        assert running.find().is_blank
-        assert running.project(roots=[repo.path]).source == "chosen"
+        assert running.find().place is None
+        assert rooted.project(roots=[repo.path]).source == "chosen"
 
     def test_that_has_gone_is_an_error(self, server, repo):
         running = server(repo.path)
@@ -266,22 +269,22 @@ class TestTheHook:
     def test_in_a_worktree_leaves_no_doubt(self, server, repo):
         tree = repo.worktree("fix")
         found = server().find(meta=hooked(tree.path), roots=[repo.path])
-        assert (found.project(writes=True).branch, found.was_opened()) == ("fix", True)
+        assert (found.project.branch, found.doubts, found.is_opened) == ("fix", {}, True)
 
     def test_in_an_unopened_repository_keeps_the_hosts_as_an_alternative(
         self, server, repo, make_repo
     ):
         lib = make_repo("widgets/vendor/lib")
         found = server().find(meta=hooked(lib.path), roots=[repo.path])
-        assert found.project().root == lib.path
-        assert list(map(str, found.project().alternatives)) == [
+        assert found.project.root == lib.path
+        assert list(map(str, found.project.alternatives)) == [
             "github.com/acme/widgets",
             str(repo.path),
         ]
-        assert not found.was_opened()
+        assert not found.is_opened
         with pytest.raises(HereError, match="two folders"):
-            found.project(writes=True)
-        assert server().find(lib.path, meta=hooked(lib.path), roots=[repo.path]).place(writes=True)
+            server().folder_to_write(meta=hooked(lib.path), roots=[repo.path])
+        assert server().folder_to_write(lib.path, meta=hooked(lib.path), roots=[repo.path])
 
     def test_below_a_root_with_no_marker_keeps_that_root(self, server, tmp_path):
         (tmp_path / "notes").mkdir()
@@ -293,4 +296,4 @@ class TestTheHook:
         repo.worktree("fix")
         repo.write({"vendor/lib/.git": f"gitdir: {repo.path / target}\n"})
         found = server().find(meta=hooked(repo.path / "vendor/lib"), roots=[repo.path])
-        assert not found.was_opened()
+        assert not found.is_opened

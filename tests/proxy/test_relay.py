@@ -12,10 +12,10 @@ from support.wire import HANDSHAKE, META, STATELESS
 from mcp_here.proxy import wire
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
-from mcp_here.proxy.relay.board import HOST, Send, Start, Stop
+from mcp_here.proxy.relay.actions import HOST, Send, Start, Stop
 from mcp_here.proxy.relay.children import MOST_CHILDREN
 from mcp_here.proxy.relay.relay import Relay
-from mcp_here.proxy.relay.sites import Sites
+from mcp_here.proxy.routing import Router
 
 PROJECTS = MOST_CHILDREN + 2
 
@@ -27,7 +27,7 @@ class World:
         self.folders, self.era, self.now = folders, era, 0
         policy = Policy(Options(["server"], single=single), {}, "/")
         resolver = policy.resolver()
-        self.relay = Relay(policy, resolver, Sites(policy, resolver, {}, "/"), lambda: self.now)
+        self.relay = Relay(policy, resolver, Router(policy, resolver, "/"), lambda: self.now)
         self.children = {1: "/"}
         self.queues = defaultdict(deque)
         self.unanswered = []
@@ -207,29 +207,29 @@ def test_every_call_is_answered_once_and_about_its_own_project(script, era, fold
             assert result["cwd"] == directory or (filled and killed)
             assert result["params"]["arguments"] == {"token": token, **filled}
     relay = world.relay
-    assert [relay.is_holding_calls, relay.awaits_answers, relay.has_deadlines] == [False] * 3
+    assert [relay.has_waiting_calls, relay.awaits_answers, relay.has_deadlines] == [False] * 3
 
 
-def test_roots_are_awaited_for_two_seconds_then_briefly_until_the_host_answers_again(folders):
+def test_roots_are_awaited_generously_then_briefly_until_the_host_answers_again(folders):
     world = World(folders, HANDSHAKE, single=True)
 
     def leave_roots_unanswered(hearing_host=True):
         world.call(0, "echo")
         (_, answer), start = world.unanswered.pop(), world.now
-        while world.relay.is_holding_calls and world.now < start + 10:
+        while world.relay.has_waiting_calls and world.now < start + 20:
             world.now += 0.125
             world.perform(world.relay.tick(hearing_host))
         world.settle()
         return world.now - start, answer
 
-    world.call(0, "echo")
+    world.send("hello", "tools/list", {})
     world.settle()
-    assert [leave_roots_unanswered()[0] for _ in range(3)] == [2, 2, 2]
+    assert leave_roots_unanswered()[0] == 3
     waited, late_answer = leave_roots_unanswered()
     assert waited == 0.25
     world.perform(world.relay.from_host(late_answer))
-    assert leave_roots_unanswered()[0] == 2
-    assert leave_roots_unanswered(hearing_host=False)[0] == 10
+    assert [leave_roots_unanswered()[0] for _ in range(3)] == [10, 3, 3]
+    assert leave_roots_unanswered(hearing_host=False)[0] == 20
 
 
 keys = st.sampled_from(
@@ -272,7 +272,7 @@ servers = st.sampled_from(
 def test_no_message_breaks_the_relay(traffic, options):
     policy = Policy(options, {}, "/")
     resolver = policy.resolver()
-    relay = Relay(policy, resolver, Sites(policy, resolver, {}, "/"))
+    relay = Relay(policy, resolver, Router(policy, resolver, "/"))
     heard = deque(traffic)
     while heard:
         is_hosts, line = heard.popleft()

@@ -192,7 +192,8 @@ class TestFilling:
 
     def test_a_destructive_tools_dot_means_the_same_as_any_others(self, project):
         reset = tool("reset", ["repo_path"], destructiveHint=True)
-        assert fill_arguments(reset, {}, project) == {}
+        with pytest.raises(HereError, match=r"(?s)hard to undo.*repo_path"):
+            fill_arguments(reset, {}, project)
         assert fill_arguments(reset, {"repo_path": "."}, project) == {
             "repo_path": str(project.root)
         }

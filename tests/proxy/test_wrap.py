@@ -37,7 +37,7 @@ def test_a_call_before_any_list_is_filled_and_says_so(connect, era, repo):
     assert json.loads(report["text"])["arguments"] == {"state": "open", **ACME}
     assert note["text"] == (
         "mcp-here filled owner=acme, repo=widgets "
-        "(from remote origin, in the project found by roots)."
+        "(from remote origin, in the folder that your editor has open)."
     )
     assert host.tools()["create_issue"]["inputSchema"]["required"] == ["title"]
 
@@ -86,7 +86,7 @@ def test_options_name_the_project_and_what_to_fill(connect, repo, tmp_path):
 def test_a_server_is_recognised_by_the_name_it_gives(connect, era, repo, tmp_path):
     (tmp_path / "t.json").write_text(json.dumps([tool("push_files", ["owner", "repo", "files"])]))
     env = {"ECHO_TOOLS": tmp_path / "t.json", "ECHO_NAME": "github-mcp-server"}
-    assert connect(wrapped(), era, cwd=repo.path, env=env).json("push_files")["arguments"] == {}
+    assert "hard to undo" in connect(wrapped(), era, cwd=repo.path, env=env).error("push_files")
 
 
 def test_a_container_gets_no_path_without_a_map(connect, repo, container):
@@ -288,16 +288,3 @@ def test_a_cd_into_one_of_several_clones_is_enough_to_commit_there(connect, repo
     assert "Repositories inside it" in host.error("status")
     assert host.json("commit", meta=inside)["arguments"] == {"repo_path": str(repo.path)}
     assert host.json("create_issue", meta=inside)["arguments"] == ACME
-
-
-def test_a_write_is_held_while_the_agent_may_be_in_a_worktree_that_no_host_shows(connect, repo):
-    host = connect(wrapped(), cwd=repo.path, roots=[repo.path])
-    assert host.json("commit")["arguments"] == {"repo_path": str(repo.path)}
-    tree = repo.worktree("fix", repo.path.with_name("fix"))
-    for arguments in {}, {"repo_path": "."}, {"repo_path": "src"}:
-        assert f"{tree.path} (fix)" in host.error("commit", arguments)
-    assert host.json("commit", {"repo_path": str(tree.path)})["cwd"] == str(tree.path)
-    assert host.json("status")["arguments"] == {"repo_path": str(repo.path)}
-    assert host.json("create_issue")["arguments"] == ACME
-    host.roots = [tree.path]
-    assert host.json("commit")["arguments"] == {"repo_path": str(tree.path)}

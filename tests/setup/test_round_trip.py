@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from mcp_here.errors import HereError
 from mcp_here.hosts.config.entries import entries
 from mcp_here.hosts.config.file import ConfigFile
-from mcp_here.hosts.config.table import known_hosts
+from mcp_here.hosts.known import known_hosts
 from mcp_here.setup import offers
 from mcp_here.setup.install import Planner
 from mcp_here.setup.record import Record

@@ -1,7 +1,7 @@
 import pytest
 
 from mcp_here.hosts.config.entries import Entry, entries
-from mcp_here.hosts.config.table import known_hosts
+from mcp_here.hosts.known import known_hosts
 from mcp_here.setup.launcher import Invocation
 from mcp_here.setup.offers import obstacle
 from mcp_here.setup.wrapping import unwrapped, wrapped

@@ -26,6 +26,7 @@ TOOLS = [
     tool("create_issue", ["owner", "repo", "title"]),
     tool("status", ["repo_path"], **READS),
     tool("commit", ["repo_path", "message"]),
+    tool("edit"),
     tool("roots", **READS),
     tool("confirm", ["owner", "repo"], **READS),
 ]

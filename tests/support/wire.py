@@ -7,6 +7,7 @@ import queue
 import subprocess
 import tempfile
 import threading
+import time
 
 HANDSHAKE, STATELESS = "2025-11-25", "2026-07-28"
 ERAS = [HANDSHAKE, STATELESS]
@@ -25,6 +26,8 @@ class Wire:
     ):
         self.era, self.roots, self.pick, self.name = era, roots, pick, name
         self.asked = []
+        self.delays = []
+        """The seconds that the next answers about roots take."""
         self.notifications = []
         self._ids = itertools.count(1)
         self._lines = queue.Queue()
@@ -175,6 +178,7 @@ class Wire:
     def _answer(self, request):
         self.asked.append(request["method"])
         if request["method"] == "roots/list":
+            time.sleep(self.delays.pop(0) if self.delays else 0)
             return (
                 {"roots": list(map(root, self.roots))} if type(self.roots) is list else self.roots
             )

@@ -16,7 +16,8 @@ from mcp_here.cli.usage import command_parser
 from mcp_here.errors import HereError
 from mcp_here.hosts.config.entries import Entry, entries
 from mcp_here.hosts.config.file import ConfigFile
-from mcp_here.hosts.config.table import Host, known_hosts
+from mcp_here.hosts.config.host import Host
+from mcp_here.hosts.known import known_hosts
 from mcp_here.proxy.options import Options
 from mcp_here.setup.checks import Check, check_git, check_host, check_project
 from mcp_here.setup.masking import masked

@@ -1,9 +1,8 @@
-"""`mcp-here hook`: Claude Code's `PreToolUse` hook. It never prints, decides or fails."""
+"""`mcp-here hook`: Claude Code's `PreToolUse` hook. It never decides or fails."""
 
-import json
 import sys
 
-from mcp_here.hosts import hook
+from mcp_here.hosts import claude_code_hook
 
 
 def run(arguments: list[str]) -> int:
@@ -15,9 +14,5 @@ def run(arguments: list[str]) -> int:
             "hook", "mcp-here install claude-code   # adds the hook", example
         ).print_help()
         return 0
-    try:
-        event = json.loads(sys.stdin.buffer.read())
-        hook.record(event["tool_use_id"], event["cwd"])
-    except Exception:  # Status 2 would block the user's call, and any other would nag them.
-        return 0
+    print(claude_code_hook.respond(sys.stdin.buffer.read()), end="")
     return 0

@@ -13,7 +13,8 @@ from mcp_here.cli.usage import command_parser
 from mcp_here.errors import HereError
 from mcp_here.hosts.config.entries import Entry, entries
 from mcp_here.hosts.config.file import ConfigFile
-from mcp_here.hosts.config.table import Host, known_hosts
+from mcp_here.hosts.config.host import Host
+from mcp_here.hosts.known import known_hosts
 from mcp_here.setup import install, offers
 from mcp_here.setup.change import Change
 from mcp_here.setup.launcher import PROGRAM, own_path

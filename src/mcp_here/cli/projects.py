@@ -5,7 +5,7 @@ import os
 
 from mcp_here.cli.usage import command_parser, subcommand_parser
 from mcp_here.project import saved
-from mcp_here.project.resolver import find_here
+from mcp_here.project.resolver import resolve_here
 from mcp_here.project.spelling import is_unset
 from mcp_here.text import printable
 
@@ -31,8 +31,8 @@ def run(arguments: list[str]) -> int:
     if options.action == "add":
         if options.directory is not None and is_unset(options.directory):
             parser.error("DIR is empty, or holds a variable that was not expanded")
-        place = find_here(options.directory).place()
-        directory = place.directory if options.directory else place.root
+        project = resolve_here(options.directory).project
+        directory = project.directory if options.directory else project.root
         saved.add(options.name, directory)
         print(f"Saved {options.name}: {printable(directory)}")
     elif options.action == "remove":

@@ -9,10 +9,10 @@ from rich.console import Console
 
 from mcp_here.errors import HereError
 from mcp_here.hosts.config.entries import Entry
-from mcp_here.hosts.config.table import Host, known_hosts
-from mcp_here.project.model import Project
+from mcp_here.hosts.config.host import Host
+from mcp_here.hosts.known import known_hosts
+from mcp_here.project.model import NoProject, Project
 from mcp_here.project.resolver import project_at
-from mcp_here.project.trail import NoProject
 from mcp_here.setup.change import Change
 from mcp_here.text import printable
 

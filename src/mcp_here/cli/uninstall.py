@@ -9,7 +9,8 @@ from mcp_here.cli.usage import command_parser
 from mcp_here.errors import HereError
 from mcp_here.hosts.config.entries import entries
 from mcp_here.hosts.config.file import ConfigFile
-from mcp_here.hosts.config.table import Host, known_hosts
+from mcp_here.hosts.config.host import Host
+from mcp_here.hosts.known import known_hosts
 from mcp_here.setup import record, uninstall
 from mcp_here.setup.launcher import Invocation
 

@@ -1,9 +1,11 @@
 """`mcp-here where`: the project that is found here, and why."""
 
+import os
+
 from mcp_here.cli.usage import command_parser
 from mcp_here.errors import HereError
-from mcp_here.project.resolver import find_here
-from mcp_here.project.trail import trail
+from mcp_here.hosts.known import Introduction, clues_in
+from mcp_here.project.resolver import resolve_here
 from mcp_here.text import printable
 
 
@@ -13,17 +15,17 @@ def run(arguments: list[str]) -> int:
     parser.add_argument("--json", action="store_true", help="print JSON")
     options = parser.parse_args(arguments)
 
-    finding = find_here(options.directory)
-    project = finding.project()
-    try:
-        repository = "{} (from {})".format(*finding.identity(None))
-    except HereError as error:
-        repository = f"none: {error.cause} {error.fix}"
+    found = resolve_here(options.directory, clues_in({}, os.environ, Introduction(), True))
+    project, repo = found.project, found.best.repo
+    if isinstance(repo, HereError):
+        repository = f"none: {repo.cause} {repo.fix}"
+    else:
+        repository = f"{repo} (from {found.repo_origin})"
 
     if options.json:
         import json
 
-        steps = [step._asdict() for step in trail(finding)]
+        steps = [step._asdict() for step in found.trail]
         print(json.dumps({**project.as_json(), "trail": steps}, indent=2))
         return 0
     rows = {
@@ -38,6 +40,6 @@ def run(arguments: list[str]) -> int:
         if value:
             print(f"{name:14}{printable(value)}")
     print("\nTrail")
-    for step in trail(finding):
+    for step in found.trail:
         print(f"  {step.source:12}{step}")
     return 0

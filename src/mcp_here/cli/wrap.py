@@ -44,20 +44,21 @@ def _serve(
     from mcp_here.project.launch import launch_directory
     from mcp_here.proxy.policy import Policy
     from mcp_here.proxy.relay.relay import Relay
-    from mcp_here.proxy.relay.sites import Sites
+    from mcp_here.proxy.routing import Router
     from mcp_here.proxy.stdio.loop import Proxy
 
     environ, launch = dict(os.environ), launch_directory() or os.path.abspath(os.sep)
     policy = Policy(options, environ, launch)
     resolver = policy.resolver()
-    with Sites(policy, resolver, environ, launch) as sites:
-        proxy = Proxy(Relay(policy, resolver, sites), events)
+    with Router(policy, resolver, launch) as router:
+        proxy = Proxy(Relay(policy, resolver, router), events)
         if options.url:
             proxy.add_link(partial(remote.connect, parsed))
         else:
-            start = sites.start(1, sites.first)
-            variables = {**environ, **start.variables}
-            proxy.add_process(1, first or Process(start.words, start.directory, variables))
+            words, variables = router.command_at(router.first)
+            proxy.add_process(
+                1, first or Process(words, router.first.directory, environ | variables)
+            )
         return proxy.run()
 
 

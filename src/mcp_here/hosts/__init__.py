@@ -1,1 +1,1 @@
-"""What each host tells us, and where and how it keeps its configuration."""
+"""One module for each host, listed in `known.py`, and how we ask any host for its project."""

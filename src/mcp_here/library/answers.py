@@ -1,144 +1,152 @@
 """The values that a tool's annotations receive."""
 
-from collections.abc import Awaitable, Callable, Hashable
-from functools import partial
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
-import anyio
-import anyio.to_thread
+from mcp_types import ToolAnnotations
 
 from mcp_here.errors import HereError
-from mcp_here.hosts.questions import QUESTION_KEY
-from mcp_here.library.call import Call
-from mcp_here.library.here import Invocation
-from mcp_here.project.cache import cached_on_files
-from mcp_here.project.clues import Clues, RootsNeeded
-from mcp_here.project.finding import Finding
-from mcp_here.project.identity import Identity, NoRepository
-from mcp_here.project.model import Project, Repo
-from mcp_here.project.places import Requirement
-from mcp_here.project.resolver import Resolver
-from mcp_here.project.spelling import is_unset
-from mcp_here.project.trail import NoProject
+from mcp_here.hosts.asking import Asking, Inquiry
+from mcp_here.library.visit import Visit
+from mcp_here.project.clues import Query, Requirement
+from mcp_here.project.doubt import Held, Use, Values, vouch
+from mcp_here.project.model import NoProject, Project, Repo
+from mcp_here.project.resolution import Candidate, Resolution, Unfit, known
+from mcp_here.project.spelling import is_dot, is_unset
 from mcp_here.project.urls import DEFAULT_FORGE, repo_named
+from mcp_here.tools import risk
+from mcp_here.tools.parameters import FOLDER_PARAMETERS, REPO_PARAMETERS, half_a_name, plain
 
-T = TypeVar("T")
-Draw = Callable[..., T]
-"""Draws an answer from a finding, given some further arguments."""
-
-Answer = Callable[[Call, Invocation], Awaitable[object]]
-
-_OVERRIDES = frozenset({"repo_path", "cwd", "owner", "repo"})
+_FOLDER_FIELDS = {plain(name): form.strip("{}") for name, form in FOLDER_PARAMETERS.items()}
 
 
-async def project(
-    call: Call, tool: Invocation, optional: bool = False, needs: Requirement | None = None
-) -> Project | None:
-    await _overrides(call, tool)
-    found = await _find(call, optional, Finding.project, False, needs, call.here.forge)
-    if found is None:
-        return None
-    finding, project = found
-    if finding.doubts:
-        finding.place(writes=not (await tool.describe()).read_only)
-    return project
+class Tool(NamedTuple):
+    """A function that is given a project. Only the parameters that it declares have any effect."""
+
+    name: str
+    folder: str | None = None
+    """Its parameter that holds a project's folder."""
+    repo: tuple[str, ...] = ()
+    """Those that are `owner` or `repo`."""
+    writes: bool = True
+    is_hard_to_undo: bool = False
+
+    @staticmethod
+    def of(name: str, parameters: tuple[str, ...], hints: ToolAnnotations | None) -> "Tool":
+        marks = (hints.read_only_hint, hints.destructive_hint) if hints else (None, None)
+        return _described(name, parameters, *marks)
 
 
-async def repo(call: Call, tool: Invocation, optional: bool = False) -> Repo | None:
-    forge = call.here.forge
-    given = await _overrides(call, tool)
+@lru_cache(4096)
+def _described(
+    name: str, parameters: tuple[str, ...], reads: bool | None, destroys: bool | None
+) -> Tool:
+    folders = [parameter for parameter in parameters if plain(parameter) in _FOLDER_FIELDS]
+    hints = {"readOnlyHint": reads, "destructiveHint": destroys}
+    return Tool(
+        name,
+        next(iter(folders), None),
+        tuple(parameter for parameter in parameters if plain(parameter) in REPO_PARAMETERS),
+        not reads,
+        not reads and (risk.is_marked_destructive(hints) or risk.sounds_destructive(name, hints)),
+    )
+
+
+Arguments = Mapping[str, Any]
+Answer = Callable[[Visit, Tool, Arguments], Asking[object]]
+
+
+def project(
+    visit: Visit,
+    tool: Tool,
+    arguments: Arguments,
+    optional: bool = False,
+    needs: Requirement | None = None,
+) -> Asking[Project | None]:
+    query = Query(_given(arguments, tool.folder), visit.setup.forge, needs)
+    use = Use(partial(_folder_for, tool), tool.writes, are_arguments=bool(tool.folder))
+    found = yield from visit.inquiry.settle(_find, visit, tool, arguments, query, use, optional)
+    return found.project if found else None
+
+
+def repo(
+    visit: Visit, tool: Tool, arguments: Arguments, optional: bool = False
+) -> Asking[Repo | None]:
+    forge = visit.setup.forge
+    query = Query(_given(arguments, tool.folder), forge)
+    given = {plain(name): _given(arguments, name) or "" for name in tool.repo}
     owner, name = given.get("owner", ""), given.get("repo", "")
     if (owner and name) or "/" in name:
-        return _named(forge or await _current_forge(call), owner, name)
-    found = await _find(call, optional, _completed, forge, False, owner, name)
-    if found is None:
-        return None
-    finding, identity = found
-    if identity.alternatives:
-        _completed(finding, forge, not (await tool.describe()).read_only, owner, name)
-    return identity.repo
+        current = None if forge else (yield from visit.inquiry.resolve(query)).repo
+        return _named(forge or (current.host if current else DEFAULT_FORGE), owner, name)
+    use = Use(partial(_repo_for, tool, owner, name), tool.writes, are_arguments="repo" in given)
+    found = yield from visit.inquiry.settle(_find, visit, tool, arguments, query, use, optional)
+    return found.repo if found else None
 
 
-async def _overrides(call: Call, tool: Invocation) -> dict[str, str]:
-    """The caller's own word on the project, where the tool declares a parameter for it."""
-    if _OVERRIDES.isdisjoint(tool.arguments):
-        return {}
-    declared = _OVERRIDES.intersection((await tool.describe()).parameters)
-    values = {name: str(tool.arguments.get(name) or "") for name in declared}
-    given = {name: value for name, value in values.items() if not is_unset(value)}
-    if path := given.get("repo_path") or given.get("cwd"):
-        call.point_at(path)
-    return given
-
-
-def _completed(
-    finding: Finding, forge: str | None, writes: bool, owner: str, name: str
-) -> Identity:
-    def fits(repo: Repo) -> bool:
-        return owner.lower() in ("", repo.owner.lower()) and name.lower() in ("", repo.name.lower())
-
-    return finding.repo(forge, writes, fits)
-
-
-async def _find(
-    call: Call, optional: bool, draw: Draw[T], *arguments: Hashable
-) -> tuple[Finding, T] | None:
+def _find(
+    inquiry: Inquiry,
+    visit: Visit,
+    tool: Tool,
+    arguments: Arguments,
+    query: Query,
+    use: Use,
+    optional: bool,
+) -> Asking[Resolution | None]:
+    resolution = yield from inquiry.resolve(query, tool.writes)
     try:
-        try:
-            return await _look(call, draw, arguments)
-        except NoProject:
-            if not call.host.can_ask_user:
-                raise
-            # A tool that can do without is no reason to offer the saved projects.
-            if optional and not call.resolver.resolve(call.clues).survey.rivals:
-                raise
-        await _ask_user(call)
-        return await _look(call, draw, arguments)
-    except (NoProject, NoRepository):
-        if optional:
+        if tool.is_hard_to_undo and not (query.folder and not is_dot(query.folder)):
+            use = _cautious(visit, tool, arguments, resolution, use)
+        _, note = vouch(resolution, use)
+    except (NoProject, Unfit) as lack:
+        # A tool that can do without is no reason to offer the saved projects.
+        is_torn = resolution.is_torn and inquiry.can_ask_user
+        is_misnamed = isinstance(lack, Unfit) and resolution.repo
+        if optional and not (is_torn or is_misnamed):
             return None
         raise
+    visit.notes += inquiry.connection.unsaid(resolution, [note])
+    return resolution
 
 
-async def _look(call: Call, draw: Draw[T], arguments: tuple[Hashable, ...]) -> tuple[Finding, T]:
-    resolver = call.resolver
-    situation = resolver.situation(call.clues)
-    if known := _remembered.peek(resolver, call.clues, situation, draw, arguments):
-        return known
-    try:
-        resolver.resolve(call.clues)
-    except RootsNeeded:
-        await call.ask_for_roots()
-        return await _look(call, draw, arguments)
-    # Git may have to run, and no other call should wait for that.
-    look = partial(_remembered if situation else _drawn, resolver, call.clues, situation)
-    return await anyio.to_thread.run_sync(look, draw, arguments)
+def _cautious(visit: Visit, tool: Tool, arguments: Arguments, found: Resolution, use: Use) -> Use:
+    """A tool with no parameter for its target confirms it by being called again."""
+    if use.are_arguments:
+        return use._replace(caution=risk.CAUTION)
+    vouch(found, use)
+    call = tool.name, repr(sorted(arguments.items())), found.thread, str(found.best)
+    # Over HTTP nothing is kept, and code that calls its own tool has no user to show.
+    if visit.is_remote or not visit.request or call in visit.confirmed | visit.setup.told:
+        visit.setup.told.discard(call)
+        visit.confirmed.add(call)
+        return use
+    visit.setup.told.add(call)
+    raise Held(
+        f"{risk.CAUTION}, so it was not run. It would act on {found.best}.",
+        "If that is what the user wants, repeat the call unchanged.",
+    )
 
 
-def _drawn(
-    resolver: Resolver, clues: Clues, _: Hashable, draw: Draw[Any], arguments: tuple[Hashable, ...]
-) -> tuple[Finding, Any]:
-    finding = resolver.resolve(clues)
-    return finding, draw(finding, *arguments)
+def _given(arguments: Arguments, name: str | None) -> str | None:
+    value = arguments.get(name) if name else None
+    return str(value) if value and not is_unset(str(value)) else None
 
 
-_remembered = cached_on_files(_drawn)
+def _folder_for(tool: Tool, candidate: Candidate) -> Values:
+    place = known(candidate.place)
+    if not tool.folder:
+        return {"root": str(place.root)}
+    return {tool.folder: str(getattr(place, _FOLDER_FIELDS[plain(tool.folder)]) or place.root)}
 
 
-async def _ask_user(call: Call) -> None:
-    # Calls that arrive together share one answer. Remote clients must share nothing.
-    async with anyio.Lock() if call.is_remote else call.here.one_question:
-        options = call.resolver.resolve(call.clues).options()
-        if options and QUESTION_KEY not in call.answers:
-            await call.ask_user(options)
-            call.resolver.resolve(call.clues)  # Keeps the answer, before the next call looks.
-
-
-async def _current_forge(call: Call) -> str:
-    try:
-        return (await _look(call, Finding.identity, (None,)))[1].repo.host
-    except HereError:
-        return DEFAULT_FORGE
+def _repo_for(tool: Tool, owner: str, name: str, candidate: Candidate) -> Values:
+    repo = known(candidate.repo)
+    if owner.lower() not in ("", repo.owner.lower()) or name.lower() not in ("", repo.name.lower()):
+        raise half_a_name(repo)
+    parts = {"owner": repo.owner, "repo": repo.name if len(tool.repo) > 1 else repo.full_name}
+    named = {parameter: parts[plain(parameter)] for parameter in tool.repo}
+    return named if "repo" in map(plain, named) else {"repo": str(repo)}
 
 
 def _named(host: str, owner: str, name: str) -> Repo:

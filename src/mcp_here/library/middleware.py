@@ -1,32 +1,23 @@
-"""Carries our questions and their answers past the framework, in the stateless era."""
+"""Stands around each request: carries our questions past the framework, and adds our notes."""
 
 import json
 from collections.abc import Iterable
 from contextvars import ContextVar
 from dataclasses import replace
-from typing import NamedTuple
 
 from mcp.server.context import CallNext, HandlerResult
 
 from mcp_here.errors import first_of
-from mcp_here.hosts.clues import CLIENT_KEY, Host, Json, asking_for_codex_directory, obj, text
-from mcp_here.hosts.questions import CALLS, QUESTION_KEY, ROOTS_KEY, our_answers
-from mcp_here.library.call import InputRequired
-from mcp_here.library.here import Here, Request
+from mcp_here.hosts.asking import QUESTION_KEY, ROOTS_KEY, InputRequired, our_answers
+from mcp_here.hosts.known import Introduction
+from mcp_here.library.setup import Request, Setup
+from mcp_here.library.visit import Visit
+from mcp_here.nested import Json, dig, obj, text
+from mcp_here.protocol import CALLS, CLIENT_KEY, GREETINGS, UNCACHEABLE
 
-_GREETINGS = frozenset({"initialize", "server/discover"})
 _STATE_PREFIX = "mcp-here:"
 _SDK_ROOTS_PREFIX = "mcp_here.sdk:"
 """How the SDK names a request for roots that it makes for us; see `mcp_here.sdk`."""
-
-
-class Visit(NamedTuple):
-    """What a `Call` is made from, should the tool turn out to want a project."""
-
-    here: Here
-    request: Request | None
-    answers: Json
-
 
 current: ContextVar[Visit | None] = ContextVar("mcp_here", default=None)
 
@@ -34,33 +25,29 @@ current: ContextVar[Visit | None] = ContextVar("mcp_here", default=None)
 class Middleware:
     """Runs inside the SDK's sealing of `requestState`, and before it validates the request."""
 
-    def __init__(self, here: Here) -> None:
-        self.here = here
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
 
     async def __call__(self, ctx: Request, call_next: CallNext) -> HandlerResult:
-        if ctx.method in _GREETINGS:
-            return _ask_codex_for_its_directory(ctx, await call_next(ctx))
+        if ctx.method in GREETINGS:
+            return _with_wanted_capabilities(ctx, await call_next(ctx))
         if ctx.method not in CALLS:
             return await call_next(ctx)
         ctx, answers = take_answers(ctx)
-        token = current.set(Visit(self.here, ctx, answers))
+        token = current.set(visit := Visit(self.setup, ctx, answers))
         try:
-            result = await call_next(ctx)
+            result = _finished(visit, await call_next(ctx))
         except* InputRequired as group:
             first = first_of(group)
             assert isinstance(first, InputRequired)
-            result, answers = first.result, {}
+            result = first.result()
         finally:
             current.reset(token)
-        if answers and isinstance(result, dict) and result.get("resultType") == "input_required":
-            # The tool has a round of its own, and its retry must find the same project.
-            state = json.dumps([answers, result.get("requestState")])
-            return {**result, "requestState": _STATE_PREFIX + state}
         return result
 
 
-def here_among(middleware: Iterable[object]) -> Here | None:
-    return next((layer.here for layer in middleware if isinstance(layer, Middleware)), None)
+def setup_among(middleware: Iterable[object]) -> Setup | None:
+    return next((layer.setup for layer in middleware if isinstance(layer, Middleware)), None)
 
 
 def take_answers(request: Request) -> tuple[Request, Json]:
@@ -85,10 +72,25 @@ def take_answers(request: Request) -> tuple[Request, Json]:
     return replace(request, params=params), our_answers(responses)
 
 
-def _ask_codex_for_its_directory(request: Request, result: HandlerResult) -> HandlerResult:
+def _finished(visit: Visit, result: HandlerResult) -> HandlerResult:
+    if not (visit.is_about_a_project and isinstance(result, dict)):
+        return result
+    if result.get("resultType") == "input_required":
+        # The tool has a round of its own, and its retry must find the same project.
+        visit.setup.told |= visit.confirmed
+        state = _STATE_PREFIX + json.dumps([visit.answers, result.get("requestState")])
+        return {**result, "requestState": state} if visit.answers else result
+    if result.get("ttlMs"):  # The host would keep it under the same name when the agent has moved.
+        return {**result, **UNCACHEABLE}
+    if visit.notes and isinstance(content := result.get("content"), list):
+        return {**result, "content": [*content, {"type": "text", "text": "\n".join(visit.notes)}]}
+    return result
+
+
+def _with_wanted_capabilities(request: Request, result: HandlerResult) -> HandlerResult:
     params = request.params or {}
-    info = params.get("clientInfo") or obj(params.get("_meta")).get(CLIENT_KEY)
-    if request.request is None and Host.described(info, None).is_codex and isinstance(result, dict):
+    host = Introduction.of(params.get("clientInfo") or dig(params, "_meta", CLIENT_KEY), None)
+    if request.request is None and isinstance(result, dict):
         capabilities = obj(result.get("capabilities"))
-        return {**result, "capabilities": capabilities | asking_for_codex_directory(capabilities)}
+        return {**result, "capabilities": capabilities | host.wanted_in(capabilities)}
     return result

@@ -1,1 +1,1 @@
-"""Clues in, `Project` out."""
+"""Clues in, `Resolution` out. Start at `resolver.py`."""

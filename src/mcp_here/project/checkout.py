@@ -1,89 +1,83 @@
-"""The few facts about a git checkout that are needed on every call, read without running git."""
+"""What can be told of a git checkout from its files, without running git."""
 
 import os
 from pathlib import Path
 from typing import NamedTuple
 
 from mcp_here.git import Git, GitError
-from mcp_here.project.cache import cached_on_files, distrust, watch
+from mcp_here.project.disk import Disk
 
 GIT_TIME_LIMIT = 10.0
+IN_TABLES = ".invalid"
+"""The branch that HEAD names in a reftable repository, where only git can read the real one."""
 
 
 class Checkout(NamedTuple):
+    top: Path
+    """Git's top level, or a bare repository's folder."""
     git_dir: str
     common_dir: str
     """The same for all worktrees of one repository."""
-    branch: str | None
+
+    @property
+    def is_linked(self) -> bool:
+        """Whether `git worktree add` made it."""
+        return self.git_dir != self.common_dir
+
+    @property
+    def head_files(self) -> tuple[str, str]:
+        """The files that change with the branch."""
+        return f"{self.git_dir}/HEAD", f"{self.git_dir}/reftable/tables.list"
 
 
-@cached_on_files
-def checkout_at(top: Path) -> Checkout:
+def checkout_at(disk: Disk, top: Path) -> Checkout:
     dot_git = os.path.join(top, ".git")
-    git_dir = common_dir = dot_git if os.path.lexists(dot_git) else str(top)
-    if os.path.isfile(dot_git):
-        watch(dot_git)
-        git_dir = common_dir = _follow(dot_git, prefix="gitdir: ")
-        # Any folder can claim to be part of a repository. Believe it only if that one agrees.
-        worktrees, name = os.path.split(git_dir)
-        if name == ".git":
-            common_dir = dot_git
-        elif worktrees.endswith("worktrees") and is_same_folder(
-            os.path.dirname(_follow(f"{git_dir}/gitdir")), top
-        ):
-            common_dir = os.path.dirname(worktrees)
-    return Checkout(git_dir, common_dir, _branch(top, git_dir))
+    if not disk.has_file(top, ".git"):
+        git_dir = dot_git if disk.has(top, ".git") else str(top)
+        return Checkout(top, git_dir, git_dir)
+    git_dir = common_dir = _follow(disk, dot_git, prefix="gitdir: ")
+    # Any folder can claim to be part of a repository. Believe it only if that one agrees.
+    records, name = os.path.split(git_dir)
+    if name == ".git":
+        common_dir = dot_git
+    elif records.endswith("worktrees"):
+        recorded = os.path.dirname(_follow(disk, f"{git_dir}/gitdir"))
+        if disk.is_same(recorded, top):
+            common_dir = os.path.dirname(records)
+    return Checkout(top, git_dir, common_dir)
 
 
-def other_worktrees(top: Path) -> list[Path]:
-    """The linked worktrees that are still on the disk, if `top` is the main checkout."""
-    git_dir, common_dir, _ = checkout_at(top)
-    records = Path(common_dir, "worktrees")
-    watch(records)
-    found = []
-    for record in sorted(records.glob("*/gitdir")) if git_dir == common_dir else ():
-        watch(record)
-        watch(dot_git := _follow(str(record)))
-        found += [Path(dot_git).parent] if os.path.exists(dot_git) else []
+def linked_worktrees(disk: Disk, main: Checkout, most: int) -> list[Checkout]:
+    """Those that are still on the disk, the latest used first."""
+    found: list[Checkout] = []
+    for record in disk.folders_in(f"{main.common_dir}/worktrees"):
+        dot_git = _follow(disk, f"{record}/gitdir")
+        if len(found) == most:
+            break
+        if disk.is_file(dot_git):
+            found.append(Checkout(Path(dot_git).parent, record, main.common_dir))
     return found
 
 
-def is_same_folder(one: str | Path, other: str | Path) -> bool:
-    """On macOS, two real paths that differ in letter case can be one folder."""
+def branch_in_head(disk: Disk, checkout: Checkout) -> str | None:
+    return _branch(disk.first_line(checkout.head_files[0]).removeprefix("ref: "))
+
+
+def branch_in_tables(disk: Disk, checkout: Checkout) -> str | None:
+    """Runs git."""
+    disk.depend_on(checkout.head_files[1])
+    git = Git(checkout.top, GIT_TIME_LIMIT)
     try:
-        return one == other or os.path.samefile(one, other)
-    except OSError:
-        return False
+        return _branch(os.fsdecode(git.run("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).strip()))
+    except GitError:
+        disk.fail()
+        return None
 
 
-def head_files(git_dir: str) -> tuple[str, str]:
-    """The files that change with the branch."""
-    return os.path.join(git_dir, "HEAD"), os.path.join(git_dir, "reftable", "tables.list")
-
-
-def _branch(top: Path, git_dir: str) -> str | None:
-    head, tables = head_files(git_dir)
-    watch(head)
-    reference = _first_line(head).removeprefix("ref: ")
-    if reference == "refs/heads/.invalid":  # A reftable repository keeps HEAD in its tables.
-        watch(tables)
-        try:
-            output = Git(top, GIT_TIME_LIMIT).run("symbolic-ref", "--quiet", "HEAD", ok=(0, 1))
-        except GitError:
-            distrust()
-            return None
-        reference = output.decode(errors="replace").strip()
+def _branch(reference: str) -> str | None:
     return reference.removeprefix("refs/heads/") if reference.startswith("refs/heads/") else None
 
 
-def _follow(file: str, prefix: str = "") -> str:
-    target = _first_line(file).removeprefix(prefix).replace("\0", "")
+def _follow(disk: Disk, file: str, prefix: str = "") -> str:
+    target = disk.first_line(file).removeprefix(prefix).replace("\0", "")
     return os.path.realpath(os.path.join(os.path.dirname(file), target))
-
-
-def _first_line(file: str) -> str:
-    try:
-        with open(file, encoding="utf-8", errors="replace") as lines:
-            return lines.readline(4096).strip()
-    except OSError:
-        return ""

@@ -1,4 +1,4 @@
-"""What is known about one call, before any of it is checked against the disk."""
+"""What goes into the resolver, before any of it is checked against the disk."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -6,6 +6,23 @@ from typing import NamedTuple
 from mcp_here.project.model import Repo, Source
 from mcp_here.project.remotes import Remote
 from mcp_here.project.spelling import quoted
+
+SAVED = "a saved project"
+"""The origin of an argument that is a saved project's name."""
+
+
+class Carried(NamedTuple):
+    """What else a proxy or host that has already resolved the project passed on."""
+
+    alternatives: tuple[Repo | Path, ...] = ()
+    doubt: str = ""
+    """Why the agent could be anywhere else."""
+    problem: str = ""
+    """Why there is no project."""
+    stated: str | None = None
+    """Its `--repo`, which may leave the forge open."""
+    is_final: bool = False
+    """Whether it has weighed the roots, the hook and the variables, so that we must not."""
 
 
 class Clue(NamedTuple):
@@ -15,26 +32,43 @@ class Clue(NamedTuple):
     path: str | None = None
     """As it was spelled."""
     repo: Repo | None = None
-    alternatives: tuple[Repo | Path, ...] = ()
     remotes: tuple[Remote, ...] = ()
     """The host's view of the remotes, for when `path` cannot be read here."""
+    carried: Carried = Carried()
 
     def __str__(self) -> str:
         return " ".join(str(part) for part in (quoted(self.path or ""), self.repo) if part)
 
 
 class Clues(NamedTuple):
+    """What the host and the user say, for one call."""
+
     told: tuple[Clue, ...] = ()
-    """What came with the call: from the author's own sources, `_meta` and the hook, in order."""
-    roots: tuple[Clue, ...] | str | None = "the host offers none"
-    """The roots, or why there are none, or None while the host is still to be asked."""
-    first_root_is_current: bool = False
+    """All but the roots. Within one source, the strongest comes first."""
+    roots: tuple[Clue, ...] | str = "the host offers none"
+    """Or why there are none."""
     thread: str | None = None
     """The conversation, where the host names it."""
-    argument: str | None = None
-    answer: str | None = None
+    first_root_is_current: bool = False
+    launches_in_project: bool = True
+    pick: str | None = None
     """The option that the user picked when asked; empty if they declined."""
 
 
-class RootsNeeded(Exception):
-    """The answer depends on the host's roots: ask for them, then resolve again."""
+class Requirement(NamedTuple):
+    """A marker that a tool cannot do without, and the author's words on how to get one."""
+
+    marker: str
+    guidance: str
+
+
+class Query(NamedTuple):
+    """What the call itself says."""
+
+    folder: str | None = None
+    """A path or a saved project's name, from its arguments."""
+    forge: str | None = None
+    """The only host whose repositories count."""
+    needs: Requirement | None = None
+    chooses: bool = False
+    """Whether `folder` is to hold for later calls too."""

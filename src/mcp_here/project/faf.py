@@ -1,29 +1,27 @@
 """The repository that a `project.faf` file names."""
 
-import os
 from pathlib import Path
 
 from mcp_here.errors import HereError
-from mcp_here.project.cache import cached_on_files, watch
+from mcp_here.project.disk import Disk
 
 FILE_NAME = "project.faf"
 _LARGEST = 1 << 20
 
 
-@cached_on_files
-def repository_in_faf(root: Path) -> str | None:
+def repository_in_faf(disk: Disk, root: Path) -> str | None:
     """The text of `repository` or `project.repo`."""
     path = root / FILE_NAME
-    watch(path)
-    if not os.path.isfile(path):
+    if not disk.has_file(root, FILE_NAME):
         return None
     import yaml
 
     fix = "Correct the file, or set MCP_HERE_REPO=HOST/OWNER/NAME."
     try:
-        if path.stat().st_size > _LARGEST:
+        content = disk.read(path, _LARGEST + 1)
+        if len(content) > _LARGEST:
             raise HereError(f"{path} is larger than 1 MiB.", fix)
-        document = yaml.load(path.read_bytes(), yaml.BaseLoader)
+        document = yaml.load(content, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         # PyYAML's own message quotes the line, which may hold a URL with a password.
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from mcp_here.errors import HereError
-from mcp_here.project.checkout import is_same_folder
+from mcp_here.project.disk import Disk
 from mcp_here.project.places import Missing, Place, Walker
 from mcp_here.project.spelling import System, Useless, quoted, readings
+
+_NAME = re.compile(r"\w[\w.-]*")
 
 
 class Relative(Useless):
@@ -19,13 +21,13 @@ class Locator:
     """With `allowed`, the paths are a remote client's: no other folder is so much as looked at."""
 
     def __init__(
-        self, system: System, markers: Iterable[str], allowed: Sequence[str] | None = None
+        self, disk: Disk, system: System, markers: Iterable[str], allowed: Sequence[str] | None
     ) -> None:
+        self._disk = disk
         self.system = system
+        self._allowed = allowed
         self.is_remote = allowed is not None
-        forms = os.path.abspath, os.path.realpath
-        self._allowed = [form(folder) for folder in allowed or () for form in forms]
-        self.walker = Walker(system, markers, self._allowed)
+        self.walker = Walker(disk, system, markers, allowed or ())
 
     def locate(self, text: str, base: Path | None = None) -> Place:
         """Raises `Useless` if `text` leads nowhere."""
@@ -48,7 +50,13 @@ class Locator:
 
         Raises `Relative` if that needs a `base` and there is none.
         """
-        saved = self._saved(text.strip(), base)
+        saved = self._saved_as(text)
+        folder, disk = base and base / text.strip(), self._disk
+        if saved and folder and disk.is_folder(folder) and not disk.is_same(folder, saved):
+            raise HereError(
+                f"{text} is both a saved project ({saved}) and a folder ({folder}).",
+                "Give the full path of the one you mean.",
+            )
         try:
             return self.locate(saved or text, base)
         except Missing as missing:
@@ -63,37 +71,36 @@ class Locator:
                 "Give the absolute path of a folder on this machine.",
             ) from None
 
-    def saved_names(self) -> list[str]:
-        if self.is_remote:
-            return []
-        from mcp_here.project import saved
+    def _saved_as(self, text: str) -> str | None:
+        """The folder, if `text` is a saved project's name."""
+        return self._saved().get(text.strip()) if _NAME.fullmatch(text.strip()) else None
 
-        return saved.names()
+    def is_saved_name(self, text: str) -> bool:
+        return bool(_NAME.fullmatch(text.strip())) and text.strip() in self.saved_names()
+
+    def saved_names(self) -> list[str]:
+        """To offer in a message about something else, so none if the file is damaged."""
+        try:
+            return sorted(self._saved())
+        except HereError:
+            return []
 
     def is_saved(self, root: Path) -> bool:
-        from mcp_here.project import saved
-
-        return any(is_same_folder(path, root) for path in saved.load().values())
+        folders = map(self._saved_as, self.saved_names())
+        return any(folder and self._disk.is_same(folder, root) for folder in folders)
 
     def offer_saved(self) -> str:
         names = ", ".join(self.saved_names()[:50])
         return f"A saved project's name works in place of a path: {names}." if names else ""
 
-    def _saved(self, text: str, base: Path | None) -> str | None:
-        if self.is_remote or not re.fullmatch(r"\w[\w.-]*", text):
-            return None
+    def _saved(self) -> dict[str, str]:
+        if self.is_remote:
+            return {}
         from mcp_here.project import saved
 
-        directory = saved.load().get(text)
-        folder = base and base / text
-        if directory and folder and os.path.isdir(folder) and not is_same_folder(folder, directory):
-            raise HereError(
-                f"{text} is both a saved project ({directory}) and a folder ({folder}).",
-                "Give the full path of the one you mean.",
-            )
-        return directory
+        return self._disk.through(saved.load, saved.location())
 
     def _permitted(self, path: str) -> str:
-        if not any(Path(path).is_relative_to(folder) for folder in self._allowed):
+        if not any(Path(path).is_relative_to(folder) for folder in self._allowed or ()):
             raise Useless("this server does not open a client's folders")
         return path

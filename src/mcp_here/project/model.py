@@ -4,7 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from mcp_here.errors import HereError
+
 Source = Literal["argument", "chosen", "config", "meta", "hook", "roots", "environment", "cwd"]
+
+
+class NoProject(HereError):
+    """No source named a project, or several did."""
 
 
 @dataclass(frozen=True)

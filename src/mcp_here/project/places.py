@@ -6,17 +6,16 @@ from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from mcp_here.errors import HereError
-from mcp_here.project.cache import cached_on_files, watch
-from mcp_here.project.checkout import checkout_at, is_same_folder
+from mcp_here.project.checkout import Checkout, checkout_at
+from mcp_here.project.disk import Disk
 from mcp_here.project.folders import why_shared
-from mcp_here.project.spelling import System, Useless
+from mcp_here.project.spelling import Elsewhere, System
 
 REPOSITORY_MARKERS = (".git", ".jj", ".hg")
 MARKERS = (*REPOSITORY_MARKERS, ".blue", "project.faf")
 
 
-class Missing(Useless):
+class Missing(Elsewhere):
     def __init__(self, path: str, *, is_file: bool) -> None:
         super().__init__("it is not a directory" if is_file else "it does not exist here")
         self.path = path
@@ -26,77 +25,86 @@ class Missing(Useless):
 class Place(NamedTuple):
     directory: Path
     root: Path
-    git_root: Path | None
+    checkout: Checkout | None
+    repository: object
+    """The same for all folders of one project, and all worktrees of one repository."""
     marked: bool
     """Whether `root` has a marker, rather than being just the folder that was named."""
     shared: str | None
     """Why `directory` is no project, if it is home or a system folder."""
 
-    def same_repository(self, other: "Place") -> bool:
-        """Whether both are in one project, or in any two worktrees of one repository."""
-        if is_same_folder(self.root, other.root):
-            return True
-        if not (self.git_root and other.git_root):
-            return False
-        ours, theirs = checkout_at(self.git_root), checkout_at(other.git_root)
-        return is_same_folder(ours.common_dir, theirs.common_dir)
+    @property
+    def git_root(self) -> Path | None:
+        return self.checkout and self.checkout.top
 
+    @property
+    def top(self) -> Path:
+        """Tells one worktree from another, but not one package of a monorepo from the next."""
+        return self.git_root or self.root
 
-class Requirement(NamedTuple):
-    """A marker that a tool cannot do without, and the author's words on how to get one."""
-
-    marker: str
-    guidance: str
+    def same_repository(self, other: "Place | None") -> bool:
+        return other is not None and self.repository == other.repository
 
 
 class Walker:
     """`fences` are folders that a walk does not go above."""
 
-    def __init__(self, system: System, markers: Iterable[str], fences: Iterable[str] = ()) -> None:
+    def __init__(
+        self, disk: Disk, system: System, markers: Iterable[str], fences: Iterable[str] = ()
+    ) -> None:
+        self._disk = disk
         self._system = system
-        self._markers = tuple(markers)
+        self._markers = (*MARKERS, *markers)
         self._fences = tuple(fences)
-        self._worktrees: set[str] = set()
-        self.place = cached_on_files(self._walk)
+
+    def place(self, path: str) -> Place:
         """The place of an absolute path. Raises `Missing` if it is no directory."""
-
-    def meeting(self, needs: Requirement, place: Place) -> Path:
-        """The nearest folder with the marker, not above the repository: that is another tree."""
-        for folder in self._upwards(place.directory):
-            watch(folder / needs.marker)
-            if _has(folder, [needs.marker]):
-                return folder
-            if _has(folder, REPOSITORY_MARKERS):
+        disk = self._disk
+        if not disk.is_folder(path):
+            raise Missing(path, is_file=disk.exists(path))
+        directory = Path(os.path.realpath(path))
+        shared = why_shared(str(directory), self._system)
+        marked = None
+        for folder in self._upwards(directory):
+            if disk.has(folder, ".git") or self._is_bare(folder):
+                checkout = checkout_at(disk, folder)
+                repository = disk.identity(checkout.common_dir)
+                return Place(directory, marked or folder, checkout, repository, True, shared)
+            marked = marked or (folder if self._has(folder, self._markers) else None)
+            if self._has(folder, REPOSITORY_MARKERS):
                 break
-        raise HereError(f"{place.root} has no {needs.marker}.", needs.guidance)
+        root = marked or directory
+        return Place(directory, root, None, disk.identity(root), marked is not None, shared)
 
-    def is_in_project(self, missing: str) -> bool:
-        """Whether a missing directory is inside a project, or was in a worktree that we saw."""
-        if missing in self._worktrees:
-            return True
-        parent = next((folder for folder in Path(missing).parents if os.path.isdir(folder)), None)
+    def twin(self, place: Place, checkout: Checkout) -> Place:
+        """The same subfolder in another worktree, as far as that has it."""
+
+        def moved(folder: Path) -> Path:
+            twin = checkout.top / folder.relative_to(place.top)
+            return twin if folder != place.top and self._disk.is_folder(twin) else checkout.top
+
+        root = moved(place.root)
+        directory = max(moved(place.directory), root)
+        return place._replace(directory=directory, root=root, checkout=checkout)
+
+    def nearest_with(self, marker: str, place: Place) -> Path | None:
+        """Not above the repository: that is another tree."""
+        for folder in self._upwards(place.directory):
+            if self._disk.has(folder, marker):
+                return folder
+            if self._has(folder, REPOSITORY_MARKERS):
+                break
+        return None
+
+    def is_in_a_project(self, missing: str) -> bool:
+        parent = next(filter(self._disk.is_folder, Path(missing).parents), None)
         place = parent and self.place(str(parent))
         return bool(place and place.marked and not place.shared)
 
-    def _walk(self, path: str) -> Place:
-        watch(path)
-        if not os.path.isdir(path):
-            raise Missing(path, is_file=os.path.exists(path))
-        directory = Path(os.path.realpath(path))
-        shared = why_shared(str(directory), self._system)
-        root = None
-        for folder in self._upwards(directory):
-            watch(folder)  # A folder's time changes when a marker comes or goes.
-            if _has(folder, [".git"]) or _is_bare(folder):
-                if os.path.isfile(folder / ".git") and len(self._worktrees) < 10_000:
-                    self._worktrees.add(path)
-                return Place(directory, root or folder, folder, True, shared)
-            for nested in filter(os.path.dirname, self._markers):
-                watch(os.path.join(folder, nested))
-            root = root or (folder if _has(folder, self._markers) else None)
-            if _has(folder, REPOSITORY_MARKERS):
-                break
-        return Place(directory, root or directory, None, root is not None, shared)
+    def clones_in(self, folder: str | Path) -> list[str]:
+        """Some of the repositories directly inside a folder, to suggest."""
+        folders = self._disk.folders_in(folder)[:500]
+        return sorted(islice((path for path in folders if os.path.exists(f"{path}/.git")), 10))
 
     def _upwards(self, directory: Path) -> Iterator[Path]:
         yield directory
@@ -106,21 +114,9 @@ class Walker:
                 return
             yield folder
 
+    def _has(self, folder: Path, markers: Iterable[str]) -> bool:
+        return any(self._disk.has(folder, marker) for marker in markers)
 
-def clones_in(folder: Path) -> list[Path]:
-    """Some of the repositories directly inside a folder, to suggest."""
-    try:
-        with os.scandir(folder) as entries:
-            paths = sorted(entry.path for entry in islice(entries, 500))
-    except OSError:
-        return []
-    return [Path(path) for path in paths if os.path.exists(os.path.join(path, ".git"))][:10]
-
-
-def _has(folder: Path, markers: Iterable[str]) -> bool:
-    return any(os.access(os.path.join(folder, marker), os.F_OK) for marker in markers)
-
-
-def _is_bare(folder: Path) -> bool:
-    parts = "HEAD", "objects", "refs"
-    return folder.name != ".git" and all(_has(folder, [part]) for part in parts)
+    def _is_bare(self, folder: Path) -> bool:
+        parts = "HEAD", "objects", "refs"
+        return folder.name != ".git" and all(self._disk.has(folder, part) for part in parts)

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcp_here.git import Git, GitError, on_path
-from mcp_here.project.cache import cached_on_files, distrust, watch
-from mcp_here.project.checkout import GIT_TIME_LIMIT, checkout_at, head_files
+from mcp_here.project.checkout import GIT_TIME_LIMIT, Checkout
+from mcp_here.project.disk import Disk
 from mcp_here.project.model import Repo
 from mcp_here.project.urls import KNOWN_FORGES, forge_host, repo_at, repo_named, ssh_host
 
@@ -43,37 +43,41 @@ def rank_of(remote: str | None) -> int:
     return USUAL_REMOTES.get(remote or "", len(USUAL_REMOTES))
 
 
-@cached_on_files
-def remotes_of(top: Path) -> tuple[Remote, ...]:
-    git_dir, common_dir, _ = checkout_at(top)
+def remotes_of(disk: Disk, checkout: Checkout) -> tuple[Remote, ...] | GitError:
+    """Runs git, and for an alias ssh."""
+    top, git_dir, common_dir = checkout
     # Git names the files that it read, but not those that it would read if they were there.
     user_config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    watch(os.path.join(common_dir, "config"))
-    watch(os.environ.get("GIT_CONFIG_GLOBAL") or os.path.expanduser("~/.gitconfig"))
-    watch(os.path.join(user_config, "git", "config"))
+    disk.depend_on(os.path.join(common_dir, "config"))
+    disk.depend_on(os.environ.get("GIT_CONFIG_GLOBAL") or os.path.expanduser("~/.gitconfig"))
+    disk.depend_on(os.path.join(user_config, "git", "config"))
 
-    urls, fields = _ask_git(top)
+    try:
+        urls, fields = _ask_git(top)
+    except GitError as error:
+        disk.fail()
+        return error
     defaults = {}
     for origin, entry in zip(fields[::2], fields[1::2], strict=False):
         name, _, value = entry.partition("\n")
         if resolved := _RESOLVED.fullmatch(name):
             defaults[resolved[1]] = value
         if name == "extensions.worktreeconfig":
-            watch(os.path.join(git_dir, "config.worktree"))
+            disk.depend_on(os.path.join(git_dir, "config.worktree"))
         if origin.startswith("file:"):
             file = os.path.join(top, origin.removeprefix("file:"))
-            watch(os.path.normpath(file))
+            disk.depend_on(os.path.normpath(file))
             if include := _INCLUDE.fullmatch(name):
-                watch(os.path.join(os.path.dirname(file), os.path.expanduser(value)))
-                for head in head_files(git_dir) if "onbranch:" in (include[1] or "") else ():
-                    watch(head)
+                disk.depend_on(os.path.join(os.path.dirname(file), os.path.expanduser(value)))
+                for head in checkout.head_files if "onbranch:" in (include[1] or "") else ():
+                    disk.depend_on(head)
 
     remotes = []
     for name, url in urls:
         if repo := repo_at(url):
             written, alias = repo.host, ssh_host(url)
             if alias and written not in KNOWN_FORGES:
-                repo = replace(repo, host=_real_host(alias) or written)
+                repo = replace(repo, host=_real_host(disk, alias) or written)
             remote = _with_default(name, repo, defaults.get(name, ""))
             remotes.append(remote if repo.host == written else remote._replace(alias=written))
     return tuple(remotes)
@@ -82,15 +86,11 @@ def remotes_of(top: Path) -> tuple[Remote, ...]:
 def _ask_git(top: Path) -> tuple[list[tuple[str, str]], list[str]]:
     """Each remote's name and URL, and each setting's origin and entry."""
     git = Git(top, GIT_TIME_LIMIT)
+    listing = git.start("config", "--null", "--show-origin", "--list")
     try:
-        listing = git.start("config", "--null", "--show-origin", "--list")
-        try:
-            urls = _FETCH_URL.findall(os.fsdecode(git.run("remote", "--verbose")))
-        finally:
-            fields = os.fsdecode(git.finish(listing)).split("\0")
-    except GitError:
-        distrust()
-        raise
+        urls = _FETCH_URL.findall(os.fsdecode(git.run("remote", "--verbose")))
+    finally:
+        fields = os.fsdecode(git.finish(listing)).split("\0")
     return urls, fields
 
 
@@ -103,10 +103,10 @@ def _with_default(name: str, repo: Repo, setting: str) -> Remote:
     return Remote(name, other or repo, is_default=other is not None)
 
 
-def _real_host(alias: str) -> str | None:
+def _real_host(disk: Disk, alias: str) -> str | None:
     config = os.path.expanduser("~/.ssh/config")
-    _watch_ssh_config(config)
-    if not os.path.isfile(config):
+    _depend_on_ssh_config(disk, config)
+    if not disk.is_file(config):
         return None
     try:
         settings = subprocess.run(
@@ -116,21 +116,21 @@ def _real_host(alias: str) -> str | None:
             timeout=GIT_TIME_LIMIT,
         ).stdout
     except (OSError, subprocess.TimeoutExpired):
-        distrust()
+        disk.fail()
         return None
     hostname = re.search(rb"^hostname (\S+)", settings, re.MULTILINE)
     return forge_host(os.fsdecode(hostname[1])) if hostname else None
 
 
-def _watch_ssh_config(file: str, depth: int = 4) -> None:
+def _depend_on_ssh_config(disk: Disk, file: str, depth: int = 4) -> None:
     import glob
 
-    watch(file)
+    disk.depend_on(file)
     with suppress(OSError):
         lines = re.findall(r"(?im)^\s*include[\s=]+(.*)", Path(file).read_text(errors="replace"))
         for word in " ".join(lines).split() if depth else ():
             pattern = os.path.expanduser(word.strip('"'))
             pattern = os.path.join(os.path.expanduser("~/.ssh"), pattern)
-            watch(os.path.dirname(pattern))
+            disk.depend_on(os.path.dirname(pattern))
             for included in glob.glob(pattern):
-                _watch_ssh_config(included, depth - 1)
+                _depend_on_ssh_config(disk, included, depth - 1)

@@ -1,39 +1,52 @@
-"""Answers "which project is this call about?". The first source that speaks wins:
+"""Answers "which project is this call about?".
 
-    argument, chosen, config, meta, hook, roots, environment, cwd
+An answer follows from four things: the `Clues` that came with the call, its own `Query`, the
+`Memory` of earlier calls, and the disk. `steps.py` goes through the clues, from the weakest to the
+strongest, and `candidates.py` adds what git knows. The result is a frozen `Resolution`, with the
+best candidate and the reasons to doubt it. `doubt.py` says whether a call may use that.
 
-The first three are someone's explicit wish, so a wrong one is an error. The rest are what the host
-gives away, and `Survey` skips those that are useless.
+Every file is read through a `Disk`, which records it. So the same three values give the same answer
+for as long as those files are unchanged, and that is all there is to the cache.
+
+The resolver never waits. It yields `AskGit` for its caller to run, and is sent the result.
 """
 
 import os
+import time
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
-from mcp_here.errors import HereError
-from mcp_here.project.choices import Choices, Scope
-from mcp_here.project.clues import Clue, Clues
-from mcp_here.project.finding import Finding
-from mcp_here.project.identity import REPO_VARIABLES
+from mcp_here.project import identity, steps
+from mcp_here.project.candidates import AskGit, WithGit, complete
+from mcp_here.project.clues import Clues, Query
+from mcp_here.project.disk import Disk
 from mcp_here.project.launch import Launch, launch_directory, running_code
-from mcp_here.project.locator import Locator, Relative
+from mcp_here.project.locator import Locator
 from mcp_here.project.model import Project
-from mcp_here.project.places import MARKERS
-from mcp_here.project.settings import Settings
-from mcp_here.project.spelling import System, is_unset, quoted
-from mcp_here.project.survey import PLACE_VARIABLES, Lead, Survey
+from mcp_here.project.resolution import Resolution
+from mcp_here.project.search import Found, Memory, Search
+from mcp_here.project.settings import PROJECT_VARIABLE, Settings
+from mcp_here.project.spelling import System, is_unset
 
-Mode = Literal["local", "remote", "terminal"]
-_VARIABLES = ("MCP_HERE_PROJECT", *PLACE_VARIABLES, *REPO_VARIABLES)
+T = TypeVar("T")
+Mode = Literal["local", "remote", "terminal", "given"]
+
+IDLE_SECONDS = 3600
+_VARIABLES = (PROJECT_VARIABLE, *identity.REPO_VARIABLES)
+_CAPACITY = 512
+_MOST_THREADS = 1000
+
+_cache: dict[Hashable, tuple[Any, Disk]] = {}
+"""For the whole process, since what git said of a folder holds for any resolver."""
 
 
 class Resolver:
-    """Lives as long as a server, and resolves afresh on every call.
+    """Lives as long as a server.
 
     A `local` server shares its machine with its host. A `remote` one uses nothing of its own
     machine beyond `Settings.allow`, and keeps nothing between calls. A command typed in a
-    `terminal` goes by its argument or its directory, as git does.
+    `terminal` goes by its argument or its directory, as git does. A host that has
+    found the project itself wants just what is `given`.
     """
 
     def __init__(
@@ -43,150 +56,128 @@ class Resolver:
         *,
         environ: Mapping[str, str] = os.environ,
         server_code: Callable[[], Iterable[str]] = running_code,
+        # Wall time, because the monotonic clock stands still while a laptop sleeps.
+        clock: Callable[[], float] = time.time,
     ) -> None:
-        remote = mode == "remote"
-        if remote:
-            settings, environ = settings._replace(project=None, repo=None, can_choose=False), {}
-        self.choices = Choices()
-        self.is_remote = remote
-        self._settings = settings
-        self._mode = mode
-        self._environ = environ
-        allowed = settings.allow if remote else None
-        self.locator = Locator(System.current(environ), (*MARKERS, *settings.markers), allowed)
-        here = None if remote else launch_directory()
-        self._here = Path(here) if here else None
-        code = None if mode == "terminal" else server_code
-        self._launch = Launch(here, self.locator, code) if here else None
-
-    def resolve(self, clues: Clues) -> Finding:
-        """Raises `RootsNeeded`, or `HereError` for a wrong argument.
-
-        Any other failure waits in the finding, since many calls need no project.
-        """
-        return self._resolve(clues, choosing=False)
-
-    def situation(self, clues: Clues) -> Hashable | None:
-        """All that an answer depends on besides files, or None if it must not be remembered."""
-        if self.is_remote or self.choices or clues.answer is not None:
-            return None
-        return tuple(map(self._environ.get, _VARIABLES))
-
-    def choose(self, clues: Clues) -> Path:
-        """Make `clues.argument` the agent's directory, for as long as the host stays put."""
+        self.is_remote = mode == "remote"
+        self._allowed = None
         if self.is_remote:
-            raise HereError(
-                "A working directory cannot be kept over HTTP.", "Name the project in each call."
-            )
-        if is_unset(clues.argument):
-            given = quoted(clues.argument or "")
-            raise HereError(f"'{given}' is not a path.", "Give the project's absolute path.")
-        finding = self._resolve(clues, choosing=True)
-        directory = finding.place().directory
-        self.choices.put(Scope(clues.thread, finding.survey.projects), str(directory))
-        return directory
+            settings, environ = settings._replace(project=None, repo=None, can_choose=False), {}
+            forms = os.path.abspath, os.path.realpath
+            self._allowed = [form(folder) for folder in settings.allow for form in forms]
+        self.environ = environ
+        self.system = System.current(environ)
+        self._settings = settings
+        self._steps = steps.IN_A_TERMINAL if mode == "terminal" else steps.IN_A_SERVER
+        here = launch_directory() if mode in ("local", "terminal") else None
+        code = None if mode == "terminal" else server_code
+        self._launch = Launch(here, self.system, code) if here else None
+        self._memories: dict[str | None, Memory] = {None: Memory()}
+        self._clock = clock
+        self._last_call = clock()
 
-    def _resolve(self, clues: Clues, choosing: bool) -> Finding:
-        survey = Survey(clues, self.locator, self._environ, self._launch)
-        finding = Finding(survey, self._settings)
-        config = self._config(finding)
-        if self._mode == "terminal":
-            survey.take_launch_only()
-        # A configured project spares the host a question, unless a choice may outrank it.
-        elif not config or self.choices or choosing:
-            survey.run()
+    def needs_roots(self, clues: Clues, query: Query) -> bool:
+        """Whether they could change the answer, so that the host is worth asking."""
+        if any(clue.carried.is_final and clue.path for clue in clues.told):
+            return False
+        told = (clue.path for clue in clues.told if clue.source == "config")
+        pins = self._settings.project, self.environ.get(PROJECT_VARIABLE), *told
+        # A choice outranks a configured project, but lasts only while the host stays put.
+        return all(map(is_unset, pins)) or query.chooses or bool(self._recall(clues).choices)
 
-        if config:
-            finding.start_from(self._configured(config))
-        else:
-            finding.start_from(survey.lead or survey.failure, survey.home_ground)
-        if self.choices or clues.answer is not None:
-            self._apply_choice(finding, clues)
-        if clues.argument and not is_unset(clues.argument):
-            self._apply_argument(finding, clues.argument)
-        return finding
+    def resolve(self, clues: Clues, query: Query) -> WithGit[Resolution]:
+        memory = self._recall(clues)
+        key = self, clues, query, memory, *map(self.environ.get, _VARIABLES)
+        if (entry := _cache.get(key)) and entry[1].is_unchanged():
+            kept: tuple[Resolution, Memory] = entry[0]
+            self._remember(clues, kept[1])
+            return kept[0]
+        search, found = self._search(clues, query, memory)
+        self._remember(clues, found.memory)
+        resolution = yield from _sparing_git(complete(search, found), search.disk)
+        if not self.is_remote:
+            _keep(key, (resolution, found.memory), search.disk)
+        return resolution
 
-    def _config(self, finding: Finding) -> Clue | None:
-        """The first `config` clue that names a folder."""
-        held = [clue for clue in finding.survey.clues.told if clue.source == "config"]
-        if variable := self._environ.get("MCP_HERE_PROJECT"):
-            held.insert(0, Clue("config", "MCP_HERE_PROJECT", variable))
-        if self._settings.project:
-            held.insert(0, Clue("config", "--project", self._settings.project))
-        finding.explicit += held
-        for clue in held:
-            if self._mode == "terminal":
-                finding.survey.skipped[clue] = Survey.NOT_IN_A_TERMINAL
-            elif not is_unset(clue.path):
-                return clue
-            elif clue.path:
-                finding.survey.skipped[clue] = "it holds a variable that was not expanded"
-        return None
+    def resolve_now(self, clues: Clues, query: Query) -> Resolution:
+        """For a caller that has nothing else to attend to while git runs."""
+        return _answering(self.resolve(clues, query), AskGit.run)
 
-    def _configured(self, clue: Clue) -> Lead | HereError:
-        try:
-            try:
-                return Lead(clue, self.locator.insist(clue.path or "", None))
-            except Relative:
-                place = self.locator.insist(clue.path or "", self._here)
-        except Relative:
-            return HereError(f"{clue.origin} is a relative path.", "Make it absolute.")
-        except HereError as error:
-            return HereError(
-                f"{error.cause} (from {clue.origin})", error.fix or "Correct it there."
-            )
-        if place.shared:
-            return HereError(
-                f"{clue.origin} is relative, and the server was started in {self._here}.",
-                "Make it absolute.",
-            )
-        return Lead(clue, place)
+    def preview(self, clues: Clues) -> Resolution:
+        """The folders alone: git is not asked, and nothing is remembered."""
+        return _answering(complete(*self._search(clues, Query(), Memory())), lambda _: None)
 
-    def _apply_choice(self, finding: Finding, clues: Clues) -> None:
-        scope = Scope(clues.thread, finding.survey.projects)
-        choice = self.choices.get(scope)
-        if choice is None and clues.answer is not None and not finding.lead:
-            choice = clues.answer if clues.answer in finding.options() else ""
-            if self._mode == "local":
-                self.choices.put(scope, choice)
-        if not choice:
-            finding.user_declined = choice is not None
+    def _search(self, clues: Clues, query: Query, memory: Memory) -> tuple[Search, Found]:
+        disk = Disk()
+        locator = Locator(disk, self.system, self._settings.markers, self._allowed)
+        search = Search(self._settings, self.environ, self._launch, locator, disk, clues, query)
+        found = Found(memory)
+        for step in self._steps:
+            found = step(search, found)
+        return search, found
+
+    def _recall(self, clues: Clues) -> Memory:
+        memory = self._memories.get(clues.thread)
+        if memory is None:
+            return self._memories[None]._replace(choices=())
+        # With no word from the host, only time tells one chat from the next.
+        is_anonymous = memory.choices and not (memory.host_is_in or clues.thread)
+        if is_anonymous and self._clock() - self._last_call > IDLE_SECONDS:
+            return memory._replace(choices=())
+        return memory
+
+    def _remember(self, clues: Clues, memory: Memory) -> None:
+        if self.is_remote:
             return
-        clue = Clue("chosen", "an earlier choice", choice)
-        finding.explicit.append(clue)
-        rival = next((lead for lead in finding.survey.rivals if lead.label == choice), None)
-        if rival:
-            carried = clue._replace(repo=rival.clue.repo, remotes=rival.clue.remotes)
-            finding.explicit[-1] = carried
-            finding.move_to(Lead(carried, rival.place))
-            return
-        try:
-            finding.move_to(Lead(clue, self.locator.insist(choice, None)))
-        except HereError as error:
-            finding.fail(HereError(f"{error.cause} (chosen earlier)", "Choose another directory."))
-
-    def _apply_argument(self, finding: Finding, argument: str) -> None:
-        clue = Clue("argument", "argument", argument)
-        finding.explicit.append(clue)
-        current = finding.lead and finding.lead.place
-        if argument.strip() in (".", "./") and self._mode != "terminal":
-            if current:
-                finding.move_to(Lead(clue, current), relative=True)
-            return
-        base = self._here if self._mode == "terminal" else current and current.directory
-        try:
-            place = self.locator.insist(argument, base)
-        except Relative:
-            finding.survey.skipped[clue] = "it is relative, and no project is known to start from"
-            finding.lose_place()
-        else:
-            finding.move_to(Lead(clue, place), relative=not os.path.isabs(argument))
+        self._last_call = self._clock()
+        if clues.thread:
+            # What any thread has shown also goes for a call that fails to name its own.
+            self._memories[None] = memory._replace(choices=())
+            self._memories.pop(clues.thread, None)
+            if len(self._memories) > _MOST_THREADS:
+                del self._memories[next(filter(None, self._memories))]
+        self._memories[clues.thread] = memory
 
 
-def find_here(directory: str | None) -> Finding:
+def _answering(procedure: WithGit[T], answer: Callable[[AskGit], object]) -> T:
+    value = None
+    try:
+        while True:
+            value = answer(procedure.send(value))
+    except StopIteration as done:
+        result: T = done.value
+        return result
+
+
+def _sparing_git(procedure: WithGit[T], disk: Disk) -> WithGit[T]:
+    """Answers a procedure's questions for git from the cache, and passes on the rest."""
+    value = None
+    try:
+        while True:
+            question: AskGit = procedure.send(value)
+            entry = _cache.get(question)
+            # The caller may hand us the run that it started for an earlier call.
+            while not (entry and (entry[1].serial > disk.serial or entry[1].is_unchanged())):
+                entry = yield question
+            value = entry[0]
+            _keep(question, *entry)
+            disk.include(entry[1])
+    except StopIteration as done:
+        result: T = done.value
+        return result
+
+
+def _keep(key: Hashable, value: object, disk: Disk) -> None:
+    if len(_cache) >= _CAPACITY:
+        _cache.clear()
+    if disk.had_settled():
+        _cache[key] = value, disk
+
+
+def resolve_here(directory: str | None, clues: Clues = Clues()) -> Resolution:  # noqa: B008
     """For a command typed in a terminal: that directory, else the current one."""
-    return Resolver(Settings(), "terminal").resolve(Clues(argument=directory))
+    return Resolver(Settings(), "terminal").resolve_now(clues, Query(directory))
 
 
 def project_at(directory: str | None) -> Project:
-    return find_here(directory).project()
+    return resolve_here(directory).project

@@ -4,14 +4,13 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
 from mcp_here.errors import HereError
-from mcp_here.project.cache import watch
 
 VERSION = 1
 NAME = re.compile(r"\w[\w.-]{0,63}")
@@ -26,13 +25,6 @@ def load() -> dict[str, str]:
     """Each name's directory."""
     projects = _read()["projects"]
     return {name: os.path.expanduser(entry["directory"]) for name, entry in projects.items()}
-
-
-def names() -> list[str]:
-    """The names to offer in a message about something else, so none if the file is damaged."""
-    with suppress(HereError):
-        return sorted(load())
-    return []
 
 
 def add(name: str, directory: Path) -> None:
@@ -68,7 +60,6 @@ def _editing() -> Iterator[dict[str, Any]]:
 
 def _read() -> dict[str, Any]:
     path = location()
-    watch(path)
     fix = "It was left as it is. Correct it, or move it away to start again."
     try:
         if path.stat().st_size > _LARGEST:

@@ -33,6 +33,10 @@ class Useless(Exception):
     """A clue that leads to no project. The message says why, as in "it is the home folder"."""
 
 
+class Elsewhere(Useless):
+    """It does name a folder, but none that is on this machine."""
+
+
 class System(NamedTuple):
     """What a spelling's meaning depends on."""
 
@@ -51,6 +55,10 @@ class System(NamedTuple):
 def is_unset(text: str | None) -> bool:
     """Whether a value is empty, or a variable that its host failed to expand."""
     return not text or text.isspace() or bool(_VARIABLE.search(text[:LONGEST]))
+
+
+def is_dot(path: str) -> bool:
+    return path.strip() in (".", "./", ".\\")
 
 
 def quoted(text: str) -> str:
@@ -87,11 +95,11 @@ def _path_in(uri: re.Match[str], system: System) -> str:
             return path
         return authority + path if _DRIVE.fullmatch(authority) else f"//{authority}{path}"
     if scheme.lower() != "vscode-remote":
-        raise Useless("it is not a local folder")
+        raise Elsewhere("it is not a local folder")
     kind, _, machine = authority.lower().partition("+")
     if kind in system.remote_kinds or (kind == "wsl" and system.wsl_distro == machine != ""):
         return path
-    raise Useless("it is on the other side of a remote connection")
+    raise Elsewhere("it is on the other side of a remote connection")
 
 
 def _native(path: str, system: System) -> str:
@@ -102,7 +110,7 @@ def _native(path: str, system: System) -> str:
         if drive := drive or _MOUNTED_DRIVE.fullmatch(path):
             path = f"{drive[1].upper()}:{drive[2] or '/'}"
         elif path.startswith("/") and not path.startswith("//"):
-            raise Useless("it is a path of another system")
+            raise Elsewhere("it is a path of another system")
         return ntpath.normpath(path)
     share = _WSL_SHARE.fullmatch(path)
     if drive and system.wsl_distro:
@@ -110,6 +118,6 @@ def _native(path: str, system: System) -> str:
     elif share and share[1].lower() == system.wsl_distro:
         path = share[2].replace("\\", "/") or "/"
     elif drive or share or path.startswith("\\\\"):
-        raise Useless("it is a Windows path")
+        raise Elsewhere("it is a Windows path")
     # `..` is left to the disk: after a symlink, it does not lead where it seems to.
     return path if ".." in path else posixpath.normpath(re.sub("^/+", "/", path))

@@ -1,88 +1,64 @@
-"""Explains a finding: what each source held, and why it won or lost."""
+"""Explains a search: what each source held, and what to do if none named a project."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, get_args
+from typing import get_args
 
-from mcp_here.errors import HereError
 from mcp_here.project.clues import Clue
-from mcp_here.project.model import Source
-from mcp_here.project.places import clones_in
+from mcp_here.project.model import NoProject, Source
+from mcp_here.project.resolution import Step
+from mcp_here.project.search import Found, Search
 from mcp_here.text import printable
 
-if TYPE_CHECKING:
-    from mcp_here.project.finding import Finding
 
-
-class NoProject(HereError):
-    """No source named a project, or several did."""
-
-
-class Step(NamedTuple):
-    source: Source
-    origin: str | None
-    held: str | None
-    verdict: str
-
-    def __str__(self) -> str:
-        if self.held is None:
-            return self.verdict
-        origin = "" if self.origin == self.source else f" ({self.origin})"
-        return f"{self.held}{origin}: {self.verdict}"
-
-
-def trail(finding: "Finding") -> list[Step]:
-    """At least one step for every source, strongest first."""
-    survey = finding.survey
-    held = [*finding.explicit, *survey.clues_held()]
+def trail(search: Search, found: Found) -> tuple[Step, ...]:
+    """At least one step for every source, the strongest first."""
     steps = []
     for source in get_args(Source):
-        clues = [clue for clue in held if clue.source == source]
-        steps += [Step(source, clue.origin, str(clue), _verdict(clue, finding)) for clue in clues]
-        if not clues:
-            roots = survey.clues.roots
-            why = roots if source == "roots" and isinstance(roots, str) else "nothing"
-            steps.append(Step(source, None, None, why))
-    return steps
+        clues = dict.fromkeys([*search.told(source), *search.verdicts])
+        held = [clue for clue in clues if clue.source == source]
+        roots = search.clues.roots
+        if source == "roots" and isinstance(roots, str):
+            steps.append(Step(source, None, None, roots))
+        elif not held:
+            steps.append(Step(source, None, None, "nothing"))
+        steps += [Step(source, c.origin, str(c), _verdict(c, search, found)) for c in held]
+    return tuple(steps)
 
 
-def no_project(finding: "Finding") -> NoProject:
-    survey = finding.survey
-    if survey.rivals:
+def no_project(search: Search, found: Found, steps: tuple[Step, ...]) -> NoProject:
+    rivals = found.named if len(found.named) > 1 else ()
+    if rivals:
         lines = ["Several projects are open, and nothing says which one is meant:"]
-        lines += [f"  {printable(lead.label)}" for lead in survey.rivals[:20]]
+        lines += [f"  {printable(lead.label)}" for lead in rivals[:20]]
     else:
         lines = ["No project is known."]
-        lines += [
-            f"  {step.source}: {step}" for step in trail(finding) if step.verdict != "nothing"
-        ]
-    return NoProject("\n".join(lines), "\n".join(filter(None, _fixes(finding))))
+        lines += [f"  {step.source}: {step}" for step in steps if step.verdict != "nothing"]
+    fixes = [_fix(search)]
+    if not found.afar:  # Most calls are then answered from that, and nobody would read these.
+        here = None if rivals else search.launch_place
+        clones = search.locator.walker.clones_in(here.directory) if here else []
+        nearby = f"Repositories there: {', '.join(map(printable, clones))}" if clones else ""
+        fixes = [nearby, *fixes, search.locator.offer_saved()]
+    return NoProject("\n".join(lines), "\n".join(filter(None, fixes)))
 
 
-def _fixes(finding: "Finding") -> list[str]:
-    survey = finding.survey
-    if survey.launch and survey.launch.in_terminal:
-        fix = "Run this inside a project, or name its directory."
-    elif survey.locator.is_remote:
-        fix = (
+def _fix(search: Search) -> str:
+    if search.launch and search.launch.is_a_terminals:
+        return "Run this inside a project, or name its directory."
+    if search.locator.is_remote:
+        return (
             "The client has to say which repository it is in, with a root named "
             "faf:repo=HOST/OWNER/NAME. `mcp-here wrap --roots --url URL` does that."
         )
-    elif finding.settings.can_choose:
-        fix = "Call set_working_directory with the project's absolute path."
-    else:
-        fix = "Give an absolute path if the tool takes one, or have the user set MCP_HERE_PROJECT."
-    clones = []
-    if survey.launch and not survey.rivals:
-        clones = clones_in(Path(survey.launch.clue.path or ""))
-    nearby = f"Repositories there: {', '.join(map(printable, clones))}" if clones else ""
-    return [nearby, fix, survey.locator.offer_saved()]
+    if search.settings.can_choose:
+        return "Call set_working_directory with the project's absolute path."
+    return "Give an absolute path if the tool takes one, or have the user set MCP_HERE_PROJECT."
 
 
-def _verdict(clue: Clue, finding: "Finding") -> str:
-    winner = finding.lead and finding.lead.clue
+def _verdict(clue: Clue, search: Search, found: Found) -> str:
+    winner = found.lead.clue if found.lead and found.place else None
     if winner and winner[:3] == clue[:3]:
         return "used"
-    if reason := finding.survey.skipped.get(clue):
+    if reason := search.verdicts.get(clue):
         return f"skipped, since {reason}"
     if clue.path is None:
         return "names a repository, but no folder"

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from urllib.parse import unquote
 
+from mcp_here.errors import HereError
 from mcp_here.project.model import Repo
 
 DEFAULT_FORGE = "github.com"
@@ -27,6 +28,15 @@ def forge_host(text: str) -> str:
     host = re.split("[:/]", authority)[0].lower().rstrip(".").removeprefix("www.")
     parent = re.sub(r"^(alt)?ssh\.", "", host)
     return parent if parent in KNOWN_FORGES else host
+
+
+def checked_forge(text: str, option: str) -> str:
+    """The host in what a user gave for `option`."""
+    host = forge_host(text)
+    # `--forge github` would match no remote, and `--forge acme/shop` is a repository.
+    if not _HOST.fullmatch(host) or host in _SHORTHANDS or re.fullmatch(r"[\w-]+/[^/]+", text):
+        raise HereError(f"{option} does not name a host.", "Give one such as gitlab.com.")
+    return host
 
 
 def ssh_host(url: str) -> str | None:

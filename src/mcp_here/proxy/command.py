@@ -4,6 +4,8 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
 
 from mcp_here.errors import HereError
 
@@ -24,6 +26,17 @@ _LAUNCHERS = {
 }
 _TAKES_VALUE = re.compile(r"--(?!yes$|no-)[\w-]+|-[uprCw]")
 _FOLDER_OPTIONS = ("--directory", "--project", "--prefix")
+_PACKAGE_OPTIONS = ("--package", "--from", "--spec")
+_VALUE_OPTIONS = {
+    *_FOLDER_OPTIONS,
+    *("--cwd", "--dir", "--chdir", "-C", "-u", "-p", "-r", "-w", "--require", "--import"),
+    *("--python", "--with", "--with-editable", "--with-requirements", "--env-file", "--config"),
+    *("--index", "--index-url", "--registry", "--extra", "--group"),
+}
+_BARE_CONTAINER_OPTION = re.compile(
+    r"-[itdqPTACnv46-]{2,}|-[itdqPTACn46-]"
+    r"|--(rm|init|interactive|tty|privileged|read-only|quiet|stdin|exec)"
+)
 _SCRIPT = re.compile(r"(?i).+\.([cm]?[jt]s|py|rb|php|sh|ps1|jar|dll|go|exs?)")
 _SETTINGS = re.compile(r"(?i)\benv\b|config|settings|credentials|secret|token|key|cert")
 _RUNS_ITS_FOLDER = re.compile(
@@ -50,13 +63,24 @@ class Command:
             or ("fastmcp" in self._programs and any("://" in word for word in leading))
         )
 
+    def identifiers(self) -> list[str]:
+        """The words that say which server this is: never its arguments, or a folder to run in."""
+        words = self.words[:1]
+        for word in self.words[1:]:
+            is_script = " " in word and not os.path.exists(self._anchored(word))
+            words += [token.strip("'\"") for token in word.split()] if is_script else [word]
+        found = list(_identifiers(words))
+        is_bridge = not {*_BRIDGES, "fastmcp"}.isdisjoint(map(_name, found))
+        return found + [word for word in words if is_bridge and "://" in word]
+
     def own_code(self) -> list[str]:
         """The files that the server is run from, as far as the command line shows."""
         paths = [self._anchored(self.words[index]) for index in self._code()]
-        if self.runs_its_folder() or (self._uses_uv_project() and not paths):
+        if self.runs_its_folder or (self._uses_uv_project() and not paths):
             paths.append(self._launch)
         return [os.path.join(path, "main") if os.path.isdir(path) else path for path in paths]
 
+    @cached_property
     def runs_its_folder(self) -> bool:
         """Whether, like `npm start`, it would be a different program in another project."""
         if "-m" in self.words[:-1]:
@@ -156,6 +180,37 @@ def _leading(words: Sequence[str]) -> Iterator[int]:
             is_open = is_value or _name(word) in _LAUNCHERS
         elif word == "--":
             is_open = True
+
+
+def _identifiers(words: Sequence[str]) -> Iterator[str]:
+    launcher, is_open, operands_to_skip = "", True, 0
+    for before, word in pairwise(["", *words]):
+        if before in ("&&", "||", "|") or before.endswith(";"):
+            launcher, is_open = "", True
+        elif not is_open:
+            continue
+        option, _, value = word.partition("=")
+        if option in _PACKAGE_OPTIONS or before in _PACKAGE_OPTIONS:
+            yield value or word
+        elif re.match(r"-|\w+=|/[ck]$", word) or _is_value_of(before, launcher):
+            continue
+        elif word in ("run", "exec", "compose", "container") and launcher in _ELSEWHERE:
+            operands_to_skip = int(word == "exec")  # The container's name.
+        elif operands_to_skip:
+            operands_to_skip -= 1
+        else:
+            yield word
+            launcher = _name(word)
+            is_open = launcher in _LAUNCHERS or launcher in _ELSEWHERE
+            operands_to_skip = int(launcher == "ssh")  # The machine's.
+
+
+def _is_value_of(option: str, launcher: str) -> bool:
+    if launcher in _ELSEWHERE:
+        return bool(re.fullmatch(r"-[^=]+", option)) and not _BARE_CONTAINER_OPTION.fullmatch(
+            option
+        )
+    return option in _VALUE_OPTIONS and launcher not in _SHELLS | {"python", "py"}
 
 
 def _name(program: str) -> str:

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 
+from mcp_here.project import identity
 from mcp_here.project.launch import running_code
 from mcp_here.project.resolver import Resolver
-from mcp_here.project.settings import Settings
-from mcp_here.project.urls import DEFAULT_FORGE, forge_host
+from mcp_here.project.settings import Settings, checked_markers
+from mcp_here.project.spelling import is_unset
+from mcp_here.project.urls import DEFAULT_FORGE, checked_forge
 from mcp_here.proxy.command import Command
 from mcp_here.proxy.filling.reach import Kind, Reach
 from mcp_here.proxy.filling.rules import USUAL_NAMES, Rules
@@ -24,7 +26,7 @@ class Policy:
         isolated = options.maps or (self.command and self.command.is_isolated)
         kind: Kind = "remote" if options.url else "isolated" if isolated else "local"
         self.reach = Reach(kind, options.maps)
-        self._adopt(recognise(self._words))
+        self._adopt(recognise(self.command.identifiers() if self.command else self._words))
 
     def introduced_as(self, name: str) -> None:
         """A server behind a script of the user's is known only once it gives its name."""
@@ -32,8 +34,10 @@ class Policy:
             self._adopt(profile)
 
     def resolver(self) -> Resolver:
+        """Raises `HereError` if the repository that the user stated is none that we could use."""
+        identity.stated(self.options.repo, self._environ, self.forge)
         options = self.options
-        markers = tuple(options.markers)
+        markers = checked_markers(options.markers)
         settings = Settings(
             options.project, options.repo, markers, can_choose=options.directory_tools
         )
@@ -54,15 +58,15 @@ class Policy:
         self.profile = known
         self.forge = profile.forge_for(self._words, environ)
         """The server's own forge, where it has one."""
-        if options.forge:
-            self.forge = forge_host(options.forge)
+        if options.forge and not is_unset(options.forge):
+            self.forge = checked_forge(options.forge, "--forge")
         pinned = any(setting_in(name, self._words, environ) for name in profile.unless)
         self.rules = Rules(
             groups=() if pinned or "" in options.no_fill else profile.fill or USUAL_NAMES,
             custom=options.fill,
             never=options.no_fill,
             reads=profile.reads,
-            leave=profile.leave,
+            leave=known and known.leave,
             forge=self.forge or (None if profile.is_forge else DEFAULT_FORGE),
             account=profile.account_for(self._words),
             reach=self.reach,

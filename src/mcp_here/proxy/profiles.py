@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import NamedTuple
@@ -77,10 +77,9 @@ def profiles() -> tuple[Profile, ...]:
         return tuple(Profile(**table) for table in tomllib.load(file).values())
 
 
-def recognise(words: Sequence[str]) -> Profile | None:
-    """The profile for a command line, or for `[url]`. An earlier word outranks a later one."""
-    tokens = (token for word in words for token in (word, *word.split()))
-    return next((p for token in tokens for p in profiles() if p.is_run_by(token)), None)
+def recognise(identifiers: Iterable[str]) -> Profile | None:
+    """The profile for any of a server's programs, packages, images and URLs."""
+    return next((p for word in identifiers for p in profiles() if p.is_run_by(word)), None)
 
 
 def recognise_name(name: str) -> Profile | None:

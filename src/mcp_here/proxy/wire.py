@@ -19,10 +19,12 @@ _decode_members = msgspec.json.Decoder(dict[str, Raw]).decode
 _decode_items = msgspec.json.Decoder(list[Raw]).decode
 _encode = msgspec.json.Encoder().encode
 _UNREADABLE = (msgspec.DecodeError, ValueError, RecursionError)
+_TOKEN = rb'(?s)"(?:[^"\\]++|\\.)*+"?|[][{},:]'
+_NESTING = {b"{": 1, b"[": 1, b"}": -1, b"]": -1}
 
 
-def value(raw: Raw | bytes | None) -> Any:
-    """None if it is absent or not JSON."""
+def value(raw: Raw | bytes | None, otherwise: object = None) -> Any:
+    """None if it is absent, and `otherwise` if it cannot be read."""
     if raw is None:
         return None
     try:
@@ -32,7 +34,7 @@ def value(raw: Raw | bytes | None) -> Any:
         try:
             return json.loads(bytes(raw).decode("utf-8-sig", "replace"))
         except _UNREADABLE:
-            return None
+            return otherwise
 
 
 def members(raw: Raw | bytes | None) -> Members:
@@ -43,7 +45,17 @@ def members(raw: Raw | bytes | None) -> Members:
         return _decode_members(raw)
     except _UNREADABLE:
         whole = value(raw)
-        return {k: _respelled(v) for k, v in whole.items()} if isinstance(whole, dict) else {}
+        if isinstance(whole, dict):
+            return {key: _respelled(member) for key, member in whole.items()}
+        parts = _split(raw, b"{") or []
+        pairs = zip(map(value, parts[::2]), parts[1::2], strict=False)
+        return {key: member for key, member in pairs if isinstance(key, str)}
+
+
+def shallow(raw: Raw | bytes | None) -> dict[str, Any]:
+    """An object's members as plain values. One that is too deep to read is None."""
+    whole = value(raw)
+    return whole if isinstance(whole, dict) else {k: value(v) for k, v in members(raw).items()}
 
 
 def items(raw: Raw | bytes | None) -> list[Raw] | None:
@@ -54,7 +66,7 @@ def items(raw: Raw | bytes | None) -> list[Raw] | None:
         return _decode_items(raw)
     except _UNREADABLE:
         whole = value(raw)
-        return list(map(_respelled, whole)) if isinstance(whole, list) else None
+        return list(map(_respelled, whole)) if isinstance(whole, list) else _split(raw, b"[")
 
 
 def encode(data: object) -> bytes:
@@ -64,8 +76,29 @@ def encode(data: object) -> bytes:
         return json.dumps(data, default=value).encode()
 
 
+def canonical(raw: Raw | None) -> bytes:
+    """The same for two spellings of one value, unless it is too deep to read."""
+    try:
+        return json.dumps(value(raw, otherwise=raw), sort_keys=True).encode()
+    except (TypeError, RecursionError):
+        return bytes(raw or b"")
+
+
 def _respelled(data: object) -> Raw:
     return Raw(json.dumps(data))
+
+
+def _split(raw: Raw | bytes, opener: bytes) -> list[Raw] | None:
+    """An array's items, or an object's keys and values in turn, at a depth that parsers refuse."""
+    data, parts, start, depth = bytes(raw).strip(), [], 1, 0
+    for token in re.finditer(_TOKEN, data) if data.startswith(opener) else ():
+        depth += _NESTING.get(token[0], 0)
+        if depth == 0 or (depth == 1 and token[0] in b",:"):
+            parts.append(Raw(data[start : token.start()]))
+            start = token.end()
+        if depth == 0:
+            return parts if start == len(data) else None
+    return None
 
 
 class Message:
@@ -88,8 +121,9 @@ class Message:
             return None
         if message.method is None:
             return message if "id" in fields and ("result" in fields or "error" in fields) else None
-        # A server's JSON log line may well have a `method`.
-        return message if isinstance(message.method, str) and "jsonrpc" in fields else None
+        # A server's JSON log line may well have a `method`, but hardly the rest of a request.
+        is_whole = "jsonrpc" in fields or {"id", "params"} <= fields.keys()
+        return message if isinstance(message.method, str) and is_whole else None
 
     def part(self, name: str) -> Members:
         return members(self.fields.get(name))

@@ -11,7 +11,7 @@ from mcp_here.errors import HereError
 from mcp_here.files import write_atomically
 from mcp_here.hosts.config.changes import Keys
 from mcp_here.hosts.config.file import ConfigFile
-from mcp_here.hosts.config.table import Host
+from mcp_here.hosts.config.host import Host
 from mcp_here.nested import dig
 from mcp_here.setup.masking import masked
 

@@ -13,7 +13,7 @@ from mcp_here.errors import HereError
 from mcp_here.git import Git
 from mcp_here.hosts.config.entries import Entry, entries
 from mcp_here.hosts.config.file import ConfigFile
-from mcp_here.hosts.config.table import Host
+from mcp_here.hosts.config.host import Host
 from mcp_here.project.model import Project
 from mcp_here.proxy.options import Options
 from mcp_here.setup import hooks, offers

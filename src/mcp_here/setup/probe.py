@@ -16,8 +16,8 @@ from mcp_here.errors import HereError, first_of
 from mcp_here.hosts.config.changes import Table
 from mcp_here.hosts.config.entries import Entry
 from mcp_here.nested import dig
-from mcp_here.project.clues import Clues
-from mcp_here.project.finding import Finding
+from mcp_here.project.clues import Clues, Query
+from mcp_here.project.resolution import Resolution
 from mcp_here.project.resolver import Resolver
 from mcp_here.project.settings import Settings
 from mcp_here.proxy.filling.fill import fill
@@ -60,15 +60,16 @@ def probe(entry: Entry, parse: ParseWrap) -> list[Parameter]:
     policy = Policy(options, environ, os.getcwd())
     policy.introduced_as(name)
     settings = Settings(options.project, options.repo, tuple(options.markers))
-    finding = Resolver(settings, "terminal", environ=environ).resolve(Clues())
-    return [found for tool in tools for found in _parameters(tool, policy.rules, finding)]
+    resolver = Resolver(settings, "terminal", environ=environ)
+    here = resolver.resolve_now(Clues(), Query(forge=policy.rules.forge))
+    return [found for tool in tools for found in _parameters(tool, policy.rules, here)]
 
 
-def _parameters(tool: Table, rules: Rules, finding: Finding) -> Iterator[Parameter]:
+def _parameters(tool: Table, rules: Rules, here: Resolution) -> Iterator[Parameter]:
     plan, name = rules.plan(tool), tool["name"]
     for group in plan.groups:
         try:
-            filled = fill(rules, replace(plan, groups=(group,)), {}, finding, lambda: finding)
+            filled = fill(rules, replace(plan, groups=(group,)), {}, here, {})
         except HereError as error:
             refusal = f"refused here: {error.cause}"
             yield from (Parameter(name, slot.name, None, refusal) for slot in group)

@@ -7,7 +7,7 @@ from typing import Any
 from mcp_here.hosts.config.changes import Keys, Table, with_value
 from mcp_here.hosts.config.entries import Entry
 from mcp_here.hosts.config.file import ConfigFile
-from mcp_here.hosts.config.table import Host
+from mcp_here.hosts.config.host import Host
 from mcp_here.nested import dig
 from mcp_here.setup import hooks
 from mcp_here.setup.change import Change, remove

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mcp_here.errors import HereError
 from mcp_here.hosts.config.entries import Entry
-from mcp_here.hosts.config.table import Host
+from mcp_here.hosts.config.host import Host
 from mcp_here.project.resolver import project_at
 from mcp_here.setup.launcher import Invocation
 

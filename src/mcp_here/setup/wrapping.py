@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from mcp_here.hosts.config.changes import Table
 from mcp_here.hosts.config.entries import HEADER_KEYS, URL_KEYS, Entry
-from mcp_here.hosts.config.table import Host
+from mcp_here.hosts.config.host import Host
 from mcp_here.setup.launcher import Invocation
 
 _LOCAL_KEYS = ("type", "command", "args", "cwd", "env", "envFile", "environment", "env_vars")

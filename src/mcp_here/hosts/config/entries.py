@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mcp_here.hosts.config.changes import Keys, Table
-from mcp_here.hosts.config.table import Host
+from mcp_here.hosts.config.host import Host
 from mcp_here.nested import dig
 
 URL_KEYS = ("httpUrl", "serverUrl", "url")

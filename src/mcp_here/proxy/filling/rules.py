@@ -1,26 +1,21 @@
 """Which of a tool's parameters are filled, and why the others are not. No I/O."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
-from mcp_here.hosts.clues import Json, obj, text
+from mcp_here.nested import Json, obj, text
 from mcp_here.project.urls import DEFAULT_FORGE
 from mcp_here.proxy.filling.reach import Reach
 from mcp_here.proxy.filling.templates import Template, template
+from mcp_here.tools import risk
+from mcp_here.tools.parameters import FOLDER_PARAMETERS, REPO_PARAMETERS, plain
 
 USUAL_NAMES: tuple[Mapping[str, str], ...] = (
-    {"owner": "{owner}", "repo": "{name}"},
-    {"repo_path": "{git_root}"},
-    {"project_root": "{root}"},
-    {"project_path": "{root}"},
-    {"project_dir": "{root}"},
-    {"workspace_root": "{root}"},
-    {"working_directory": "{directory}"},
-    {"cwd": "{directory}"},
+    REPO_PARAMETERS,
+    *({name: form} for name, form in FOLDER_PARAMETERS.items()),
 )
 
 
@@ -49,11 +44,19 @@ class Plan:
     passed_over: Mapping[str, str] = field(default_factory=dict)
     """Why each recognised parameter that is not filled is not."""
     writes: bool = True
+    withheld: tuple[Group, ...] = ()
+    """What a call is told to add, rather than have it filled."""
+    caution: str = ""
+    """Why it is."""
 
     @cached_property
     def names(self) -> list[str]:
         """The only arguments that can matter."""
         return [slot.name for group in self.recognised for slot in group]
+
+    @cached_property
+    def needs_repo(self) -> bool:
+        return any(group[0].template.names_repo for group in self.groups + self.withheld)
 
 
 NO_PLAN = Plan()
@@ -68,7 +71,8 @@ class Rules(NamedTuple):
     never: Sequence[str] = ()
     """From `--no-fill`: patterns for `TOOL`, `PARAM` or `TOOL.PARAM`."""
     reads: Sequence[str] = ()
-    leave: Sequence[str] = ()
+    leave: Sequence[str] | None = None
+    """Patterns for the tools that are hard to undo. None if no profile has looked at them."""
     forge: str | None = DEFAULT_FORGE
     account: str | None = None
     """The only organisation that the server works in."""
@@ -86,35 +90,40 @@ class Rules(NamedTuple):
         naming = {slot.name for group in recognised for slot in group if slot.template.names_repo}
         is_named = any(pattern == name for pattern, _, _ in self.custom)
         # The user approves a call before it is filled, so they would not see what it is aimed at.
-        if _matches(name, self.leave):
+        caution = risk.CAUTION
+        if _matches(name, self.leave or ()):
             objection = "the server's profile leaves this tool alone"
-        elif hints.get("destructiveHint") is True and not known_to_read:
+        elif risk.is_marked_destructive(hints) and not known_to_read:
             objection = "the tool is marked as destructive"
+        elif self.leave is None and risk.sounds_destructive(name, hints) and not is_named:
+            objection = "the tool's name says that it is hard to undo"
         elif writes and required and required <= naming and not is_named:
             objection = "the tool may change things, and takes only the repository's name"
+            caution = "This tool acts on a whole repository, and the call does not say which"
         else:
-            objection = None
+            objection = caution = ""
 
         groups, passed_over = [], {}
         for group in recognised:
-            if reason := objection or self._objection(name, group):
+            if reason := self._objection(name, group) or objection:
                 passed_over.update({slot.name: reason for slot in group})
-            else:
+            if not reason or reason == objection:
                 groups.append(group)
         slots = (slot for group in recognised for slot in group if slot.template.is_folder)
         folders = tuple(slot for slot in slots if not self._is_excluded(name, slot))
-        return Plan(tuple(groups), recognised, folders, passed_over, writes)
+        filled, withheld = ((), tuple(groups)) if objection else (tuple(groups), ())
+        return Plan(filled, recognised, folders, passed_over, writes, withheld, caution)
 
     def _recognise(self, tool: str, properties: Json, required: set[str]) -> Iterator[Group]:
-        free = {_plain(name): name for name, schema in properties.items() if _takes_text(schema)}
+        free = {plain(name): name for name, schema in properties.items() if _takes_text(schema)}
         # The last `--fill` wins. Those that name a repository belong together, as a pair does.
         custom = {name: form for pattern, name, form in self.custom if fnmatchcase(tool, pattern)}
-        custom = {name: form for name, form in custom.items() if _plain(name) in free}
+        custom = {name: form for name, form in custom.items() if plain(name) in free}
         pair = {name: form for name, form in custom.items() if template(form).names_repo}
         singles = [{name: form} for name, form in custom.items() if name not in pair]
         for wanted in (pair, *singles, *self.groups):
-            if wanted and all(_plain(name) in free for name in wanted):
-                names = [free.pop(_plain(name)) for name in wanted]
+            if wanted and all(plain(name) in free for name in wanted):
+                names = [free.pop(plain(name)) for name in wanted]
                 slots = zip(names, wanted.items(), strict=True)
                 group = [(Slot(n, template(form), n in required), key) for n, (key, form) in slots]
                 if all(slot.required or key.endswith("?") for slot, key in group):
@@ -154,11 +163,6 @@ def relaxed(tool: Json, plan: Plan) -> Json:
     filled = [slot.name for slot in slots]
     required = [name for name in schema["required"] if name not in filled]
     return {**tool, "inputSchema": {**schema, "properties": properties, "required": required}}
-
-
-def _plain(name: str) -> str:
-    """`repo_path`, `repoPath` and `repo-path` are one name."""
-    return re.sub("[-_?]", "", name).lower()
 
 
 def _takes_text(schema: object) -> bool:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from mcp_here.hosts.clues import VERSION_KEY
 from mcp_here.nested import dig
+from mcp_here.protocol import VERSION_KEY
 from mcp_here.proxy import wire
 
 

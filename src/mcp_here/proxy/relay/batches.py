@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mcp_here.proxy.relay.board import HOST, Action, Send
+from mcp_here.proxy.relay.actions import HOST, Action, Send
 from mcp_here.proxy.wire import Id, Message
 
 

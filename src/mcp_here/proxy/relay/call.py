@@ -1,10 +1,16 @@
 """One request that is about a project: as the host sent it, and as a child is sent it."""
 
-import json
+from collections.abc import Hashable, Iterable, Mapping
 
-from mcp_here.hosts.clues import PROJECT_KEY, TOOL_USE_KEY, VERSION_KEY, Json, obj, text
-from mcp_here.hosts.questions import CALLS, our_answers
+from msgspec import Raw
+
+from mcp_here.hosts.asking import our_answers
+from mcp_here.hosts.carried import PROJECT_KEY
+from mcp_here.hosts.known import HARMLESS_KEYS
+from mcp_here.nested import Json, text
+from mcp_here.protocol import CALLS, VERSION_KEY
 from mcp_here.proxy import wire
+from mcp_here.proxy.decision import Given
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay.outbound import outbound_meta
 from mcp_here.proxy.wire import Id, Members, Message
@@ -16,15 +22,16 @@ class Call:
         self.message = message
         self.params = params = message.part("params")
         self.tool = text(wire.value(params.get("name"))) if message.method == "tools/call" else None
-        self.meta = obj(wire.value(params["_meta"])) if "_meta" in params else {}
+        self._arguments = wire.members(params.get("arguments"))
+        self.meta = wire.shallow(params["_meta"]) if "_meta" in params else {}
         self.outbound_meta = outbound_meta(self.meta, policy)
         self.answers: Json = {}
         """The host's answers to our own requests, which the child must not see."""
         self.is_retry = "requestState" in params or "inputResponses" in params
         """Whether it goes on with an earlier request to the child."""
         self._was_edited = False
-        responses = wire.value(params.get("inputResponses")) if self.is_retry else None
-        if isinstance(responses, dict):
+        if "inputResponses" in params:
+            responses = wire.shallow(params["inputResponses"])
             ours = {k.removeprefix(prefix): r for k, r in responses.items() if k.startswith(prefix)}
             self.answers = our_answers(ours) if ours or not responses else {}
             if ours:
@@ -35,14 +42,16 @@ class Call:
     def is_stateless(self) -> bool:
         return VERSION_KEY in self.meta
 
-    def arguments(self) -> Json:
-        return obj(wire.value(self.params.get("arguments")))
+    def arguments(self, names: Iterable[str]) -> Given:
+        """Only these are read, since the others may be huge. A list or object stays unread."""
+        given = self._arguments
+        return tuple([(n, _scalar(given[n])) for n in names if n in given]) if given else ()
 
-    def retry_key(self, state: object) -> int:
+    def retry_key(self, state: Raw | None) -> int:
         """The same for a call and for its retry, which has a new id."""
-        target = [wire.value(self.params.get(name)) for name in ("name", "uri")]
-        parts = [self.message.method, target, self.arguments(), state, self.meta.get(TOOL_USE_KEY)]
-        return hash(json.dumps(parts, sort_keys=True))
+        parts = [self.params.get(name) for name in ("name", "uri", "arguments")]
+        ids = [text(self.meta.get(key)) for key in HARMLESS_KEYS]
+        return hash((self.message.method, *map(wire.canonical, [*parts, state]), *ids))
 
     def become_retry(self, asking: Members) -> None:
         """Go on from an `input_required` result that the host need not see."""
@@ -52,15 +61,17 @@ class Call:
             self.params["requestState"] = asking["requestState"]
         self.is_retry = self._was_edited = True
 
-    def line(self, id: Id, values: Json, carried: Json | None, responses: Members | None) -> bytes:
+    def line(
+        self, id: Id, values: Mapping[str, str], carried: Json | None, responses: Members | None
+    ) -> bytes:
         """For the child. What is not changed keeps its spelling."""
         changes: Members = {"inputResponses": responses} if responses else {}
         if values:
-            changes["arguments"] = wire.members(self.params.get("arguments")) | values
+            changes["arguments"] = {**self._arguments, **values}
         meta = self.outbound_meta
         if carried and self.message.method in CALLS:
             meta = {**meta, PROJECT_KEY: carried}
-        if meta != self.meta:
+        if meta is not self.meta:
             spelled = wire.members(self.params.get("_meta")) if self.meta else {}
             kept = {
                 key: raw for key, raw in spelled.items() if meta.get(key, self) is self.meta[key]
@@ -69,3 +80,8 @@ class Call:
         if changes or self._was_edited:
             return self.message.changed(id=id, params=self.params | changes)
         return self.message.line
+
+
+def _scalar(raw: Raw) -> Hashable:
+    value: Hashable = wire.value(raw, otherwise=[])
+    return bytes(raw) if isinstance(value, (list, dict)) else value

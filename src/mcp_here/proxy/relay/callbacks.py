@@ -3,15 +3,17 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from mcp_here.hosts.clues import Json, obj
-from mcp_here.project.finding import Finding
+from mcp_here.hosts.asking import Connection, Inquiry
+from mcp_here.nested import Json, obj
+from mcp_here.project.clues import Query
+from mcp_here.project.resolution import Resolution
 from mcp_here.proxy import wire
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay import roots
-from mcp_here.proxy.relay.board import HOST, Work
+from mcp_here.proxy.relay.actions import HOST
 from mcp_here.proxy.relay.children import FIRST_CHILD, Child
-from mcp_here.proxy.relay.inquiry import Desk, Inquiry
-from mcp_here.proxy.relay.outbound import edits_everything
+from mcp_here.proxy.relay.outbound import answers_for_roots
+from mcp_here.proxy.relay.scheduler import Scheduler, Work
 from mcp_here.proxy.wire import Id, Members, Message
 
 
@@ -22,11 +24,10 @@ class _Callback(NamedTuple):
 
 
 class Callbacks:
-    def __init__(self, policy: Policy, desk: Desk) -> None:
+    def __init__(self, scheduler: Scheduler, policy: Policy, connection: Connection) -> None:
         self._policy = policy
-        self._desk = desk
-        self._board = desk.board
-        self._system = desk.resolver.locator.system
+        self._connection = connection
+        self._scheduler = scheduler
         self._open: dict[Id, _Callback] = {}
         """By the id that the host knows."""
         self._offered: dict[int, Json] = {}
@@ -36,12 +37,12 @@ class Callbacks:
         is_roots = request.method == "roots/list"
         if is_roots:
             child.has_roots = False
-        if is_roots and edits_everything(self._policy):
-            return self._board.run(self._offer(child, request.id))
+        if is_roots and answers_for_roots(self._policy):
+            return self._scheduler.run(self._offer(child, request.id))
         # Every child counts its ids from the same start, so only one can keep its own.
-        id = request.id if child.number == FIRST_CHILD else self._board.new_id()
+        id = request.id if child.number == FIRST_CHILD else self._scheduler.new_id()
         self._open[id] = _Callback(child, request.id, is_roots)
-        self._board.send(HOST, request.line if id == request.id else request.changed(id=id))
+        self._scheduler.send(HOST, request.line if id == request.id else request.changed(id=id))
 
     def respond(self, response: Message) -> bool:
         """Whether this response of the host's is to a child's request."""
@@ -55,7 +56,7 @@ class Callbacks:
             if repaired := self._repaired(callback.child, result):
                 changes["result"] = repaired
         line = response.changed(**changes) if changes else response.line
-        self._board.send(callback.child.number, line)
+        self._scheduler.send(callback.child.number, line)
         return True
 
     def cancel(self, child: Child, id: Id, notice: Message) -> None:
@@ -63,9 +64,9 @@ class Callbacks:
         host_id = next(known, id)
         if host_id != id:
             params = {**notice.part("params"), "requestId": host_id}
-            self._board.send(HOST, notice.changed(params=params))
+            self._scheduler.send(HOST, notice.changed(params=params))
         elif child.number == FIRST_CHILD:
-            self._board.send(HOST, notice.line)
+            self._scheduler.send(HOST, notice.line)
         if host_id != id or child.number == FIRST_CHILD:
             self._open.pop(host_id, None)
 
@@ -74,38 +75,43 @@ class Callbacks:
         self._offered.pop(number, None)
         for id in [id for id, callback in self._open.items() if callback.child.number == number]:
             del self._open[id]
-            self._board.send(HOST, wire.notification("notifications/cancelled", {"requestId": id}))
+            self._scheduler.send(
+                HOST, wire.notification("notifications/cancelled", {"requestId": id})
+            )
 
     def repair_responses(self, child: Child, responses: Members) -> Members:
         """A retry's `inputResponses`, with any list of roots repaired."""
         return {key: self._repaired(child, wire.value(r)) or r for key, r in responses.items()}
 
-    def own_responses(self, finding: Finding | None, requests: Members) -> Json:
+    def own_responses(self, agent: Resolution | None, requests: Members) -> Json:
         """Our answers to those `inputRequests` that are for roots, if roots are ours to give."""
-        if not edits_everything(self._policy):
+        if not answers_for_roots(self._policy):
             return {}
         keys = [k for k, r in requests.items() if obj(wire.value(r)).get("method") == "roots/list"]
-        return {key: roots.offered(finding, self._policy, self._system) for key in keys}
+        return {key: roots.offered(agent, self._policy) for key in keys}
 
-    def turn_to(self, child: Child, finding: Finding) -> None:
+    def turn_to(self, child: Child, agent: Resolution) -> None:
         """A call about this project is on its way to the child, which may have kept old roots."""
-        child.finding = finding
+        child.latest = agent
         before = self._offered.get(child.number)
-        if before and before != roots.offered(finding, self._policy, self._system):
+        if before and before != roots.offered(agent, self._policy):
             del self._offered[child.number]
-            self._board.send(child.number, wire.notification("notifications/roots/list_changed"))
+            self._scheduler.send(
+                child.number, wire.notification("notifications/roots/list_changed")
+            )
 
     def _offer(self, child: Child, id: Id) -> Work[None]:
-        finding = child.finding
-        if finding is None and self._policy.options.roots:
-            finding = yield from Inquiry(self._desk, {}, {}).with_clues(self._desk.resolver.resolve)
-            finding = child.finding or finding
-        offer = self._offered[child.number] = roots.offered(finding, self._policy, self._system)
+        agent = child.latest
+        if agent is None and self._policy.options.roots:
+            inquiry = Inquiry(self._connection, {}, {})
+            agent = yield from inquiry.resolve(Query(forge=self._policy.forge))
+            agent = child.latest or agent
+        offer = self._offered[child.number] = roots.offered(agent, self._policy)
         child.has_roots = True
-        self._board.send(child.number, wire.result(id, offer))
+        self._scheduler.send(child.number, wire.result(id, offer))
 
     def _repaired(self, child: Child, result: object) -> Json | None:
         lead = None
         if child.number != FIRST_CHILD:
             lead = Path(child.site.root or child.site.directory)
-        return roots.repaired(result, self._policy.reach, self._system, lead)
+        return roots.repaired(result, self._policy.reach, self._connection.resolver.system, lead)

@@ -3,108 +3,142 @@
 from functools import partial
 
 from mcp_here.errors import HereError
-from mcp_here.hosts.clues import Json, text
-from mcp_here.hosts.questions import CALLS
-from mcp_here.project import directory_tools
-from mcp_here.project.directory_tools import GET, PARAMETER, SET, error_text
+from mcp_here.hosts.asking import ROOTS_KEY, Connection, InputRequired, Inquiry
+from mcp_here.nested import Json, text
+from mcp_here.protocol import CALLS, UNCACHEABLE
 from mcp_here.proxy import wire
-from mcp_here.proxy.filling.rules import NO_PLAN
+from mcp_here.proxy.decision import Decision, decide
+from mcp_here.proxy.filling.rules import NO_PLAN, Plan
 from mcp_here.proxy.policy import Policy
-from mcp_here.proxy.relay.board import HOST, Board, Work
+from mcp_here.proxy.relay.actions import HOST
 from mcp_here.proxy.relay.call import Call
 from mcp_here.proxy.relay.callbacks import Callbacks
-from mcp_here.proxy.relay.children import Children
-from mcp_here.proxy.relay.decide import Decider, Decision
-from mcp_here.proxy.relay.flights import Flight, Flights
-from mcp_here.proxy.relay.holds import Holds
-from mcp_here.proxy.relay.inquiry import Desk, InputRequired, Inquiry
-from mcp_here.proxy.relay.judge import Verdict
-from mcp_here.proxy.relay.notes import explanation, noted
-from mcp_here.proxy.relay.rounds import LOST, Rounds
+from mcp_here.proxy.relay.catalog import PROJECT_LISTS, Catalog
+from mcp_here.proxy.relay.children import Child, Children
+from mcp_here.proxy.relay.handles import Handles
+from mcp_here.proxy.relay.notes import Notes, explanation
+from mcp_here.proxy.relay.pending import Pending, Request
+from mcp_here.proxy.relay.retries import LOST, Delivery, Retries
+from mcp_here.proxy.relay.scheduler import Scheduler, Work
+from mcp_here.proxy.routing import Router
 from mcp_here.proxy.wire import Id, Members, Message
+from mcp_here.tools import directory
 
 _MOST_OWN_RETRIES = 10
+_ONLY_READS = Plan(writes=False)
 
 
 class Calls:
     def __init__(
         self,
+        scheduler: Scheduler,
         policy: Policy,
-        desk: Desk,
-        decider: Decider,
+        connection: Connection,
+        router: Router,
+        catalog: Catalog,
         children: Children,
-        flights: Flights,
-        holds: Holds,
+        pending: Pending,
+        handles: Handles,
         callbacks: Callbacks,
     ) -> None:
+        self._scheduler = scheduler
         self._policy = policy
-        self._desk = desk
-        self._board: Board = desk.board
-        self._decider = decider
+        self._connection = connection
+        self._decide = partial(decide, policy, router)
+        self._catalog = catalog
         self._children = children
-        self._flights = flights
-        self._holds = holds
+        self._pending = pending
+        self._handles = handles
         self._callbacks = callbacks
-        self.held: dict[Id, Work[None]] = {}
+        self._retries = Retries()
+        self._notes = Notes(policy, connection)
+        self.waiting: dict[Id, Work[None]] = {}
         """The calls that have not reached a child yet."""
-        self.held_bytes = 0
-        self._rounds = Rounds()
+        self.waiting_bytes = 0
 
     def begin(self, message: Message) -> None:
-        work = self.held[message.id] = self._serve(Call(message, self._policy, self._board.prefix))
-        self._board.run(work)
+        call = Call(message, self._policy, self._scheduler.prefix)
+        work = self.waiting[message.id] = self._serve(call)
+        self._scheduler.run(work)
 
     def cancel(self, id: Id) -> bool:
-        held = self.held.pop(id, None)
-        if held:
-            held.close()
-        return held is not None
+        if work := self.waiting.pop(id, None):
+            work.close()
+        return work is not None
 
     def _serve(self, call: Call) -> Work[None]:
         id, size = call.message.id, len(call.message.line)
-        self.held_bytes += size
+        self.waiting_bytes += size
         try:
-            if call.tool in (SET, GET) and self._policy.options.directory_tools:
+            if call.tool in directory.DESCRIPTIONS and self._policy.options.directory_tools:
                 return self._reply(call, (yield from self._directory_tool(call)))
-            decision = self._rounds.resume(call) if call.is_retry else None
-            decision = decision or (yield from self._decider.decide(call))
+            delivery = self._retries.resume(call) if call.is_retry else None
+            delivery = delivery or (yield from self._prepare(call))
             if self._policy.options.verbose:
-                self._board.explain(explanation(call, decision.verdict))
-            self._send(call, decision, id)
+                self._scheduler.explain(explanation(call, delivery.decision))
+            self._send(call, delivery, id)
         except InputRequired as asking:
-            self._ask_host(call, asking.result)
+            # Our round would lose the child's state and the user's answers.
+            result = asking.result(self._scheduler.prefix)
+            self._answer(wire.error(id, LOST) if call.is_retry else wire.result(id, result))
+        except RecursionError:
+            self._refuse(call, HereError("This call is nested too deeply.", "Flatten it."))
         except (HereError, OSError) as fault:
-            error = fault if isinstance(fault, HereError) else HereError(f"{fault}.")
-            self._board.explain(f"{call.tool or call.message.method}: refused: {error.cause}")
-            if call.tool is None:
-                self._board.send(HOST, wire.error(id, f"mcp-here: {error}"))
-            else:
-                self._reply(call, error_text(error), failed=True)
+            self._refuse(call, fault if isinstance(fault, HereError) else HereError(f"{fault}."))
         finally:
-            self.held.pop(id, None)
-            self.held_bytes -= size
+            self.waiting.pop(id, None)
+            self.waiting_bytes -= size
+
+    def _prepare(self, call: Call) -> Work[Delivery]:
+        """Raises `HereError` to hold the call."""
+        if call.message.method not in CALLS:
+            return (yield from self._prepare_list(call))
+        inquiry = Inquiry(self._connection, call.meta, call.answers)
+        child = self._children.current
+        plan = self._catalog.tools.plans.get(call.tool or "") or (
+            yield from self._plan(child, call)
+        )
+        decision = yield from inquiry.settle(self._decide, plan, call.arguments(plan.names))
+        if self._policy.follows:
+            asked, child = child, (yield from self._children.on(decision.route, call.outbound_meta))
+            # Another project's process may have other tools.
+            if child is not asked and (own := (yield from self._plan(child, call))) is not NO_PLAN:
+                decision = yield from inquiry.settle(self._decide, own, call.arguments(own.names))
+        return Delivery(child, decision)
+
+    def _prepare_list(self, call: Call) -> Work[Delivery]:
+        """No hook runs for a list, and in the stateless era the host cannot be asked during one."""
+        inquiry = Inquiry(
+            self._connection, call.meta, {ROOTS_KEY: None} if call.is_stateless else {}
+        )
+        decision = yield from self._decide(inquiry, _ONLY_READS, ())
+        child, now = self._children.current, decision.agent
+        before = child.latest
+        is_in_shell = before and before.clue and before.clue.source == "hook"
+        if before and now and is_in_shell and before.host_is_in == now.host_is_in:
+            return Delivery(child, Decision(_ONLY_READS))
+        return Delivery(
+            (yield from self._children.on(decision.route, call.outbound_meta)), decision
+        )
+
+    def _plan(self, child: Child, call: Call) -> Work[Plan]:
+        if call.tool is None:
+            return _ONLY_READS
+        if call.tool not in child.tools.plans:
+            yield from self._children.list_tools(child, call.outbound_meta)
+        return child.tools.plans.get(call.tool, NO_PLAN)
 
     def _directory_tool(self, call: Call) -> Work[str]:
-        inquiry, resolver = Inquiry(self._desk, call.meta, call.answers), self._desk.resolver
-        if call.tool == GET:
-            return (yield from inquiry.with_clues(partial(directory_tools.get_directory, resolver)))
-        directory = text(call.arguments().get(PARAMETER)) or ""
-        choose = partial(directory_tools.set_directory, resolver, directory=directory)
-        return (yield from inquiry.with_clues(choose))
+        inquiry = Inquiry(self._connection, call.meta, call.answers)
+        if call.tool == directory.GET:
+            return (yield from directory.get_directory(inquiry))
+        given = text(dict(call.arguments([directory.PARAMETER])).get(directory.PARAMETER))
+        reply = yield from directory.set_directory(inquiry, given or "")
+        self._catalog.outdate()
+        return reply
 
-    def _ask_host(self, call: Call, result: Json) -> None:
-        if call.message.method not in CALLS:
-            # There is no way to ask during this method, so it goes where the last call went.
-            self._send(call, Decision(self._children.current, Verdict(NO_PLAN)), call.message.id)
-        elif call.is_retry:
-            # Our round would lose the child's state and the user's answers.
-            self._board.send(HOST, wire.error(call.message.id, LOST))
-        else:
-            asked = {self._board.prefix + key: r for key, r in result["inputRequests"].items()}
-            self._board.send(HOST, wire.result(call.message.id, {**result, "inputRequests": asked}))
-
-    def _send(self, call: Call, decision: Decision, id: Id, own_retries: int = 0) -> None:
-        child, verdict, own_responses = decision
+    def _send(self, call: Call, delivery: Delivery, id: Id, own_retries: int = 0) -> None:
+        child, decision, own_responses = delivery
         if child.is_gone:
             raise HereError("The server exited before it got this call.", "Try again.")
         responses = None
@@ -112,37 +146,51 @@ class Calls:
             given = wire.members(call.params.get("inputResponses"))
             repaired = self._callbacks.repair_responses(child, given) | own_responses
             responses = repaired if repaired != given else None
-        child.has_served |= call.message.method != "resources/list"
-        if verdict.finding:
-            self._callbacks.turn_to(child, verdict.finding)
-        flight = Flight(
-            call.message.id, id, child, partial(self._land, call, decision, own_retries)
-        )
-        self._flights.launch(flight, call.line(id, verdict.values, verdict.carried, responses))
+        line = call.line(id, decision.values, decision.carried, responses)
+        child.has_served |= call.message.method not in PROJECT_LISTS
+        if decision.agent:
+            self._callbacks.turn_to(child, decision.agent)
+        on_response = partial(self._finish, call, delivery, own_retries)
+        self._pending.send(Request(call.message.id, id, child, on_response), line)
 
-    def _land(
-        self, call: Call, decision: Decision, own_retries: int, flight: Flight, response: Message
-    ) -> None:
+    def _finish(self, call: Call, delivery: Delivery, own_retries: int, response: Message) -> None:
+        child, decision, _ = delivery
         result = response.part("result")
-        self._holds.note_start(call, decision.child, result)
-        changes: Members = {} if flight.child_id == flight.host_id else {"id": flight.host_id}
+        self._handles.note_start(call, child, result)
+        changes: Members = {"id": call.message.id} if own_retries else {}
         if "resultType" in result and wire.value(result["resultType"]) == "input_required":
             requests = wire.members(result.get("inputRequests"))
-            own = self._callbacks.own_responses(decision.verdict.finding, requests)
-            decision = decision._replace(own_responses=own)
+            own = self._callbacks.own_responses(decision.agent, requests)
+            delivery = delivery._replace(own_responses=own)
             if own and len(own) == len(requests) and own_retries < _MOST_OWN_RETRIES:
                 call.become_retry(result)
-                return self._send(call, decision, self._board.new_id(), own_retries + 1)
+                return self._send(call, delivery, self._scheduler.new_id(), own_retries + 1)
             if own:
                 theirs = {key: request for key, request in requests.items() if key not in own}
                 changes["result"] = {**result, "inputRequests": theirs}
-            self._rounds.expect(call, result, decision)
+            self._retries.expect(call, result, delivery)
         elif call.tool is not None:
-            changes |= noted(call, decision.verdict, self._policy.rules, response, result)
-        self._board.send(HOST, response.changed(**changes) if changes else response.line)
+            changes |= self._notes.add(call, decision, response, result)
+        elif result and self._policy.follows:
+            if call.message.method in PROJECT_LISTS:
+                self._catalog.listed(call.message.method, child.number)
+            # The host would keep it under the same name when the agent has moved.
+            if wire.value(result.get("ttlMs")):
+                changes["result"] = result | UNCACHEABLE
+        self._answer(response.changed(**changes) if changes else response.line)
+
+    def _refuse(self, call: Call, error: HereError) -> None:
+        self._scheduler.explain(f"{call.tool or call.message.method}: held: {error.cause}")
+        if call.tool is None:
+            self._answer(wire.error(call.message.id, f"mcp-here: {error}"))
+        else:
+            self._reply(call, directory.error_text(error), failed=True)
 
     def _reply(self, call: Call, message: str, failed: bool = False) -> None:
         result: Json = {"content": [{"type": "text", "text": message}], "isError": failed}
         if call.is_stateless:
             result["resultType"] = "complete"
-        self._board.send(HOST, wire.result(call.message.id, result))
+        self._answer(wire.result(call.message.id, result))
+
+    def _answer(self, line: bytes) -> None:
+        self._scheduler.send(HOST, line)

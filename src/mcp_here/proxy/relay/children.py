@@ -1,24 +1,25 @@
 """The server's processes, one for each project: starting them, and retiring idle ones."""
 
 import itertools
-from typing import TYPE_CHECKING
 
 from mcp_here.errors import HereError
-from mcp_here.hosts.clues import CAPABILITIES_KEY, CLIENT_KEY, VERSION_KEY, Json, obj
-from mcp_here.project.finding import Finding
+from mcp_here.nested import Json, dig
+from mcp_here.project.resolution import Resolution
+from mcp_here.protocol import CAPABILITIES_KEY, CLIENT_KEY, VERSION_KEY
 from mcp_here.proxy import wire
 from mcp_here.proxy.policy import Policy
-from mcp_here.proxy.relay.board import CHILD_SECONDS, Board, Stop, Wait, Work
+from mcp_here.proxy.relay.actions import Start, Stop
 from mcp_here.proxy.relay.catalog import Catalog
-from mcp_here.proxy.relay.sites import Site, Sites
+from mcp_here.proxy.relay.scheduler import Scheduler, Wait, Work
 from mcp_here.proxy.relay.subscriptions import Subscriptions
-from mcp_here.proxy.wire import Id, Members, Message
-
-if TYPE_CHECKING:
-    from mcp_here.proxy.relay.flights import Flight
+from mcp_here.proxy.relay.tools import ToolList
+from mcp_here.proxy.routing import Route, Router, Site
+from mcp_here.proxy.wire import Id, Message
 
 FIRST_CHILD = 1
 MOST_CHILDREN = 8
+_SECONDS = 120.0
+"""How long a child may take to answer a request of ours. `npx` may have to download it first."""
 _MOST_PAGES = 1000
 
 
@@ -27,56 +28,94 @@ class DidNotStart(HereError):
 
 
 class Child:
-    def __init__(self, number: int, site: Site, catalog: Catalog) -> None:
+    def __init__(self, number: int, site: Site, tools: ToolList) -> None:
         self.number = number
         self.site = site
-        self.catalog = catalog
+        self.tools = tools
         self.ready = Wait()
         """Ends with None, or with the reason why the child is of no use."""
         self.listing: Wait | None = None
-        self.flights: dict[Id, Flight] = {}
-        self.holds: set[tuple[str, object]] = set()
+        self.requests: set[Id] = set()
+        """Those of the host's that it is working on."""
+        self.handles: set[tuple[str, object]] = set()
         """The tasks and resource subscriptions that live in this process."""
         self.waiters = 0
         self.has_roots: bool | None = None
         """None unless it has asked for them."""
         self.has_served = False
         self.is_gone = False
-        self.finding: Finding | None = None
+        self.latest: Resolution | None = None
         """The project of its latest call."""
 
     @property
     def is_idle(self) -> bool:
-        return self.ready.done and not (self.flights or self.holds or self.waiters)
+        return self.ready.done and not (self.requests or self.handles or self.waiters)
 
 
 class Children:
     def __init__(
-        self, board: Board, policy: Policy, sites: Sites, subscriptions: Subscriptions
+        self,
+        scheduler: Scheduler,
+        policy: Policy,
+        router: Router,
+        catalog: Catalog,
+        subscriptions: Subscriptions,
     ) -> None:
-        self._board = board
+        self._scheduler = scheduler
         self._policy = policy
-        self._sites = sites
+        self._router = router
+        self._catalog = catalog
         self._subscriptions = subscriptions
         self._numbers = itertools.count(1)
         self._by_site: dict[Site, Child] = {}
         """The one that was used longest ago comes first."""
+        self._failed: set[Site] = set()
+        """Where the server would not start, for its lock or its relative paths."""
         self.by_number: dict[int, Child] = {}
-        self.opening: dict[str, Members] = {}
-        """The requests that a new child needs to hear first, by method."""
-        self.current = self._add(sites.first)
+        self.current = self._add(router.first, catalog.tools)
         """The child that gets whatever is not about a project."""
-        board.settle(self.current.ready, None)
+        scheduler.settle(self.current.ready, None)
 
     def greeted(self) -> list[Child]:
         return [child for child in self.by_number.values() if child.ready.done]
 
-    def at(self, site: Site, meta: Json) -> Work[Child]:
-        """The child for a site, started if need be. `meta` is that of the call that needs it."""
-        child = self._by_site.get(site)
-        if child is self.current and child.ready.done:
-            return child
-        child = child or self._start(site, meta)
+    def on(self, route: Route, meta: Json) -> Work[Child]:
+        """The child for a route, started if need be. `meta` is that of the call that needs it."""
+        current = self.current
+        site = route.site or current.site
+        if site == current.site and current.ready.done and not current.is_gone:
+            return current
+        if not (route.fallback and site in self._failed):
+            try:
+                return (yield from self._at(site, meta))
+            except DidNotStart:
+                if route.fallback in (None, site):
+                    raise
+                self._failed.add(site)
+        assert route.fallback
+        return (yield from self._at(route.fallback, meta))
+
+    def list_tools(self, child: Child, meta: Json) -> Work[None]:
+        """Learn a child's tools. Calls that need them at the same time share one listing."""
+        if not child.listing or child.listing.done:
+            child.listing = Wait()
+            self._scheduler.run(self._list(child, child.listing, meta))
+        child.waiters += 1
+        try:
+            yield child.listing
+        finally:
+            child.waiters -= 1
+
+    def remove(self, child: Child) -> None:
+        child.is_gone = True
+        del self.by_number[child.number], self._by_site[child.site]
+        if child is self.current and self._by_site:
+            self._turn_to((self.greeted() or list(self._by_site.values()))[-1])
+        self._subscriptions.forget(child.number)
+        self._scheduler.give_up_on(child.number)
+
+    def _at(self, site: Site, meta: Json) -> Work[Child]:
+        child = self._by_site.get(site) or self._start(site, meta)
         child.waiters += 1
         try:
             problem = yield child.ready
@@ -90,32 +129,13 @@ class Children:
         self._turn_to(child)
         return child
 
-    def list_tools(self, child: Child, meta: Json) -> Work[None]:
-        """Learn a child's tools. Calls that need them at the same time share one listing."""
-        if not child.listing or child.listing.done:
-            child.listing = Wait()
-            self._board.run(self._list(child, child.listing, meta))
-        child.waiters += 1
-        try:
-            yield child.listing
-        finally:
-            child.waiters -= 1
-
-    def remove(self, child: Child) -> None:
-        child.is_gone = True
-        del self.by_number[child.number], self._by_site[child.site]
-        if child is self.current and self._by_site:
-            self._turn_to((self.greeted() or list(self._by_site.values()))[-1])
-        self._subscriptions.forget(child.number)
-        self._board.give_up_on(child.number)
-
-    def _add(self, site: Site) -> Child:
-        child = Child(next(self._numbers), site, Catalog(self._policy))
+    def _add(self, site: Site, tools: ToolList) -> Child:
+        child = Child(next(self._numbers), site, tools)
         self._by_site[site] = self.by_number[child.number] = child
         return child
 
     def _start(self, site: Site, meta: Json) -> Child:
-        start = self._sites.start(0, site)
+        words, variables = self._router.command_at(site)
         surplus = None
         if len(self._by_site) >= MOST_CHILDREN:
             surplus = next((child for child in self._by_site.values() if child.is_idle), None)
@@ -124,36 +144,36 @@ class Children:
                     f"The server is already busy in {MOST_CHILDREN} projects.",
                     "Try again when one of its calls has finished.",
                 )
-        child = self._add(site)
+        child = self._add(site, ToolList(self._policy))
         if surplus:
             self._retire(surplus)
-        self._board.explain(f"starting the server in {site.directory}")
-        self._board.actions.append(start._replace(child=child.number))
-        self._board.run(self._greet(child, meta))
+        self._scheduler.explain(f"starting the server in {site.directory}")
+        self._scheduler.actions.append(Start(child.number, site.directory, words, variables))
+        self._scheduler.run(self._greet(child, meta))
         return child
 
     def _greet(self, child: Child, meta: Json) -> Work[None]:
-        board = self._board
-        for method, params in list(self.opening.items()):
-            reply: Message | None = yield board.ask(child.number, method, params, CHILD_SECONDS)
+        scheduler = self._scheduler
+        for method, params in list(self._catalog.opening.items()):
+            reply: Message | None = yield scheduler.ask(child.number, method, params, _SECONDS)
             if reply is None or (method == "initialize" and "error" in reply.fields):
-                refusal = reply and obj(wire.value(reply.fields["error"])).get("message")
+                refusal = reply and dig(wire.value(reply.fields["error"]), "message")
                 silence = "it exited" if child.is_gone else "it did not answer"
                 if not child.is_gone:
                     self._retire(child)
-                return board.settle(child.ready, refusal or silence)
+                return scheduler.settle(child.ready, refusal or silence)
             if method == "initialize":
-                board.send(child.number, wire.notification("notifications/initialized"))
+                scheduler.send(child.number, wire.notification("notifications/initialized"))
         yield from self.list_tools(child, meta)
         # One that asks for roots as it starts takes a moment to apply them, and says nothing when.
         for _ in range(0 if child.has_roots is None else 20):
             had_roots = child.has_roots
-            yield board.pause(0.1)
+            yield scheduler.pause(0.1)
             if had_roots:
                 break
         if not child.is_gone:
             self._subscriptions.renew(child.number)
-        board.settle(child.ready, None)
+        scheduler.settle(child.ready, None)
 
     def _list(self, child: Child, finished: Wait, meta: Json) -> Work[None]:
         envelope = {
@@ -163,34 +183,28 @@ class Children:
         for _ in range(_MOST_PAGES):
             if child.is_gone:
                 break
-            known = child.catalog.plans
-            reply = yield self._board.ask(child.number, "tools/list", params, CHILD_SECONDS)
-            if child.catalog.plans is not known and params.pop("cursor", None):
+            known = child.tools.plans
+            reply = yield self._scheduler.ask(child.number, "tools/list", params, _SECONDS)
+            if child.tools.plans is not known and params.pop("cursor", None):
                 continue  # The list changed between two pages.
             if not (page := reply and reply.part("result")):
                 break
-            child.catalog.learn(page)
+            child.tools.learn(page)
             params["cursor"] = wire.value(page.get("nextCursor"))
             if not params["cursor"]:
                 break
-        self._board.settle(finished, None)
+        self._scheduler.settle(finished, None)
 
     def _turn_to(self, child: Child) -> None:
-        before, self.current = self.current, child
+        self.current = child
         self._by_site[child.site] = self._by_site.pop(child.site)
-        if child.catalog.differs_from(before.catalog):
-            self._subscriptions.announce_new_tools(handshake="initialize" in self.opening)
+        self._catalog.turn_to(child.number, child.tools)
         first = self.by_number.get(FIRST_CHILD)
-        if (
-            first
-            and first is not child
-            and child.ready.done
-            and first.is_idle
-            and not first.has_served
-        ):
+        is_unused = first and first is not child and first.is_idle and not first.has_served
+        if first and is_unused and child.ready.done:
             self._retire(first)
 
     def _retire(self, child: Child) -> None:
-        self._board.explain(f"stopping the server in {child.site.directory}")
-        self._board.actions.append(Stop(child.number))
+        self._scheduler.explain(f"stopping the server in {child.site.directory}")
+        self._scheduler.actions.append(Stop(child.number))
         self.remove(child)

@@ -1,33 +1,73 @@
 """What we say about a call: to the model in its result, and to the user with `--verbose`."""
 
+import json
+
+from mcp_here.hosts.asking import Connection
+from mcp_here.project.resolution import Resolution
 from mcp_here.proxy import wire
-from mcp_here.proxy.filling.fill import other_repository
-from mcp_here.proxy.filling.rules import Rules
+from mcp_here.proxy.decision import Decision
+from mcp_here.proxy.filling.fill import current_values, lacks
+from mcp_here.proxy.filling.rules import Group, Rules
+from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay.call import Call
-from mcp_here.proxy.relay.judge import Verdict
 from mcp_here.proxy.wire import Members, Message
+from mcp_here.text import printable
+
+_MOST_REMEMBERED = 1000
 
 
-def noted(
-    call: Call, verdict: Verdict, rules: Rules, response: Message, result: Members
-) -> Members:
-    """The changes to a response that say what was filled, or which repository is the current."""
-    note = verdict.note
-    if verdict.finding and verdict.plan.names and (not result or wire.value(result.get("isError"))):
-        hint = other_repository(rules, verdict.plan, call.arguments(), verdict.finding)
-        note = f"{note} {hint or ''}".strip()
-    if not note:
+class Notes:
+    def __init__(self, policy: Policy, connection: Connection) -> None:
+        self._policy = policy
+        self._connection = connection
+        self._filled: set[str] = set()
+        """The values that the model has seen us fill, and may copy into later calls."""
+
+    def add(self, call: Call, decision: Decision, response: Message, result: Members) -> Members:
+        """The changes to a tool's response."""
+        agent, notes, standing = decision.agent, [decision.report], list(decision.doubts)
+        if agent is None:
+            return {}
+        if not decision.values:
+            has_failed = not result or ("isError" in result and wire.value(result["isError"]))
+            for group in decision.plan.recognised:
+                other = self._other_project(self._policy.rules, group, call, agent, has_failed)
+                (notes if has_failed else standing).append(other)
+        elif len(self._filled) < _MOST_REMEMBERED:
+            self._filled.update(decision.values.values())
+        if not (note := "\n".join(notes + self._connection.unsaid(agent, standing)).strip()):
+            return {}
+        if (content := wire.items(result.get("content"))) is not None:
+            return {"result": {**result, "content": [*content, {"type": "text", "text": note}]}}
+        if error := response.part("error"):
+            return {"error": {**error, "message": f"{wire.value(error.get('message'))} {note}"}}
         return {}
-    if (content := wire.items(result.get("content"))) is not None:
-        return {"result": {**result, "content": [*content, {"type": "text", "text": note}]}}
-    if error := response.part("error"):
-        return {"error": {**error, "message": f"{wire.value(error.get('message'))} {note}"}}
-    return {}
+
+    def _other_project(
+        self, rules: Rules, group: Group, call: Call, agent: Resolution, has_failed: bool
+    ) -> str:
+        """For a call that named another project than the current, if that may be a slip."""
+        given = call.arguments(slot.name for slot in group)
+        named = {name: str(value) for name, value in given if not lacks(value)}
+        is_copied = self._filled.issuperset(named.values())
+        is_guessed = has_failed and group[0].template.names_repo
+        current = current_values(rules, group, agent) if named and (is_copied or is_guessed) else {}
+        if all(current[name].lower() == named[name].lower() for name in current.keys() & named):
+            return ""
+        if group[0].template.names_repo:
+            return f"mcp-here: the current repository is {agent.repo}, and this call named another."
+        now = printable(json.dumps(current, ensure_ascii=False))
+        return f"mcp-here: this call named a folder from earlier. The current one is {now}."
 
 
-def explanation(call: Call, verdict: Verdict) -> str:
-    lead = verdict.finding and verdict.finding.lead
-    parts = [f"{lead.label} (from {lead.clue.origin})" if lead else "no project"]
-    parts += [f"{name}={value}" for name, value in verdict.values.items()]
-    parts += [f"{name} is not filled: {why}" for name, why in verdict.plan.passed_over.items()]
+def explanation(call: Call, decision: Decision) -> str:
+    agent = decision.agent
+    project = agent and agent.clue and (agent.place.root if agent.place else agent.repo)
+    parts = [
+        f"{project} (from {agent.clue.origin})"
+        if project and agent and agent.clue
+        else "no project"
+    ]
+    parts += [f"{name}={value}" for name, value in decision.values.items()]
+    parts += [f"{name} is not filled: {why}" for name, why in decision.plan.passed_over.items()]
     return f"{call.tool or call.message.method}: {'; '.join(parts)}"

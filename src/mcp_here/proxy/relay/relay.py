@@ -1,36 +1,38 @@
 """The proxy's logic: a line comes in, and actions come out. It touches no pipe and no process.
 
 Whatever is not about a project goes to the current child and back, byte for byte. A call goes
-through `Calls`, which may hold it while the host is asked for its roots or a child starts.
+through `Calls`, where it may have to wait: for the host's roots, the user's pick, git, or a child
+that is starting. The `Scheduler` parks it meanwhile, so nothing else waits with it.
 """
 
 import time
 from collections.abc import Callable
 from functools import partial
 
-from mcp_here.hosts.clues import CLIENT_KEY, VERSION_KEY, Host, obj
-from mcp_here.hosts.questions import CALLS
+from mcp_here.hosts.asking import Connection
+from mcp_here.hosts.known import Introduction
+from mcp_here.nested import dig
+from mcp_here.project.candidates import AskGit
 from mcp_here.project.resolver import Resolver
+from mcp_here.protocol import CALLS, CLIENT_KEY, GREETINGS, UNCACHEABLE, VERSION_KEY
 from mcp_here.proxy import wire
 from mcp_here.proxy.policy import Policy
-from mcp_here.proxy.relay import greeting
+from mcp_here.proxy.relay.actions import HOST, Action, Log
 from mcp_here.proxy.relay.batches import Gathering, rejoined
-from mcp_here.proxy.relay.board import HOST, Action, Board, Log
 from mcp_here.proxy.relay.callbacks import Callbacks
 from mcp_here.proxy.relay.calls import Calls
+from mcp_here.proxy.relay.catalog import PROJECT_LISTS, Catalog
 from mcp_here.proxy.relay.children import FIRST_CHILD, Child, Children
-from mcp_here.proxy.relay.decide import Decider
-from mcp_here.proxy.relay.flights import Flight, Flights
-from mcp_here.proxy.relay.holds import Holds, is_about_a_hold
-from mcp_here.proxy.relay.inquiry import Desk
-from mcp_here.proxy.relay.judge import Judge
+from mcp_here.proxy.relay.handles import Handles, carries_a_handle
 from mcp_here.proxy.relay.outbound import outbound
-from mcp_here.proxy.relay.sites import Sites
-from mcp_here.proxy.relay.subscriptions import ACKNOWLEDGED, TOOLS_CHANGED, Subscriptions
+from mcp_here.proxy.relay.pending import Pending, Request
+from mcp_here.proxy.relay.scheduler import Scheduler
+from mcp_here.proxy.relay.subscriptions import ACKNOWLEDGED, Subscriptions
+from mcp_here.proxy.routing import Router
 from mcp_here.proxy.wire import Id, Message
 
 _CANCELLED = "notifications/cancelled"
-_FOLLOWED = frozenset({"resources/list", "resources/subscribe"})
+_FOLLOWED = frozenset({*PROJECT_LISTS, "resources/subscribe"})
 _METHOD_NOT_FOUND, _PARSE_ERROR = -32601, -32700
 
 
@@ -39,20 +41,21 @@ class Relay:
         self,
         policy: Policy,
         resolver: Resolver,
-        sites: Sites,
+        router: Router,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._policy = policy
-        self._board = board = Board(clock, policy.options.verbose)
-        self._desk = desk = Desk(board, resolver)
-        self._subscriptions = Subscriptions(board)
-        self._children = children = Children(board, policy, sites, self._subscriptions)
-        self._flights = Flights(board)
-        self._holds = Holds()
-        self._callbacks = Callbacks(policy, desk)
-        decider = Decider(policy, desk, children, Judge(policy, resolver, sites))
+        self._connection = connection = Connection(resolver)
+        self._scheduler = scheduler = Scheduler(clock, policy.options.verbose)
+        self._subscriptions = Subscriptions(scheduler)
+        self._catalog = Catalog(policy, self._subscriptions)
+        self._children = Children(scheduler, policy, router, self._catalog, self._subscriptions)
+        self._pending = Pending(scheduler)
+        self._handles = Handles()
+        self._callbacks = Callbacks(scheduler, policy, connection)
         self._calls = Calls(
-            policy, desk, decider, children, self._flights, self._holds, self._callbacks
+            *(scheduler, policy, connection, router, self._catalog, self._children),
+            *(self._pending, self._handles, self._callbacks),
         )
         self._gathering = Gathering()
 
@@ -64,9 +67,9 @@ class Relay:
                 self._host_said(message)
             return self._rejoin_hosts(line, batch)
         elif self._policy.reach.kind == "remote":
-            self._board.send(HOST, wire.error(None, "mcp-here: not JSON-RPC", _PARSE_ERROR))
+            self._scheduler.send(HOST, wire.error(None, "mcp-here: not JSON-RPC", _PARSE_ERROR))
         else:
-            self._board.send(self._children.current.number, line)
+            self._scheduler.send(self._children.current.number, line)
         return self._actions()
 
     def from_child(self, number: int, line: bytes) -> list[Action]:
@@ -86,47 +89,51 @@ class Relay:
         self._callbacks.forget(number)
         if child := self._children.by_number.get(number):
             reason = f"mcp-here: {reason}"
-            self._flights.fail_all(child, reason)
+            self._pending.fail_all(child, reason)
             self._children.remove(child)
             if not self.has_children:
                 self._subscriptions.fail_all(reason)
-                for id in list(self._calls.held):
+                for id in list(self._calls.waiting):
                     self._calls.cancel(id)
-                    self._board.send(HOST, wire.error(id, reason))
+                    self._scheduler.send(HOST, wire.error(id, reason))
+        return self._actions()
+
+    def git_answered(self, question: AskGit, answer: object) -> list[Action]:
+        self._scheduler.meet(question, answer)
         return self._actions()
 
     def host_left(self) -> list[Action]:
         """Its input has ended. Calls that wait for its answers go on without them."""
-        self._board.host_has_left = True
-        self._board.give_up_on(HOST)
+        self._scheduler.host_has_left = True
+        self._scheduler.give_up_on(HOST)
         return self._actions()
 
     def tick(self, hearing_host: bool = True) -> list[Action]:
         """Call this often while `has_deadlines`."""
-        self._board.tick(hearing_host)
+        self._scheduler.tick(hearing_host)
         return self._actions()
 
     @property
     def has_deadlines(self) -> bool:
-        return self._board.has_deadlines
+        return self._scheduler.has_deadlines
 
     @property
     def has_children(self) -> bool:
         return bool(self._children.by_number)
 
     @property
-    def is_holding_calls(self) -> bool:
-        return bool(self._calls.held)
+    def has_waiting_calls(self) -> bool:
+        return bool(self._calls.waiting)
 
     @property
     def awaits_answers(self) -> bool:
-        return bool(self._flights)
+        return bool(self._pending)
 
     def backlog(self) -> int:
-        """The bytes of calls that are held while a child starts or lists its tools."""
+        """The bytes of calls that wait while a child starts or lists its tools."""
         if not any(child.waiters for child in self._children.by_number.values()):
             return 0
-        return self._calls.held_bytes
+        return self._calls.waiting_bytes
 
     def _host_said(self, message: Message) -> None:
         if message.method is None:
@@ -142,97 +149,95 @@ class Relay:
             self._host_requested(message, message.method)
 
     def _host_responded(self, response: Message) -> None:
-        if self._board.take(response) or self._callbacks.respond(response):
+        if self._scheduler.take(response) or self._callbacks.respond(response):
             return
-        if self._board.is_ours(response.id):
-            self._desk.patience.note(answered=True)
+        if self._scheduler.is_ours(response.id):
+            self._connection.heard_roots()
         elif FIRST_CHILD in self._children.by_number:  # No other's ids ever reach the host.
-            self._board.send(FIRST_CHILD, response.line)
+            self._scheduler.send(FIRST_CHILD, response.line)
 
     def _host_notified(self, notice: Message) -> None:
         line = outbound(notice, self._policy)
         if notice.method == _CANCELLED:
             id = _cancelled_id(notice)
-            self._board.actions += self._gathering.finish(id, None)
+            self._scheduler.actions += self._gathering.finish(id, None)
             if not (
                 self._calls.cancel(id)
-                or self._flights.cancel(id, notice, line)
+                or self._pending.cancel(id, notice, line)
                 or self._subscriptions.cancel(id, line)
             ):
-                self._board.send(self._children.current.number, line)
+                self._scheduler.send(self._children.current.number, line)
         elif notice.method == "notifications/initialized":
-            self._board.send(self._children.current.number, line)
-        elif notice.method != "notifications/roots/list_changed" or self._shows_roots():
-            for child in self._children.greeted():
-                self._board.send(child.number, line)
+            self._scheduler.send(self._children.current.number, line)
+        else:
+            is_move = notice.method == "notifications/roots/list_changed"
+            if is_move:
+                self._catalog.outdate()
+            for child in self._children.greeted() if not is_move or self._shows_roots() else ():
+                self._scheduler.send(child.number, line)
 
     def _host_requested(self, request: Message, method: str) -> None:
         child, line = self._children.current, outbound(request, self._policy)
-        land: Callable[[Flight, Message], None] | None = None
-        if method in ("initialize", "server/discover"):
-            land = partial(self._greeted, request, line, self._introduction(request))
+        on_response: Callable[[Message], None] | None = None
+        if method in GREETINGS:
+            on_response = partial(self._greeted, method, line, self._introduction(request))
         elif method == "tools/list":
-            land = partial(self._listed, request)
+            on_response = partial(self._listed, request, child)
         elif method == "logging/setLevel":
-            params = self._children.opening[method] = wire.members(wire.members(line).get("params"))
+            params = self._catalog.opening[method] = _params(line)
             for other in self._children.greeted():
                 if other is not child:
-                    self._board.send(
-                        other.number, wire.request(self._board.new_id(), method, params)
+                    self._scheduler.send(
+                        other.number, wire.request(self._scheduler.new_id(), method, params)
                     )
-        elif is_about_a_hold(method):
-            owner, land = self._holds.owner(request, child), partial(self._released, request)
+        elif carries_a_handle(method):
+            owner = self._handles.owner(request, child)
             if owner is None or owner.is_gone:
                 reason = "mcp-here: the process that this is about has gone, or two claim it"
-                return self._board.send(HOST, wire.error(request.id, reason))
-            child = owner
+                return self._scheduler.send(HOST, wire.error(request.id, reason))
+            child, on_response = owner, partial(self._released, request, owner)
         if child.is_gone:
-            return self._board.send(HOST, wire.error(request.id, "mcp-here: the server has exited"))
-        self._flights.launch(Flight(request.id, request.id, child, land), line)
+            return self._scheduler.send(
+                HOST, wire.error(request.id, "mcp-here: the server has exited")
+            )
+        self._pending.send(Request(request.id, request.id, child, on_response), line)
 
-    def _introduction(self, request: Message) -> Host:
-        params = obj(wire.value(request.fields.get("params")))
+    def _introduction(self, request: Message) -> Introduction:
+        params = wire.shallow(request.fields.get("params"))
         if request.method != "initialize":
-            return Host.described(obj(params.get("_meta")).get(CLIENT_KEY), None)
-        self._desk.host = Host.described(params.get("clientInfo"), params.get("capabilities"))
-        return self._desk.host
+            return Introduction.of(dig(params, "_meta", CLIENT_KEY), None)
+        self._connection.host = Introduction.of(
+            params.get("clientInfo"), params.get("capabilities")
+        )
+        return self._connection.host
 
-    def _greeted(
-        self, request: Message, line: bytes, host: Host, flight: Flight, response: Message
-    ) -> None:
-        amended = None
-        if result := response.part("result"):
-            opening = self._children.opening
-            # A host that tires of waiting for `server/discover` goes on to `initialize`.
-            if "initialize" not in opening or request.method == "initialize":
-                opening.clear()
-                opening[request.method or ""] = wire.members(wire.members(line).get("params"))
-            self._policy.introduced_as(greeting.server_name(result))
-            amended = greeting.amended(result, host, self._policy)
-        self._board.send(HOST, response.changed(result=amended) if amended else response.line)
+    def _greeted(self, method: str, line: bytes, host: Introduction, response: Message) -> None:
+        result = response.part("result")
+        amended = result and self._catalog.greeted(method, _params(line), host, result)
+        self._scheduler.send(HOST, response.changed(result=amended) if amended else response.line)
 
-    def _listed(self, request: Message, flight: Flight, response: Message) -> None:
+    def _listed(self, request: Message, child: Child, response: Message) -> None:
         line = response.line
         if result := response.part("result"):
-            if page := flight.child.catalog.learn(result):
+            if page := child.tools.learn(result):
                 line = response.changed(result=page)
         elif self._policy.options.directory_tools and _is_unknown_method(response):
             is_stateless = VERSION_KEY in wire.members(request.part("params").get("_meta"))
-            envelope = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
-            ours = flight.child.catalog.learn(envelope if is_stateless else {})
+            envelope = {"resultType": "complete", **UNCACHEABLE}
+            ours = child.tools.learn(envelope if is_stateless else {})
             line = wire.result(request.id, ours)
-        self._board.send(HOST, line)
+        self._scheduler.send(HOST, line)
 
-    def _released(self, request: Message, flight: Flight, response: Message) -> None:
-        self._holds.note_end(request, flight.child, response)
-        self._board.send(HOST, response.line)
+    def _released(self, request: Message, child: Child, response: Message) -> None:
+        self._handles.note_end(request, child, response)
+        self._scheduler.send(HOST, response.line)
 
     def _child_said(self, child: Child, message: Message) -> None:
         if message.method is None:
-            if self._flights.land(child, message) or self._board.take(message):
+            if self._pending.take(child, message) or self._scheduler.take(message):
                 return None
-            if self._board.is_ours(message.id) or self._subscriptions.goes_on(
-                message.id, child.number
+            if self._scheduler.is_ours(message.id) or self._subscriptions.goes_on(
+                message, child.number
             ):
                 return None
         elif "id" in message.fields:
@@ -240,19 +245,19 @@ class Relay:
         elif message.method == _CANCELLED:
             id = _cancelled_id(message)
             return self._callbacks.cancel(child, id, message)
-        elif message.method == TOOLS_CHANGED:
-            child.catalog.forget()
-        elif message.method == ACKNOWLEDGED and self._subscriptions.is_repeat(message):
-            return None
-        self._board.send(HOST, message.line)
+        elif message.method == "notifications/tools/list_changed":
+            child.tools.forget()
+        elif message.method == ACKNOWLEDGED:
+            return self._subscriptions.acknowledged(message)
+        self._scheduler.send(HOST, message.line)
 
     def _shows_roots(self) -> bool:
         return self._policy.reach.kind != "remote" or self._policy.options.roots
 
     def _rejoin_hosts(self, line: bytes, batch: list[Message]) -> list[Action]:
-        actions, self._board.actions = self._board.actions, []
+        actions, self._scheduler.actions = self._scheduler.actions, []
         requests = {message.id for message in batch if message.method and "id" in message.fields}
-        is_whole = self._calls.held.keys().isdisjoint(requests) and self._policy.command
+        is_whole = self._calls.waiting.keys().isdisjoint(requests) and self._policy.command
         joined = is_whole and rejoined(line, [message.line for message in batch], actions)
         if joined:
             return joined
@@ -260,13 +265,17 @@ class Relay:
         return self._gathering.sift(actions)
 
     def _actions(self) -> list[Action]:
-        actions, self._board.actions = self._board.actions, []
+        actions, self._scheduler.actions = self._scheduler.actions, []
         return self._gathering.sift(actions) if self._gathering else actions
 
 
 def _batch(line: bytes) -> list[Message] | None:
     messages = [Message.read(bytes(item)) for item in wire.items(line) or ()]
     return [message for message in messages if message] if all(messages) else None
+
+
+def _params(line: bytes) -> wire.Members:
+    return wire.members(wire.members(line).get("params"))
 
 
 def _cancelled_id(notice: Message) -> Id:

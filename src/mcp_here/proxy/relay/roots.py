@@ -4,8 +4,10 @@ import os
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
-from mcp_here.hosts.clues import Json, as_root, obj, text
-from mcp_here.project.finding import Finding
+from mcp_here.hosts.carried import as_root
+from mcp_here.nested import Json, obj, text
+from mcp_here.project.model import Repo
+from mcp_here.project.resolution import Resolution
 from mcp_here.project.spelling import System, Useless, readings
 from mcp_here.proxy.filling.reach import Reach
 from mcp_here.proxy.policy import Policy
@@ -31,19 +33,16 @@ def repaired(result: object, reach: Reach, system: System, lead: Path | None = N
     return None if roots == listed else {**obj(result), "roots": roots}
 
 
-def offered(finding: Finding | None, policy: Policy, system: System) -> Json:
+def offered(agent: Resolution | None, policy: Policy) -> Json:
     """The project as a root, and then any others that the host has opened."""
-    if not (finding and policy.options.roots):
+    if not (agent and policy.options.roots):
         return {"roots": []}
-    place, identity = finding.known(policy.forge)
-    root = place.root if place else None
+    root = agent.place and agent.place.root
     seen = policy.reach.translate(root, root) if root else None
-    repo, alternatives = (identity.repo, identity.alternatives) if identity else (None, ())
-    roots = [as_root(seen and _uri(seen), repo, alternatives)] if seen or repo else []
-    hosts = finding.survey.clues.roots
-    for clue in hosts if isinstance(hosts, tuple) and policy.reach.kind == "local" else ():
-        path = _path(clue.path, system)
-        if path and not (root and path.is_relative_to(root)):
+    others = tuple(other for other in agent.alternatives(faint=False) if isinstance(other, Repo))
+    roots = [as_root(seen and _uri(seen), agent.repo, others)] if seen or agent.repo else []
+    for path in agent.roots if policy.reach.kind == "local" else ():
+        if not (root and path.is_relative_to(root)):
             roots.append(_sound({}, path, policy.reach))
     return {"roots": roots}
 

@@ -1,59 +1,71 @@
-"""The host's `subscriptions/listen` streams, each of which hears from every child."""
+"""The host's `subscriptions/listen` streams, each of which hears from every child, and from us."""
 
 from dataclasses import dataclass
 
-from mcp_here.hosts.clues import obj
+from mcp_here.nested import obj
+from mcp_here.protocol import SUBSCRIPTION_KEY
 from mcp_here.proxy import wire
-from mcp_here.proxy.relay.board import HOST, Board
+from mcp_here.proxy.relay.actions import HOST
+from mcp_here.proxy.relay.scheduler import Scheduler
 from mcp_here.proxy.wire import Id, Message
 
 ACKNOWLEDGED = "notifications/subscriptions/acknowledged"
-TOOLS_CHANGED = "notifications/tools/list_changed"
-_ID_KEY = "io.modelcontextprotocol/subscriptionId"
 
 
 @dataclass
 class _Stream:
     line: bytes
-    wants_tools: bool
+    lists: set[str]
+    """Those whose changes the host wants to hear of."""
     children: set[int]
     is_acknowledged: bool = False
 
 
 class Subscriptions:
-    def __init__(self, board: Board) -> None:
-        self._board = board
+    def __init__(self, scheduler: Scheduler) -> None:
+        self._send = scheduler.send
         self._streams: dict[Id, _Stream] = {}
+        self.promised: set[str] = set()
+        """The lists whose changes we said that we announce, though the server does not."""
 
     def open(self, request: Message, line: bytes, children: list[int]) -> None:
         wanted = obj(wire.value(request.part("params").get("notifications")))
-        self._streams[request.id] = _Stream(line, bool(wanted.get("toolsListChanged")), {*children})
+        lists = {key.removesuffix("ListChanged") for key, is_wanted in wanted.items() if is_wanted}
+        self._streams[request.id] = _Stream(line, lists, {*children})
         for child in children:
-            self._board.send(child, line)
+            self._send(child, line)
 
     def renew(self, child: int) -> None:
         for stream in self._streams.values():
             stream.children.add(child)
-            self._board.send(child, stream.line)
+            self._send(child, stream.line)
 
     def cancel(self, id: Id, notice: bytes) -> bool:
         stream = self._streams.pop(id, None)
         for child in stream.children if stream else ():
-            self._board.send(child, notice)
+            self._send(child, notice)
         return stream is not None
 
-    def is_repeat(self, acknowledgement: Message) -> bool:
-        id = obj(wire.value(acknowledgement.part("params").get("_meta"))).get(_ID_KEY)
-        if not (stream := self._streams.get(id) if isinstance(id, (str, int)) else None):
-            return False
-        repeat, stream.is_acknowledged = stream.is_acknowledged, True
-        return repeat
+    def acknowledged(self, notice: Message) -> None:
+        """Only the first child's acknowledgement reaches the host."""
+        params = notice.part("params")
+        id = wire.shallow(params.get("_meta")).get(SUBSCRIPTION_KEY)
+        stream = self._streams.get(id) if isinstance(id, (str, int)) else None
+        if stream and stream.lists & self.promised:
+            self._acknowledge(stream, params)
+        elif not (stream and stream.is_acknowledged):
+            self._send(HOST, notice.line)
+        if stream:
+            stream.is_acknowledged = True
 
-    def goes_on(self, id: Id, child: int) -> bool:
+    def goes_on(self, response: Message, child: int) -> bool:
         """A child has ended a stream. Whether others still feed it, so the host must not know."""
+        id = response.id
         if stream := self._streams.get(id):
             stream.children.discard(child)
-            if not stream.children:
+            if "error" in response.fields and stream.lists & self.promised:
+                self._acknowledge(stream, {"_meta": {SUBSCRIPTION_KEY: id}})
+            elif not stream.children:
                 del self._streams[id]
         return id in self._streams
 
@@ -63,11 +75,20 @@ class Subscriptions:
 
     def fail_all(self, reason: str) -> None:
         while self._streams:
-            self._board.send(HOST, wire.error(self._streams.popitem()[0], reason))
+            self._send(HOST, wire.error(self._streams.popitem()[0], reason))
 
-    def announce_new_tools(self, handshake: bool) -> None:
+    def announce(self, kind: str, handshake: bool) -> None:
+        """Tell the host that a list has changed."""
+        method = f"notifications/{kind}/list_changed"
         if handshake:
-            self._board.send(HOST, wire.notification(TOOLS_CHANGED))
+            self._send(HOST, wire.notification(method))
         for id, stream in self._streams.items():
-            if stream.wants_tools and stream.is_acknowledged:
-                self._board.send(HOST, wire.notification(TOOLS_CHANGED, {"_meta": {_ID_KEY: id}}))
+            if kind in stream.lists and stream.is_acknowledged:
+                self._send(HOST, wire.notification(method, {"_meta": {SUBSCRIPTION_KEY: id}}))
+
+    def _acknowledge(self, stream: _Stream, params: wire.Members) -> None:
+        if not stream.is_acknowledged:
+            stream.is_acknowledged = True
+            ours = {f"{kind}ListChanged": True for kind in stream.lists & self.promised}
+            agreed = wire.members(params.get("notifications")) | ours
+            self._send(HOST, wire.notification(ACKNOWLEDGED, {**params, "notifications": agreed}))

@@ -11,8 +11,9 @@ from queue import Empty, SimpleQueue
 from typing import BinaryIO, Protocol
 
 from mcp_here.errors import HereError
+from mcp_here.project.candidates import AskGit
 from mcp_here.proxy import wire
-from mcp_here.proxy.relay.board import HOST, Action, Log, Send, Start, Stop
+from mcp_here.proxy.relay.actions import HOST, Action, Log, Send, Start, Stop
 from mcp_here.proxy.relay.relay import Relay
 from mcp_here.proxy.stdio.pipes import ROOM, Outbox, Oversized, has_hung_up, lines
 from mcp_here.proxy.stdio.process import Process
@@ -87,9 +88,11 @@ class Proxy:
     def _perform(self, actions: list[Action]) -> None:
         for action in actions:
             match action:
-                case Send(to, line):
-                    if outbox := self._outboxes.get(to):
-                        outbox.put(line)
+                case Send():
+                    if outbox := self._outboxes.get(action.to):
+                        outbox.put(action.line)
+                case AskGit():
+                    self._thread(self._ask_git, action)
                 case Start():
                     self._start(action)
                 case Stop(number):
@@ -101,6 +104,11 @@ class Proxy:
         if not self._is_ticking and self._relay.has_deadlines:
             self._is_ticking = True
             self._events.put(None)
+
+    def _ask_git(self, question: AskGit) -> None:
+        answer = question.run()
+        with self._lock:
+            self._perform(self._relay.git_answered(question, answer))
 
     def _start(self, start: Start) -> None:
         try:
@@ -123,8 +131,10 @@ class Proxy:
 
     def _is_congested(self) -> bool:
         with self._lock:
-            queued = max([outbox.unwritten for outbox in self._outboxes.values()])
-            return queued > ROOM or (self._relay.is_holding_calls and self._relay.backlog() > ROOM)
+            for outbox in self._outboxes.values():
+                if outbox.unwritten > ROOM:
+                    return True
+            return self._relay.has_waiting_calls and self._relay.backlog() > ROOM
 
     def _wait_for_room(self) -> bool:
         """Stop reading the host until its messages move on. False if it leaves and they do not."""
@@ -196,7 +206,7 @@ class Proxy:
         """The host's input has ended. What it has already asked for is still delivered."""
         with self._lock:
             self._perform(self._relay.host_left())
-        self._wait_while(lambda: self._relay.is_holding_calls, _DRAIN)
+        self._wait_while(lambda: self._relay.has_waiting_calls, _DRAIN)
         if self._link:
             self._wait_while(lambda: self._relay.awaits_answers, _DRAIN)
         with self._lock:

@@ -1,8 +1,9 @@
-"""The directories that Claude Code's `PreToolUse` hook records, one file for each tool call.
+"""Claude Code's `PreToolUse` hook, which records the live directory in one file for each call.
 
-This runs before every MCP call that Claude Code makes, so it imports nothing but `os` and `time`.
+This runs before every MCP call that Claude Code makes, so it imports next to nothing.
 """
 
+import json
 import os
 import time
 
@@ -17,6 +18,22 @@ def folder() -> str:
     return os.path.join(os.path.expanduser("~"), ".mcp-here", "calls")
 
 
+def respond(event: bytes) -> str:
+    """What to print. It never decides a permission or fails: status 2 would block the call."""
+    try:
+        fields = json.loads(event)
+        record(fields["tool_use_id"], fields["cwd"])
+    except OSError as error:
+        warning = (
+            f"mcp-here cannot write to {folder()}: {error.strerror}. Until that is fixed, MCP "
+            "servers do not follow a `cd` or a sub-agent's worktree."
+        )
+        return json.dumps({"systemMessage": warning})
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        pass  # It is no event of a tool call.
+    return ""
+
+
 def record(call: str, directory: str) -> None:
     path = _path(call)
     if path is None:
@@ -28,7 +45,10 @@ def record(call: str, directory: str) -> None:
     with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
         file.write(os.fsencode(directory))
     os.replace(draft, path)
-    _sweep()
+    try:  # noqa: SIM105
+        _sweep()
+    except OSError:
+        pass  # Another hook is sweeping too.
 
 
 def recorded_directory(call: str) -> str | None:

@@ -1,11 +1,10 @@
 """`set_working_directory` and `get_working_directory`, for every face that offers them."""
 
-from typing import Any
-
 from mcp_here.errors import HereError
-from mcp_here.project.clues import Clues
-from mcp_here.project.launch import launch_directory
-from mcp_here.project.resolver import Resolver
+from mcp_here.hosts.asking import Asking, Inquiry
+from mcp_here.nested import Json
+from mcp_here.project.clues import Query
+from mcp_here.project.spelling import is_unset, quoted
 from mcp_here.text import printable, printable_lines
 
 SET, GET = "set_working_directory", "get_working_directory"
@@ -29,10 +28,10 @@ ANNOTATIONS = {
 }
 
 
-def definitions() -> list[dict[str, Any]]:
+def definitions() -> list[Json]:
     """The tools as `tools/list` shows them, for a face with no framework to describe them."""
     parameter = {PARAMETER: {"type": "string", "description": PARAMETER_DESCRIPTION}}
-    schemas: dict[str, dict[str, Any]] = {
+    schemas: dict[str, Json] = {
         SET: {"properties": parameter, "required": [PARAMETER]},
         GET: {"properties": {}},
     }
@@ -47,16 +46,26 @@ def definitions() -> list[dict[str, Any]]:
     ]
 
 
-def set_directory(resolver: Resolver, clues: Clues, directory: str) -> str:
-    chosen = resolver.choose(clues._replace(argument=directory))
-    return f"Working directory set to: {printable(chosen)}\nThis holds for this server only."
+def set_directory(inquiry: Inquiry, directory: str) -> Asking[str]:
+    if inquiry.connection.resolver.is_remote:
+        raise HereError(
+            "A working directory cannot be kept over HTTP.", "Name the project in each call."
+        )
+    if is_unset(directory):
+        raise HereError(
+            f"'{quoted(directory)}' is not a path.", "Give the project's absolute path."
+        )
+    resolution = yield from inquiry.resolve(Query(directory, chooses=True), writes=True)
+    chosen = printable(resolution.project.directory)
+    return f"Working directory set to: {chosen}\nThis holds for this server only."
 
 
-def get_directory(resolver: Resolver, clues: Clues) -> str:
+def get_directory(inquiry: Inquiry) -> Asking[str]:
+    resolution = yield from inquiry.resolve(Query())
     try:
-        project = resolver.resolve(clues).project()
+        project = resolution.project
     except HereError as error:
-        own = "" if resolver.is_remote else f"MCP server directory: {launch_directory()}\n"
+        own = f"MCP server directory: {resolution.launch.directory}\n" if resolution.launch else ""
         return printable_lines(f"Agent working directory is not set.\n{own}{error}")
     facts = {
         "Agent working directory": project.directory,
@@ -65,6 +74,7 @@ def get_directory(resolver: Resolver, clues: Clues) -> str:
         "Repository": project.repo or "none",
         "Source": project.source,
         "Alternatives": ", ".join(map(str, project.alternatives)),
+        "In doubt": " ".join(doubt.reason for doubt in resolution.doubts),
     }
     return "\n".join(f"{name}: {printable(value)}" for name, value in facts.items() if value)
 

@@ -1,6 +1,6 @@
 """What outlives a call inside one child: its tasks and its resource subscriptions."""
 
-from mcp_here.hosts.clues import obj, text
+from mcp_here.nested import obj, text
 from mcp_here.proxy import wire
 from mcp_here.proxy.relay.call import Call
 from mcp_here.proxy.relay.children import Child
@@ -12,7 +12,7 @@ _FINISHED = ("completed", "failed", "cancelled")
 Key = tuple[str, object]
 
 
-class Holds:
+class Handles:
     def __init__(self) -> None:
         self._owners: dict[Key, Child | None] = {}
         """None for an id that two children gave to tasks of their own."""
@@ -26,16 +26,18 @@ class Holds:
         else:
             return
         rival = self._owners.get(key, child)
-        is_contested = key[0] == "task" and rival is not child and (not rival or key in rival.holds)
+        is_contested = (
+            key[0] == "task" and rival is not child and (not rival or key in rival.handles)
+        )
         self._owners[key] = None if is_contested else child
         if not is_contested:
-            child.holds.add(key)
+            child.handles.add(key)
         elif rival:
-            rival.holds.discard(key)
+            rival.handles.discard(key)
         if len(self._owners) > _MOST:
             oldest = next(iter(self._owners))
             if owner := self._owners.pop(oldest):
-                owner.holds.discard(oldest)
+                owner.handles.discard(oldest)
 
     def owner(self, request: Message, otherwise: Child) -> Child | None:
         """The child that a later request about a task or a subscription belongs to."""
@@ -44,10 +46,10 @@ class Holds:
     def note_end(self, request: Message, child: Child, response: Message) -> None:
         status = obj(wire.value(response.fields.get("result"))).get("status")
         if request.method not in ("tasks/get", "tasks/update") or status in _FINISHED:
-            child.holds.discard(_key(request))
+            child.handles.discard(_key(request))
 
 
-def is_about_a_hold(method: str) -> bool:
+def carries_a_handle(method: str) -> bool:
     return method == "resources/unsubscribe" or (
         method.startswith("tasks/") and method != "tasks/list"
     )

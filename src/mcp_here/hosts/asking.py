@@ -1,0 +1,184 @@
+"""Finds one call's project, asking the host for its roots and the user for a pick.
+
+This is written once, as generators that yield a `Need` and are sent what came of it. The relay and
+the library each meet those needs in their own way, and neither lets one hold up another call.
+"""
+
+from collections.abc import Callable, Generator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from mcp_here.hosts import carried
+from mcp_here.hosts.known import Introduction, clues_in
+from mcp_here.nested import Json, dig, text
+from mcp_here.project.candidates import AskGit
+from mcp_here.project.clues import Clue, Query
+from mcp_here.project.doubt import Held
+from mcp_here.project.model import NoProject
+from mcp_here.project.resolution import Resolution
+from mcp_here.project.resolver import Resolver
+from mcp_here.protocol import CAPABILITIES_KEY, CLIENT_KEY, VERSION_KEY
+
+ROOTS_KEY = "mcp-here/roots"
+QUESTION_KEY = "mcp-here/question"
+SILENCE = object()
+"""What to send for an `AskRoots` that ran out of time. For an error, send None."""
+_MOST_OPTIONS = 100
+_MOST_NOTES = 100
+
+
+class AskRoots(NamedTuple):
+    """Each call needs its own: an answer that was already on its way may be out of date."""
+
+    seconds: float
+
+    @property
+    def request(self) -> Json:
+        return {"method": "roots/list"}
+
+
+class AskUser(NamedTuple):
+    """Calls that have the same question at the same time share it, as they do an `AskGit`."""
+
+    options: tuple[str, ...]
+
+    @property
+    def request(self) -> Json:
+        choice = {"type": "string", "title": "Project", "enum": self.options[:_MOST_OPTIONS]}
+        schema = {"type": "object", "properties": {"project": choice}, "required": ["project"]}
+        params = {"message": "Which project should this server work on?", "requestedSchema": schema}
+        return {"method": "elicitation/create", "params": params}
+
+
+T = TypeVar("T")
+Need = AskRoots | AskUser | AskGit
+Asking = Generator[Need, Any, T]
+
+
+class InputRequired(BaseException):
+    """In the stateless era, asking the host ends the call with this result.
+
+    Like cancellation, it is no failure of the tool, so it must pass a framework's handlers. It has
+    no `requestState`, so that any replica can take the retry.
+    """
+
+    def __init__(self, requests: Json) -> None:
+        self.requests = requests
+
+    def result(self, prefix: str = "") -> Json:
+        requests = {prefix + key: request for key, request in self.requests.items()}
+        return {"resultType": "input_required", "inputRequests": requests}
+
+
+def our_answers(responses: object) -> Json:
+    """Our part of a retry's `inputResponses`. Roots that a retry lacks are not asked for again."""
+    if not isinstance(responses, dict):
+        return {}
+    ours = {key: responses[key] for key in (ROOTS_KEY, QUESTION_KEY) if key in responses}
+    return {ROOTS_KEY: None, **ours} if QUESTION_KEY in ours or not responses else ours
+
+
+class Connection:
+    """What the calls of one host share."""
+
+    def __init__(self, resolver: Resolver) -> None:
+        self.resolver = resolver
+        self.host = Introduction()
+        """As it was in the handshake."""
+        self._has_answered = False
+        self._waited_in_vain = 0.0
+        self._latest: Resolution | None = None
+        self._said: set[str] = set()
+        self._said_about: object = None
+
+    def patience(self, writes: bool) -> float:
+        """How long to wait for roots. Some hosts declare them and never answer."""
+        if (self._has_answered or writes) and self._waited_in_vain < 10:
+            return 10
+        # A silent host is still asked, for a moment: one that was only busy is then heard again.
+        return 3 if self._has_answered or not self._waited_in_vain else 0.25
+
+    def heard_roots(self) -> None:
+        self._has_answered, self._waited_in_vain = True, 0
+
+    def missed_roots(self, seconds: float) -> None:
+        self._waited_in_vain = max(self._waited_in_vain, seconds)
+
+    def unsaid(self, resolution: Resolution, notes: Sequence[str]) -> list[str]:
+        """A note is said when it starts to hold, and not again until something has changed."""
+        if resolution is not self._latest:
+            self._latest, place = resolution, resolution.place
+            about = resolution.thread, place and place.top, *resolution.doubts
+            if about != self._said_about or len(self._said) > _MOST_NOTES:
+                self._said_about, self._said = about, set()
+        if not notes:
+            return []
+        new = [note for note in dict.fromkeys(notes) if note and note not in self._said]
+        self._said.update(new)
+        return new
+
+
+class Inquiry:
+    """For one call. `answers` are those that the host gave to an earlier round of it."""
+
+    __slots__ = ("_answers", "_clues", "_is_stateless", "_latest", "connection", "host")
+
+    def __init__(
+        self, connection: Connection, meta: Json, answers: Json, own: tuple[Clue, ...] = ()
+    ) -> None:
+        self.connection = connection
+        self._is_stateless = VERSION_KEY in meta
+        self.host = connection.host
+        if self._is_stateless:
+            self.host = Introduction.of(meta.get(CLIENT_KEY), meta.get(CAPABILITIES_KEY))
+        resolver = connection.resolver
+        self._clues = clues_in(meta, resolver.environ, self.host, not resolver.is_remote)
+        if own:
+            self._clues = self._clues._replace(told=(*own, *self._clues.told))
+        self._latest: Resolution | None = None
+        self._answers: set[str] = set()
+        for key, answer in answers.items():
+            self._hear(key, answer)
+
+    def resolve(self, query: Query, writes: bool = False) -> Asking[Resolution]:
+        connection = self.connection
+        is_unasked = self.host.has_roots and ROOTS_KEY not in self._answers
+        if is_unasked and connection.resolver.needs_roots(self._clues, query):
+            need = AskRoots(connection.patience(writes))
+            if self._is_stateless:
+                raise InputRequired({ROOTS_KEY: need.request})
+            if (answer := (yield need)) is SILENCE:
+                connection.missed_roots(need.seconds)
+            else:
+                connection.heard_roots()
+            self._hear(ROOTS_KEY, answer)
+        self._latest = yield from connection.resolver.resolve(self._clues, query)
+        return self._latest
+
+    @property
+    def can_ask_user(self) -> bool:
+        return self.host.can_ask_user and QUESTION_KEY not in self._answers
+
+    def settle(self, attempt: Callable[..., Asking[T]], *arguments: object) -> Asking[T]:
+        """If `attempt` fails for want of one project, the user picks, and it is made again."""
+        try:
+            return (yield from attempt(self, *arguments))
+        except (NoProject, Held):
+            options = self._latest.options if self._latest else ()
+            if not (options and self.can_ask_user):
+                raise
+        need = AskUser(options)
+        if self._is_stateless:
+            # The retry brings only this round's answers.
+            again = {ROOTS_KEY: AskRoots(0).request} if isinstance(self._clues.roots, tuple) else {}
+            raise InputRequired({QUESTION_KEY: need.request, **again})
+        self._hear(QUESTION_KEY, (yield need))
+        return (yield from attempt(self, *arguments))
+
+    def _hear(self, key: str, answer: object) -> None:
+        self._answers.add(key)
+        if key == ROOTS_KEY:
+            self._clues = self._clues._replace(roots=carried.in_roots(answer))
+            return
+        # Only a refusal is final. A question that was dismissed, or failed, may be asked again.
+        picks = {"accept": text(dig(answer, "content", "project")), "decline": ""}
+        self._clues = self._clues._replace(pick=picks.get(text(dig(answer, "action")) or ""))

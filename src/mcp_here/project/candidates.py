@@ -1,0 +1,174 @@
+"""Completes what a search found with what only git knows: branches and repositories."""
+
+from collections.abc import Callable, Generator
+from typing import Any, NamedTuple, TypeVar
+
+from mcp_here.errors import HereError
+from mcp_here.project import identity
+from mcp_here.project.checkout import IN_TABLES, Checkout, branch_in_head, branch_in_tables
+from mcp_here.project.disk import Disk
+from mcp_here.project.identity import Identity
+from mcp_here.project.model import NoProject, Repo
+from mcp_here.project.places import Place
+from mcp_here.project.remotes import Remote, remotes_of
+from mcp_here.project.resolution import Candidate, Doubt, Resolution, known
+from mcp_here.project.search import UNKNOWN, Found, Lead, Search
+from mcp_here.project.trail import no_project, trail
+
+T = TypeVar("T")
+
+
+class AskGit(NamedTuple):
+    """Slow work, for whoever drives the resolver to `run` where it holds up nothing else."""
+
+    read: Callable[[Disk, Checkout], Any]
+    checkout: Checkout
+
+    def run(self) -> tuple[Any, Disk]:
+        disk = Disk()
+        return self.read(disk, self.checkout), disk
+
+
+WithGit = Generator[AskGit, Any, T]
+
+_FORK_ADVICE = (
+    "To settle it for good, the user can run `gh repo set-default`, or set MCP_HERE_REPO."
+)
+
+
+def complete(search: Search, found: Found) -> WithGit[Resolution]:
+    steps = trail(search, found)
+    lead = found.lead
+    place = (yield from _place(search, found)) or no_project(search, found, steps)
+    repo = yield from _identity(search, found, lead)
+    best = yield from _candidate(search, place, repo or no_project(search, found, steps))
+
+    doubts: dict[Doubt, tuple[Candidate, ...]] = {}
+    if isinstance(repo, Identity) and repo.alternatives:
+        others = ", ".join(map(str, repo.alternatives))
+        reason = f"There are several repositories: {repo.repo}, which comes first, and {others}."
+        forks = tuple(best._replace(repo=other) for other in repo.alternatives)
+        doubts[Doubt(reason, _FORK_ADVICE)] = forks
+    for doubt, leads in found.doubts.items():
+        doubts[doubt] = ()
+        for other in leads:
+            # Worktrees share their remotes, and there may be many.
+            is_twin = other.place and other.place.same_repository(found.place)
+            theirs = repo if is_twin else (yield from _identity(search, found, other))
+            at = _required(search, other.place) if other.place else other.problem
+            doubts[doubt] += ((yield from _candidate(search, at or UNKNOWN, theirs or UNKNOWN)),)
+
+    here, there = search.launch_place, found.place
+    twin = None
+    if here and there and there.checkout and here.same_repository(there):
+        twin = search.locator.walker.twin(here, there.checkout).directory
+    folders = filter(None, (there and there.root, here and here.directory, twin))
+    return Resolution(
+        best=best,
+        clue=lead and lead.clue,
+        repo_origin=repo.origin if isinstance(repo, Identity) else "",
+        thread=search.clues.thread,
+        doubts=doubts,
+        options=found.options,
+        is_opened=_is_among(found.place, found.opened),
+        roots=tuple(
+            other.place.directory
+            for other in found.opened
+            if other.place and other.clue.source == "roots"
+        ),
+        host_is_in=found.memory.host_is_in,
+        launch=here,
+        launch_is_a_project=_is_among(here, found.opened)
+        or bool(here and here.root in found.memory.opened),
+        twin=twin if twin and there and twin.is_relative_to(there.root) else None,
+        identities={folder: search.disk.identity(folder) for folder in folders},
+        trail=steps,
+    )
+
+
+def _place(search: Search, found: Found) -> WithGit[Place | HereError | None]:
+    if not (place := found.place):
+        return found.lead and found.lead.problem
+    afar = found.afar and found.afar.clue.path and identity.carried(found.afar.clue, None)
+    stand_in = next((lead.place for lead in found.named if lead.place), None)
+    if afar and stand_in:
+        remotes = yield from _remotes(stand_in)
+        if isinstance(remotes, HereError):
+            return remotes
+        if remotes and not any(remote.repo.matches(afar.repo) for remote in remotes):
+            return NoProject(
+                f"The host is in {afar.repo}, whose folder is not on this machine. "
+                f"{stand_in.root} is a clone of another repository.",
+                "Give an absolute path, or have the user set MCP_HERE_PROJECT.",
+            )
+    return _required(search, place)
+
+
+def _required(search: Search, place: Place) -> Place | HereError:
+    if not (needs := search.query.needs):
+        return place
+    if root := search.locator.walker.nearest_with(needs.marker, place):
+        return place._replace(root=root)
+    return HereError(f"{place.root} has no {needs.marker}.", needs.guidance)
+
+
+def _candidate(
+    search: Search, place: Place | HereError, repo: Identity | HereError
+) -> WithGit[Candidate]:
+    branch, clones = None, []
+    if isinstance(place, Place) and not place.checkout:
+        clones = search.locator.walker.clones_in(place.root)
+    elif isinstance(place, Place) and place.checkout:
+        branch = branch_in_head(search.disk, place.checkout)
+        if branch == IN_TABLES:
+            branch = yield AskGit(branch_in_tables, place.checkout)
+    plain: Repo | HereError = repo.repo if isinstance(repo, Identity) else repo
+    return Candidate(place, plain, branch, tuple(clones))
+
+
+def _identity(
+    search: Search, found: Found, lead: Lead | None
+) -> WithGit[Identity | HereError | None]:
+    place, forge = lead and lead.place, search.query.forge
+    try:
+        if claimed := _claimed(search, found, lead):
+            return claimed
+        if not place:
+            return lead and lead.problem
+        return identity.on_disk(search.disk, place, known((yield from _remotes(place))), forge)
+    except HereError as error:
+        return error.copy()
+
+
+def _claimed(search: Search, found: Found, lead: Lead | None) -> Identity | None:
+    """The repository according to the user or the host. That is about the host's own project."""
+    place, forge = lead and lead.place, search.query.forge
+    if lead and lead.problem:
+        if lead.clue.source in ("argument", "chosen"):
+            return None
+        is_hosts, carriers = True, []
+    else:
+        is_hosts = not place or _is_among(place, found.named)
+        same = [other for other in (*found.named, *found.opened) if _is_among(place, (other,))]
+        leads = filter(None, (found.afar if is_hosts else None, lead, *same))
+        # The host's view of the remotes counts only where we cannot read them ourselves.
+        carriers = [one.clue._replace(remotes=()) if one.place else one.clue for one in leads]
+    told = [(clue, repo) for clue in carriers if (repo := identity.carried(clue, forge))]
+    is_final = any(clue.carried.is_final for clue, _ in told)
+    # With no project of the host's to describe, only `--repo` is meant for wherever we go.
+    if is_hosts or not found.named:
+        environ = search.environ if is_hosts and not is_final else {}
+        if stated := identity.stated(search.settings.repo, environ, forge):
+            return stated
+    for clue in search.told("config") if is_hosts else ():
+        if clue.path is None and (own := identity.carried(clue, forge)):
+            return own
+    return told[0][1] if told else None
+
+
+def _remotes(place: Place) -> WithGit[tuple[Remote, ...] | HereError]:
+    return (place.checkout and (yield AskGit(remotes_of, place.checkout))) or ()
+
+
+def _is_among(place: Place | None, leads: tuple[Lead, ...]) -> bool:
+    return place is not None and any(place.same_repository(lead.place) for lead in leads)

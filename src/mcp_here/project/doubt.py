@@ -1,0 +1,95 @@
+"""Whether a call may use the best candidate.
+
+A doubt matters only if it would change what we supply. Worktrees share a repository, so they do not
+hold up a new issue; a fork's remotes share a folder, so they do not hold up a commit.
+"""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from mcp_here.errors import HereError
+from mcp_here.project.places import Place
+from mcp_here.project.resolution import Candidate, Doubt, Resolution, Unfit
+from mcp_here.text import printable
+
+Values = Mapping[str, str]
+
+
+class Held(HereError):
+    """The call was not sent. The message says how to repeat it."""
+
+
+class Use(NamedTuple):
+    """What one call takes from a resolution."""
+
+    values: Callable[[Candidate], Values]
+    """What we would supply for a candidate. Raises `HereError` if that cannot be told."""
+    writes: bool
+    are_arguments: bool = True
+    """Whether the call could give these itself."""
+    caution: str = ""
+    """Why even a certain target has to be in the call, which the user approves before we fill."""
+
+
+def vouch(resolution: Resolution, use: Use) -> tuple[Values, str]:
+    """The values to supply, and a note if they are in doubt. Raises `Held` to spare a write."""
+    values = use.values(resolution.best)
+    if not (resolution.doubts or use.caution):
+        return values, ""
+    doubts, offers = [], {_offer(resolution.best, values, use): None}
+    for doubt, others in resolution.doubts.items():
+        rivals = [(other, theirs) for other in others if (theirs := _for(other, use)) is not None]
+        if rivals := [(other, theirs) for other, theirs in rivals if theirs != values]:
+            doubts.append(doubt)
+            offers |= {_offer(other, theirs, use): None for other, theirs in rivals if theirs}
+    if use.caution or (use.writes and any(use.are_arguments or not d.is_faint for d in doubts)):
+        raise _held(doubts, list(offers), use)
+    return values, _note(doubts, list(offers), use) if doubts else ""
+
+
+def _for(other: Candidate, use: Use) -> Values | None:
+    """None if the call cannot mean this candidate, and empty if it could but we know no more."""
+    try:
+        return use.values(other)
+    except Unfit:
+        return None
+    except HereError:
+        return {}
+
+
+def _offer(candidate: Candidate, values: Values, use: Use) -> str:
+    if not use.are_arguments:
+        return printable(candidate)
+    place = candidate.place
+    is_path = isinstance(place, Place) and any(map(_is_path, values.values()))
+    remark = f"  (branch {candidate.branch})" if is_path and candidate.branch else ""
+    return printable(json.dumps(values, ensure_ascii=False) + remark)
+
+
+def _is_path(value: str) -> bool:
+    return value.startswith(("/", "\\")) or value[1:2] == ":"
+
+
+def _held(doubts: list[Doubt], offers: list[str], use: Use) -> Held:
+    why = use.caution or "This tool may change things"
+    cause = " ".join([f"{why}, so it was not run.", *(doubt.reason for doubt in doubts)])
+    if not use.are_arguments:
+        heading = "It could be about:"
+    elif len(offers) > 1:
+        heading = "Repeat the call, adding the arguments for the one that you mean:"
+    else:
+        heading = "If this is the one that you mean, repeat the call with these arguments added:"
+    advice = dict.fromkeys(doubt.advice for doubt in doubts if doubt.advice)
+    return Held(cause, "\n".join([heading, *(f"  {offer}" for offer in offers), *advice]))
+
+
+def _note(doubts: list[Doubt], offers: list[str], use: Use) -> str:
+    used, *others = offers
+    lines = [" ".join([f"mcp-here: this call used {used}.", *(doubt.reason for doubt in doubts)])]
+    if others:
+        lines += ["For another, add its arguments:" if use.are_arguments else "The others:"]
+        lines += [f"  {other}" for other in others]
+    if not (others and use.are_arguments):
+        lines += dict.fromkeys(doubt.advice for doubt in doubts if doubt.advice)
+    return "\n".join(lines)

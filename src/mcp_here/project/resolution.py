@@ -1,0 +1,143 @@
+"""What comes out of the resolver: frozen, and all that a face may know."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from mcp_here.errors import HereError
+from mcp_here.project.clues import Clue
+from mcp_here.project.model import Project, Repo, Source
+from mcp_here.project.places import Place
+
+T = TypeVar("T")
+
+# For a model that has never heard of us.
+_IN_PLAIN_WORDS: dict[Source, str] = {
+    "argument": "the folder that the call named",
+    "chosen": "the working directory that was set",
+    "config": "the folder that the user configured",
+    "meta": "the folder that you are working in",
+    "hook": "your shell's directory",
+    "roots": "the folder that your editor has open",
+    "environment": "the folder that your editor was started in",
+    "cwd": "the folder that this server was started in",
+}
+
+
+class Unfit(HereError):
+    """We looked, and this project has no such thing, or is not the one that the call means."""
+
+
+class Candidate(NamedTuple):
+    """A project that a call could be about. Each part is known, or is the reason why it is not."""
+
+    place: Place | HereError
+    repo: Repo | HereError
+    branch: str | None = None
+    clones: tuple[str, ...] = ()
+    """Some repositories inside it, if it is none itself."""
+
+    def __str__(self) -> str:
+        root = self.place.root if isinstance(self.place, Place) else None
+        repo = self.repo if isinstance(self.repo, Repo) else None
+        details = ", ".join(map(str, filter(None, [repo, self.branch and f"branch {self.branch}"])))
+        return f"{root} ({details})" if root and details else str(root or details)
+
+
+class Doubt(NamedTuple):
+    """A reason to think that the agent means another candidate than the best."""
+
+    reason: str
+    advice: str = ""
+    """How to settle it for later calls."""
+    is_faint: bool = False
+    """Whether the best is nearly always right, so that only a call with a way on is held."""
+
+
+class Step(NamedTuple):
+    """What one source held, and why it won or lost."""
+
+    source: Source
+    origin: str | None
+    held: str | None
+    verdict: str
+
+    def __str__(self) -> str:
+        if self.held is None:
+            return self.verdict
+        origin = "" if self.origin == self.source else f" ({self.origin})"
+        return f"{self.held}{origin}: {self.verdict}"
+
+
+@dataclass(frozen=True, eq=False)
+class Resolution:
+    best: Candidate
+    clue: Clue | None
+    """The one that led to it."""
+    repo_origin: str
+    thread: str | None
+    doubts: Mapping[Doubt, tuple[Candidate, ...]]
+    """The other candidates, by the reason why they are."""
+    options: tuple[str, ...]
+    """What the user could be asked to pick from."""
+    is_opened: bool
+    """Whether the host or the user opened the best, so that programs may start in it."""
+    roots: tuple[Path, ...]
+    """The host's, as far as they are on this disk."""
+    host_is_in: frozenset[str]
+    """The projects that the host itself gave, wherever a choice or the agent's shell has gone."""
+    launch: Place | None
+    launch_is_a_project: bool
+    """Whether it is one of the user's, as opposed to `/` or the server's own checkout."""
+    twin: Path | None
+    """The launch folder's counterpart, if the best is in the same repository and has one."""
+    identities: Mapping[Path, object]
+    """Of the root and those two. A folder that was removed and made again has another."""
+    trail: tuple[Step, ...]
+
+    @cached_property
+    def place(self) -> Place | None:
+        return self.best.place if isinstance(self.best.place, Place) else None
+
+    @property
+    def repo(self) -> Repo | None:
+        return self.best.repo if isinstance(self.best.repo, Repo) else None
+
+    @cached_property
+    def is_torn(self) -> bool:
+        """Whether several projects are open, and only the user could say which is meant."""
+        return len(self.host_is_in) > 1 and bool(self.options) and not self.place
+
+    @property
+    def origin(self) -> str:
+        return _IN_PLAIN_WORDS[self.clue.source] if self.clue else "nowhere"
+
+    @cached_property
+    def project(self) -> Project:
+        """Raises `NoProject` for want of a clue, and another `HereError` for a wrong one."""
+        place = known(self.best.place)
+        assert self.clue
+        others = self.alternatives(faint=True)
+        return Project(
+            *(place.root, place.directory, self.clue.source, place.git_root),
+            *(self.best.branch, self.repo, others),
+        )
+
+    def alternatives(self, faint: bool) -> tuple[Repo | Path, ...]:
+        """The other repositories, then the other folders."""
+        doubts = [doubt for doubt in self.doubts if faint or not doubt.is_faint]
+        others = [other for doubt in doubts for other in self.doubts[doubt]]
+        repos = [other.repo for other in others if isinstance(other.repo, Repo)]
+        roots = [other.place.root for other in others if isinstance(other.place, Place)]
+        own = self.repo, self.place and self.place.root
+        everything: list[Repo | Path] = [*repos, *roots]
+        return tuple(other for other in dict.fromkeys(everything) if other not in own)
+
+
+def known(part: T | HereError) -> T:
+    """A part of a candidate, for a call that cannot do without it."""
+    if isinstance(part, HereError):
+        raise part.copy()
+    return part

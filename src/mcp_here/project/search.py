@@ -1,0 +1,186 @@
+"""One search for the project: what it starts from, and what it has found so far."""
+
+import os
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
+from pathlib import Path
+from typing import NamedTuple
+
+from mcp_here.errors import HereError
+from mcp_here.project import identity
+from mcp_here.project.clues import Clue, Clues, Query
+from mcp_here.project.disk import Disk
+from mcp_here.project.launch import Launch
+from mcp_here.project.locator import Locator
+from mcp_here.project.model import NoProject, Source
+from mcp_here.project.places import Missing, Place
+from mcp_here.project.resolution import Doubt
+from mcp_here.project.settings import PROJECT_VARIABLE, Settings
+from mcp_here.project.spelling import Elsewhere, Useless, quoted
+
+WISHES = ("argument", "chosen", "config")
+"""The sources that are someone's explicit wish, as opposed to what the host gives away."""
+UNKNOWN = NoProject("It is not known.")
+
+
+class Memory(NamedTuple):
+    """What earlier calls in one conversation have shown."""
+
+    named: tuple[Clue, ...] = ()
+    """The roots or metadata with which the host last named a project."""
+    host_is_in: frozenset[str] = frozenset()
+    opened: frozenset[Path] = frozenset()
+    """Every project that it has had open."""
+    worktrees: frozenset[Path] = frozenset()
+    """Every linked worktree that a call has been about."""
+    choices: tuple[tuple[Path | None, str], ...] = ()
+    """By `Found.shell`. An empty one records that the user declined to pick."""
+
+
+class Lead(NamedTuple):
+    """A clue that has been followed: to a place, to a problem, or off this machine."""
+
+    clue: Clue
+    place: Place | None = None
+    problem: HereError | None = None
+
+    @property
+    def names_a_project(self) -> bool:
+        return bool(self.place or self.problem or self.clue.repo or self.clue.remotes)
+
+    @property
+    def label(self) -> str:
+        """The same for two leads to one project."""
+        if self.place:
+            return str(self.place.root)
+        carried = None if self.problem else identity.carried(self.clue, None)
+        return str(carried.repo) if carried else quoted(self.clue.path or "")
+
+
+class Found(NamedTuple):
+    """The answer so far. Each step returns a better one, or the same."""
+
+    memory: Memory
+    lead: Lead | None = None
+    doubts: Mapping[Doubt, tuple[Lead, ...]] = {}
+    options: tuple[str, ...] = ()
+    named: tuple[Lead, ...] = ()
+    """The strongest word of the host, or of the configuration. Several if they are rivals."""
+    opened: tuple[Lead, ...] = ()
+    afar: Lead | None = None
+    """A repository that the host named with no folder here. `lead` only stands in for that."""
+    shell: Path | None = None
+    """The checkout that the agent's shell is in, if that is not the host's."""
+
+    @property
+    def place(self) -> Place | None:
+        return self.lead and self.lead.place
+
+    def moved_to(self, lead: Lead | None) -> "Found":
+        """A stronger source has spoken, so what was doubtful about the weaker is moot."""
+        afar = None if self.afar and self.afar.clue.path else self.afar
+        return self._replace(lead=lead, doubts={}, options=(), afar=afar)
+
+
+class Search:
+    def __init__(
+        self,
+        settings: Settings,
+        environ: Mapping[str, str],
+        launch: Launch | None,
+        locator: Locator,
+        disk: Disk,
+        clues: Clues,
+        query: Query,
+    ) -> None:
+        self.settings = settings
+        self.environ = environ
+        self.locator = locator
+        self.disk = disk
+        self.clues = clues
+        self.query = query
+        self.launch = launch
+        self.verdicts: dict[Clue, str | None] = {}
+        """For the trail: each clue that was looked at, and why it was skipped."""
+
+    def told(self, source: Source) -> list[Clue]:
+        """The strongest first."""
+        told = [clue for clue in self.clues.told if clue.source == source]
+        if source == "roots" and not isinstance(self.clues.roots, str):
+            return list(self.clues.roots)
+        if source == "config":
+            own = ("--project", self.settings.project), (PROJECT_VARIABLE, None)
+            paths = ((origin, path or self.environ.get(origin)) for origin, path in own)
+            return [*(Clue("config", origin, path) for origin, path in paths if path), *told]
+        return told
+
+    def groups(self, source: Source) -> Iterator[list[Clue]]:
+        """The rivals of each origin, the weakest origin first."""
+        groups = groupby(self.told(source), attrgetter("origin"))
+        return reversed([list(rivals) for _, rivals in groups])
+
+    @cached_property
+    def launch_clue(self) -> Clue | None:
+        if self.launch is None:
+            return None
+        origin = "current directory" if self.launch.is_a_terminals else "launch directory"
+        return Clue("cwd", origin, self.launch.directory(self.disk))
+
+    @cached_property
+    def launch_place(self) -> Place | None:
+        """Whether or not it is a project."""
+        try:
+            return self.launch_clue and self.locator.walker.place(self.launch_clue.path or "")
+        except Missing:
+            return None
+
+    @cached_property
+    def launched(self) -> Lead | None:
+        """The launch folder, if it is one of the user's projects."""
+        clue, place = self.launch_clue, self.launch_place
+        if not (self.launch and clue):
+            return None
+        objection = self.launch.objection(place) if place else "it does not exist here"
+        self.verdicts[clue] = objection
+        return None if objection else Lead(clue, place)
+
+    def follow(self, clue: Clue, memory: Memory, is_current: bool = True) -> Lead | None:
+        """None if the clue says nothing. A folder that is just one of several is not current."""
+        self.verdicts[clue] = None
+        if clue.carried.problem:
+            return Lead(clue, problem=HereError(clue.carried.problem))
+        try:
+            if clue.path is not None:
+                place = self.locator.locate(clue.path)
+                if place.shared and clue.source not in WISHES:
+                    raise Useless(place.shared)
+                return Lead(clue, place)
+        except Useless as reason:
+            self.verdicts[clue] = str(reason)
+            if isinstance(reason, Missing) and self._was_here(clue, reason, memory, is_current):
+                return Lead(clue, problem=gone(reason.path))
+            if isinstance(reason, Elsewhere):
+                return Lead(clue)
+        return Lead(clue) if clue.repo or clue.remotes else None
+
+    def _was_here(self, clue: Clue, missing: Missing, memory: Memory, is_current: bool) -> bool:
+        """As opposed to being on the host's side of a container or a connection."""
+        if missing.is_file:
+            return False
+        path = Path(os.path.realpath(missing.path))
+        if not (memory.opened | memory.worktrees).isdisjoint((path, *path.parents)):
+            return True
+        # Every machine has a top folder, and one that names its repository expects to be far away.
+        is_likely = is_current and len(path.parts) > 2 and not (clue.repo or clue.remotes)
+        return (is_likely and self.disk.is_folder(path.parent)) or (
+            self.locator.walker.is_in_a_project(missing.path)
+        )
+
+
+def gone(folder: str | Path) -> HereError:
+    return HereError(
+        f"You were working in {folder}, which no longer exists.",
+        "Move to a folder that does, or give an absolute path.",
+    )

@@ -1,0 +1,33 @@
+"""The parameters that mean the project, whatever server has them."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+
+from mcp_here.project.model import Repo
+from mcp_here.project.resolution import Unfit
+
+REPO_PARAMETERS = {"owner": "{owner}", "repo": "{name}"}
+FOLDER_PARAMETERS: Mapping[str, str] = {
+    "repo_path": "{git_root}",
+    "project_root": "{root}",
+    "project_path": "{root}",
+    "project_dir": "{root}",
+    "workspace_root": "{root}",
+    "working_directory": "{directory}",
+    "cwd": "{directory}",
+}
+
+
+@lru_cache(1024)
+def plain(name: str) -> str:
+    """`repo_path`, `repoPath` and `repo-path` are one name."""
+    return re.sub("[-_?]", "", name).lower()
+
+
+def half_a_name(current: Repo) -> Unfit:
+    """For a call that gives `owner` or `repo` alone, and not that of the current repository."""
+    return Unfit(
+        f"The call gives half a repository's name, and the current one is {current}.",
+        "Name the repository in full, or leave it out to use the current one.",
+    )
