@@ -116,7 +116,7 @@ class Authority:
     """An authorization server for the SDK's OAuth routes, whose user agrees at once or never."""
 
     def __init__(self):
-        self.agrees, self.prompts = True, 0
+        self.agrees, self.prompts, self.lifetime = True, 0, 3600
         self.clients, self.codes, self.access, self.refresh = {}, {}, {}, {}
 
     def options(self, url):
@@ -168,4 +168,4 @@ class Authority:
         access, refresh = secrets.token_hex(), secrets.token_hex()
         self.access[access] = AccessToken(token=access, client_id=client_id, scopes=scopes)
         self.refresh[refresh] = RefreshToken(token=refresh, client_id=client_id, scopes=scopes)
-        return OAuthToken(access_token=access, refresh_token=refresh, expires_in=3600)
+        return OAuthToken(access_token=access, refresh_token=refresh, expires_in=self.lifetime)

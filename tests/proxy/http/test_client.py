@@ -39,7 +39,8 @@ def test_nothing_follows_a_redirect_to_another_origin(linked, keep, status):
 
 
 @pytest.mark.parametrize(
-    ("status", "location", "requests"), [(303, "/done", 1), (307, "/mcp", 6), (307, "http://[", 1)]
+    ("status", "location", "requests"),
+    [(303, "/done", 1), (307, "/mcp", 1), (307, "", 1), (307, "a/", 6), (307, "http://[", 1)],
 )
 def test_an_unsafe_endless_or_broken_redirect_fails_the_call(linked, status, location, requests):
     server, host = linked(lambda exchange: exchange.reply(status, location=location))

@@ -1,10 +1,11 @@
 import os
 import shlex
 import sys
+import time
 
 import pytest
 from proxy.http.real import Authority, Served
-from proxy.http.scripted import MODERN, Host, Scripted, encoded, eventually
+from proxy.http.scripted import MODERN, Exchange, Host, Scripted, encoded, eventually
 from support.command import MCP_HERE, mcp_here
 from support.wire import STATELESS, Wire
 
@@ -107,6 +108,53 @@ def test_a_server_that_rejects_every_token_gets_one_prompt_for_a_call(keep, url,
 
     authority.load_access_token = reject
     assert "HTTP 401" in keep(Host(url)).failure()
+    assert authority.prompts == 1
+
+
+def gated(keep, url, refuse):
+    """A server that signs in through the one at `url`, and answers its first call with `refuse`."""
+
+    def script(exchange):
+        if "oauth-protected-resource" in exchange.path:
+            issuers = [url.removesuffix("/mcp")]
+            exchange.reply(200, {"resource": server.url, "authorization_servers": issuers})
+        elif not exchange.headers["authorization"]:
+            exchange.reply(401)
+        elif server.got("tools/call") == server.seen[-1:]:
+            refuse(exchange)
+        else:
+            exchange.answer()
+
+    server = keep(Scripted(script))
+    host = keep(Host(server.url))
+    assert works(host)
+    return server, host
+
+
+@pytest.mark.parametrize(
+    ("status", "challenge", "calls"),
+    [
+        (401, 'Bearer error="invalid_token"', 2),
+        (403, 'Bearer scope="issues", error="insufficient_scope"', 2),
+        (401, None, 1),
+        (403, 'Bearer error="denied", error_description="not insufficient_scope"', 1),
+    ],
+)
+def test_a_rejected_call_is_repeated_only_after_a_challenge(keep, url, status, challenge, calls):
+    headers = {"www_authenticate": challenge} if challenge else {}
+    server, host = gated(keep, url, lambda exchange: exchange.reply(status, **headers))
+    assert ("result" in host.ask()) == (calls == 2)
+    assert len(server.got("tools/call")) == calls
+    assert "result" in host.ask()
+
+
+def test_an_expired_token_is_refreshed_before_a_call_is_risked(keep, url, authority, monkeypatch):
+    server, host = gated(keep, url, Exchange.answer)
+    later = time.time() + authority.lifetime
+    monkeypatch.setattr(time, "time", lambda: later + 1)
+    assert "result" in host.ask()
+    before, after = server.got("tools/list")[-1], server.got("tools/call")[0]
+    assert before.headers["authorization"] != after.headers["authorization"]
     assert authority.prompts == 1
 
 

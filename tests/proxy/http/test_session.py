@@ -68,10 +68,82 @@ def test_an_error_with_no_id_at_all_reaches_the_caller(linked):
     assert host.ask() == {"jsonrpc": "2.0", "id": "asked", "error": REFUSAL}
 
 
-def test_a_calls_own_error_about_a_session_is_no_reason_to_send_it_again(linked):
-    error = {"code": -32602, "message": "No such browser session"}
-    server, host = linked(Sessions(lambda e: e.reply(400, {"id": "asked", "error": error})))
-    assert host.shake_hands().ask(modern=False)["error"] == error
+EXPIRED = {"code": -32000, "message": "Bad Request: No valid session ID provided"}
+ODD_REFUSALS = {
+    "400 in words": lambda e: e.reply(400, b"Saved, but the session is invalid", "text/plain"),
+    "400 with no id": lambda e: e.reply(400, {"id": None, "error": EXPIRED}),
+    "400 for the call": lambda e: e.reply(400, {"id": e.message.get("id"), "error": EXPIRED}),
+    "404 for the call": lambda e: e.reply(404, {"id": e.message.get("id"), "error": EXPIRED}),
+    "401": lambda e: e.reply(401, b"Session not found", "text/plain"),
+    "410": lambda e: e.reply(410),
+}
+STANDARD_REFUSALS = {
+    "404": lambda e: e.reply(404),
+    "404 with no id": lambda e: e.reply(404, {"id": None, "error": EXPIRED}),
+}
+REFUSALS = ODD_REFUSALS | STANDARD_REFUSALS
+
+
+def expiring(linked, refuse):
+    """A server that has forgotten the host's session, and answers it with `refuse`."""
+    server, host = linked(sessions := Sessions())
+    host.shake_hands().ask("ping", modern=False)
+    server.script = lambda e: (
+        refuse(e) if e.headers["mcp-session-id"] == "session-1" else sessions(e)
+    )
+    return server, host
+
+
+@pytest.mark.parametrize("refusal", REFUSALS)
+@pytest.mark.parametrize(
+    "pong",
+    [Exchange.answer, Exchange.cut, lambda e: e.reply(404, {"error": {"code": -32601}})],
+    ids=["answered", "lost", "unknown"],
+)
+def test_a_call_refused_in_a_live_session_is_sent_once_and_the_session_kept(linked, refusal, pong):
+    server, host = linked(
+        Sessions(lambda e: (pong if e.method == "ping" else REFUSALS[refusal])(e))
+    )
+    host.shake_hands()
+    assert host.failure(modern=False)
+    assert host.failure(modern=False)
+    assert (len(server.got("tools/call")), len(server.got("initialize"))) == (2, 1)
+
+
+@pytest.mark.parametrize("refusal", ODD_REFUSALS)
+def test_an_odd_expiry_fails_the_call_in_doubt_and_the_next_gets_a_new_session(linked, refusal):
+    server, host = expiring(linked, ODD_REFUSALS[refusal])
+    failure = host.failure(modern=False, name="doubtful")
+    assert failure == EXPIRED["message"] if "the call" in refusal else "may have run" in failure
+    assert "list_changed" in host.ask(modern=False, name="next")["method"]
+    assert "result" in host.receive()
+    names = [call.message["params"]["name"] for call in server.got("tools/call")]
+    assert names == ["doubtful", "next"]
+
+
+@pytest.mark.parametrize(
+    ("method", "refusal"),
+    [*(("tools/list", name) for name in REFUSALS), *(("tools/call", n) for n in STANDARD_REFUSALS)],
+)
+def test_what_only_reads_or_did_not_run_is_repeated_in_a_new_session(linked, method, refusal):
+    _, host = expiring(linked, REFUSALS[refusal])
+    assert "list_changed" in host.ask(method, modern=False)["method"]
+    assert "result" in host.receive()
+
+
+def test_a_restart_that_cuts_the_sessions_stream_costs_no_call(linked):
+    def restart(exchange):
+        sessions.gets, sessions.current = Exchange.wait_for_hang_up, None
+        exchange.stream(b"retry: 1\n\n")
+
+    restarting, before = threading.Event(), set(threading.enumerate())
+    server, host = linked(sessions := Sessions(gets=lambda e: (restarting.wait(20), restart(e))))
+    sessions.refusal = 400, {"id": None, "error": EXPIRED}
+    host.shake_hands().ask("tools/list", modern=False)
+    restarting.set()
+    eventually(lambda: not any(t.name == "listener" for t in set(threading.enumerate()) - before))
+    assert "list_changed" in host.ask(modern=False)["method"]
+    assert "result" in host.receive()
     assert len(server.got("tools/call")) == 1
 
 
@@ -121,8 +193,15 @@ def test_a_tool_with_invalid_marks_is_hidden_in_the_stateless_era_only(linked, c
     assert "the tool bad is left out" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(("tools", "calls"), [([tool("issues", "Owner")], 2), ([], 1)])
-def test_a_header_mismatch_is_retried_only_if_the_marks_have_changed(linked, tools, calls):
+@pytest.mark.parametrize(
+    ("status", "changed", "calls"),
+    [(400, True, 2), (400, False, 1), (200, True, 1), (500, True, 1)],
+)
+def test_a_header_mismatch_is_retried_only_after_a_400_and_with_new_marks(
+    linked, status, changed, calls
+):
+    tools = [tool("issues", "Owner")] if changed else []
+
     def script(exchange):
         if exchange.method == "tools/list":
             paged = "cursor" in exchange.message["params"]
@@ -130,10 +209,10 @@ def test_a_header_mismatch_is_retried_only_if_the_marks_have_changed(linked, too
         elif exchange.headers["mcp-param-owner"]:
             exchange.answer()
         else:
-            exchange.reply(400, {"id": "asked", "error": {"code": -32020, "message": "Mismatch"}})
+            exchange.reply(status, {"id": "asked", "error": {"code": -32020, "message": "No"}})
 
     server, host = linked(script)
-    assert ("result" in host.ask(name="issues", arguments={"owner": "acme"})) == bool(tools)
+    assert ("result" in host.ask(name="issues", arguments={"owner": "acme"})) == (calls == 2)
     assert len(server.got("tools/call")) == calls
 
 
@@ -166,15 +245,14 @@ def test_a_ping_during_the_handshake_can_be_answered(linked):
     assert host.receive()["result"] == {"pong": "s"}
 
 
-@pytest.mark.parametrize("refusal", [(404, b""), (400, b"No valid session ID provided")])
-def test_an_expired_session_is_renewed_once_with_its_settings(linked, refusal):
+def test_an_expired_session_is_renewed_once_with_its_settings(linked):
     server, host = linked(sessions := Sessions())
     host.shake_hands()
     host.ask("logging/setLevel", modern=False, level="debug")
     host.ask("resources/subscribe", modern=False, uri="a://kept")
     host.ask("resources/subscribe", modern=False, uri="a://dropped")
     host.ask("resources/unsubscribe", modern=False, uri="a://dropped")
-    sessions.current, sessions.refusal = None, refusal
+    sessions.current = None
     for id in range(5):
         host.start(id, modern=False)
     assert host.receive()["method"] == "notifications/tools/list_changed"

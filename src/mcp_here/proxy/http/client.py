@@ -1,6 +1,7 @@
 """HTTP requests to an endpoint: with credentials and cookies, and never beyond its origin."""
 
 import itertools
+import re
 import threading
 from collections.abc import Mapping
 from http.client import HTTPResponse
@@ -9,7 +10,8 @@ from urllib.parse import urljoin
 
 from mcp_here.errors import HereError
 from mcp_here.proxy.http.endpoint import Endpoint, Origin, target_of
-from mcp_here.proxy.http.pool import Line
+from mcp_here.proxy.http.message import Message
+from mcp_here.proxy.http.pool import MAY_HAVE_RUN, Line
 from mcp_here.proxy.http.tokens import TokenFolder
 from mcp_here.text import printable
 
@@ -20,8 +22,19 @@ _HEADERS = {"accept": "application/json, text/event-stream", "user-agent": "mcp-
 _REDIRECTS = 5
 _RENEWALS = 3
 _QUOTED_CHARACTERS = 300
+_LACKS_SCOPE = r'(^|[\s,])error\s*=\s*"?insufficient_scope\b'
 _CHECK_URL = "Check that --url is the server's Streamable HTTP address, which often ends in /mcp."
 _CHECK_TOKEN = "Check the token (--bearer-env, --header-env): it may have expired or lack access."
+
+
+class Refused(HereError):
+    """A status that may be about the request's session or headers, and not about the request."""
+
+    def __init__(self, fault: HereError, status: int, answer: Message | None = None) -> None:
+        """`answer` is the server's JSON-RPC error, with whatever id the server gave it."""
+        super().__init__(fault.cause, fault.fix)
+        self.status = status
+        self.answer = answer
 
 
 class Client:
@@ -36,27 +49,33 @@ class Client:
             self._load_account().resume()
 
     def request(
-        self,
-        line: Line,
-        method: str,
-        headers: Mapping[str, str],
-        body: bytes | None = None,
-        *,
-        may_prompt: bool = False,
+        self, line: Line, method: str, headers: Mapping[str, str], message: Message | None = None
     ) -> HTTPResponse:
-        """Sends again only after a reply which shows that the request was not acted on."""
-        target = self._endpoint.target
-        redirects, renewals = itertools.count(), itertools.count()
+        """Sends again only what is repeatable, or what the reply shows was not acted on."""
+        targets, renewals = [self._endpoint.target], itertools.count()
+        body = message.line if message else None
+        may_prompt = bool(message and message.is_request and message.method != "ping")
         headers = {**headers, "content-type": "application/json"} if body else headers
         while True:
-            token = self._account.token if self._account else None
-            response = line.request(method, target, {**self._identity(token), **headers}, body)
+            token = self._account.token() if self._account else None
+            response = line.request(method, targets[-1], {**self._identity(token), **headers}, body)
             self._keep_cookies(response)
-            if response.status in (301, 302, 303, 307, 308) and next(redirects) < _REDIRECTS:
-                target = self._follow(method, target, response)
+            if response.status in (301, 302, 303, 307, 308):
+                targets.append(self._follow(method, targets, response))
             elif self._may_sign_in and _wants_token(response) and next(renewals) < _RENEWALS:
-                if self._load_account().renew(token, response, may_prompt=may_prompt):
-                    may_prompt = False
+                try:
+                    if self._load_account().renew(token, response, may_prompt=may_prompt):
+                        may_prompt = False
+                except HereError as error:
+                    if token or is_challenge(response):
+                        raise
+                    # Some servers that have no sign-in at all say 401 for an expired session.
+                    raise Refused(error, response.status) from error
+                if message and not (is_challenge(response) or message.is_repeatable):
+                    raise HereError(
+                        f"{self._endpoint.origin} answered HTTP 401, so the sign-in was renewed.",
+                        MAY_HAVE_RUN,
+                    )
             else:
                 return response
 
@@ -69,7 +88,7 @@ class Client:
             cause, said = f"{cause} with a web page", ""
         elif status < 300:
             cause += " with no MCP response"
-        token = self._account.token if self._account else None
+        token = self._account.token() if self._account else None
         for secret in filter(None, (*self._endpoint.secrets, token)):
             said = said.replace(secret.rpartition(" ")[2], "***")
         said = said.strip()[:_QUOTED_CHARACTERS].rstrip(".")
@@ -91,13 +110,15 @@ class Client:
             if cookie.isprintable():
                 self._cookies = {**self._cookies, cookie.partition("=")[0]: cookie}
 
-    def _follow(self, method: str, target: str, response: HTTPResponse) -> str:
+    def _follow(self, method: str, tried: list[str], response: HTTPResponse) -> str:
         here = self._endpoint.origin
         try:
-            url = urljoin(f"{here}{target}", response.headers.get("location", ""))
+            url = urljoin(f"{here}{tried[-1]}", response.headers.get("location", ""))
             there = Origin.of(url)
         except ValueError:
             raise HereError(f"{here} redirects to an invalid address.", _CHECK_URL) from None
+        if (there == here and target_of(url) in tried) or len(tried) > _REDIRECTS:
+            raise HereError(f"The redirects of {here} lead nowhere.", _CHECK_URL)
         # After the other redirects, a POST may already have been acted on.
         if there == here and (method == "GET" or response.status in (307, 308)):
             return target_of(url)
@@ -115,9 +136,14 @@ class Client:
             return self._account
 
 
+def is_challenge(response: HTTPResponse) -> bool:
+    """A 401 that is none may be one that a tool itself got, halfway through its work."""
+    return "www-authenticate" in response.headers
+
+
 def _wants_token(response: HTTPResponse) -> bool:
     if response.status == 403:
-        return "insufficient_scope" in response.headers.get("www-authenticate", "")
+        return bool(re.search(_LACKS_SCOPE, response.headers.get("www-authenticate", "")))
     return response.status == 401
 
 
@@ -132,5 +158,5 @@ def _advice(response: HTTPResponse) -> str:
         wait = response.headers.get("retry-after", "")
         return f"Try again in {wait} seconds." if wait.isdecimal() else "Try again later."
     if response.status >= 500:
-        return "The call may have run, so it was not sent again. Check before you repeat it."
+        return MAY_HAVE_RUN
     return _CHECK_URL

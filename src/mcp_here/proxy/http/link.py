@@ -57,7 +57,7 @@ class HttpLink:
             ready, done = self._handshake if message.method else None, None
             if message.method in ("initialize", "notifications/initialized"):
                 self._handshake = done = Event()
-            if message.method is None or message.id is None:
+            if not message.is_request:
                 workers, job = self._notices, partial(self._tell, message)
             else:
                 call = self._pending[message.id] = message, Line(self._session.pool)

@@ -6,6 +6,12 @@ from mcp_here.nested import dig
 from mcp_here.protocol import VERSION_KEY
 from mcp_here.proxy import wire
 
+# The requests that leave a server the same whether it gets them once or twice.
+_REPEATABLE = {"initialize", "ping", "server/discover", "completion/complete", "logging/setLevel"}
+_REPEATABLE |= {"tools/list", "prompts/list", "prompts/get", "tasks/list", "tasks/get"}
+_REPEATABLE |= {"resources/list", "resources/templates/list", "resources/read", "tasks/result"}
+_REPEATABLE |= {"resources/subscribe", "resources/unsubscribe", "subscriptions/listen"}
+
 
 class Message(wire.Message):
     __slots__ = ("error", "params")
@@ -24,6 +30,16 @@ class Message(wire.Message):
         """The protocol version, which only requests of the stateless era carry."""
         version = dig(self.params, "_meta", VERSION_KEY)
         return version if isinstance(version, str) else None
+
+    @property
+    def is_request(self) -> bool:
+        return self.method is not None and self.id is not None
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether it may be sent again even if the server has acted on it."""
+        method = self.method
+        return method is None or method in _REPEATABLE or method.startswith("notifications/")
 
     def result(self) -> Any:
         return wire.value(self.fields.get("result"))

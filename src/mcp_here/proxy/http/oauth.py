@@ -1,5 +1,6 @@
 """Signing in, by the SDK's OAuth flow and store. Importing this takes over half a second."""
 
+import math
 import subprocess
 import sys
 import threading
@@ -33,10 +34,11 @@ T = TypeVar("T")
 
 
 class Account:
-    """The user's tokens for one server. `token` is used until the server rejects it."""
+    """The user's tokens for one server."""
 
     def __init__(self, endpoint: Endpoint) -> None:
-        self.token: str | None = None
+        self._token: str | None = None
+        self._expiry = math.inf
         self._endpoint = endpoint
         self._folder = TokenFolder(endpoint)
         self._lock = threading.Lock()
@@ -45,40 +47,50 @@ class Account:
     def resume(self) -> None:
         """Use an earlier sign-in, if there is one, even with a server that does not insist."""
         with suppress(HereError):
-            self.token = self._run(UserAuth.get_access_token)
+            self._run(self._adopt)
+
+    def token(self) -> str | None:
+        """Refreshed once it is due, as not every call that is rejected can be sent again."""
+        if time.time() >= self._expiry:
+            with self._lock:
+                if time.time() >= self._expiry:
+                    self.resume()
+                if time.time() >= self._expiry:
+                    self._expiry = math.inf  # It failed. The server's 401 will lead to the reason.
+        return self._token
 
     def renew(self, rejected: str | None, response: HTTPResponse, *, may_prompt: bool) -> bool:
         """Replace a token that `response` rejected. True if that took the browser."""
         reply = httpx2.Response(response.status, headers=response.getheaders())
         challenge = Challenge.from_response(reply, self._endpoint.url)
 
-        async def replace(auth: UserAuth) -> tuple[str, bool]:
+        async def replace(auth: UserAuth) -> bool:
             try:
-                token = await auth.get_access_token(rejected_token=rejected, challenge=challenge)
+                await self._adopt(auth, rejected, challenge)
             except AuthorizationRequiredError:
                 if not may_prompt:
                     raise
                 await self._authorize(auth, challenge)
-                return await auth.get_access_token(), True
-            return token, False
+                await self._adopt(auth)
+                return True
+            return False
 
         asked = time.monotonic()
         # Calls that were rejected together share one sign-in, and its outcome.
         with self._lock:
             failed, error = self._failure
-            if self.token != rejected:
+            if self._token != rejected:
                 return False
             if failed > asked:
                 raise HereError(error.cause, error.fix)
             try:
-                self.token, prompted = self._run(replace)
+                return self._run(replace)
             except HereError as error:
                 cause = f"{self._endpoint.origin} answered HTTP {response.status}. {error.cause}"
                 failure = HereError(cause, error.fix)
                 if may_prompt:
                     self._failure = time.monotonic(), failure
                 raise failure from error
-            return prompted
 
     def sign_in(self) -> None:
         self._run(self._authorize)
@@ -91,6 +103,13 @@ class Account:
             return False  # A store that cannot be read is deleted all the same.
         finally:
             self._folder.delete()
+
+    async def _adopt(
+        self, auth: UserAuth, rejected: str | None = None, challenge: Challenge | None = None
+    ) -> None:
+        self._token = await auth.get_access_token(rejected_token=rejected, challenge=challenge)
+        tokens = await auth.get_tokens()
+        self._expiry = (tokens and tokens.expires_at) or math.inf
 
     async def _authorize(self, auth: UserAuth, challenge: Challenge | None = None) -> None:
         await authorize_in_browser(auth, challenge, open_url=_open_browser)

@@ -23,6 +23,8 @@ from urllib.parse import unquote, urlsplit
 from mcp_here.errors import HereError
 from mcp_here.proxy.http.endpoint import Origin
 
+MAY_HAVE_RUN = "The call may have run, so it was not sent again. Check before you repeat it."
+
 _CONNECT_SECONDS = 15
 # Node and uvicorn close a connection after 5 idle seconds. A call that met such a close on its
 # way could not be sent again, as nothing would show that it had not run.
@@ -34,10 +36,7 @@ _CHUNK = 256 * 1024
 
 class CutOff(HereError):
     def __init__(self, origin: Origin, reason: object) -> None:
-        super().__init__(
-            f"The reply from {origin} was cut off: {reason}.",
-            "The call may have run, so it was not sent again. Check before you repeat it.",
-        )
+        super().__init__(f"The reply from {origin} was cut off: {reason}.", MAY_HAVE_RUN)
 
 
 class Proxy(NamedTuple):

@@ -2,8 +2,13 @@
 
 A request that names its protocol version (2026-07-28 on) stands alone. In the handshake era,
 `initialize` starts a session, which has a stream of its own and whose streams can be resumed.
+
+A request is sent a second time only if it is repeatable, or if the server refused it in the very
+way that the specification lays down for a request that did not run. What a refusal says in words
+is no evidence. Whether a session is over is learnt by pinging it.
 """
 
+import itertools
 import sys
 import threading
 from collections.abc import Callable
@@ -14,15 +19,17 @@ from typing import Any
 from mcp_here.errors import HereError
 from mcp_here.nested import dig
 from mcp_here.proxy import wire
+from mcp_here.proxy.http.client import Refused
 from mcp_here.proxy.http.endpoint import Endpoint
 from mcp_here.proxy.http.message import Message
 from mcp_here.proxy.http.mirror import Marks, encode, marks_in, mirrored
-from mcp_here.proxy.http.pool import Line, Pool
-from mcp_here.proxy.http.transport import SESSION, Expired, Headers, Transport
+from mcp_here.proxy.http.pool import MAY_HAVE_RUN, Line, Pool
+from mcp_here.proxy.http.transport import SESSION, Headers, Transport
 from mcp_here.text import printable
 
 _VERSION = "mcp-protocol-version"
 _HEADER_MISMATCH = -32020
+_NO_SUCH_METHOD = -32601
 _SETTINGS = ("logging/setLevel", "resources/subscribe", "resources/unsubscribe")
 _PATIENCE_SECONDS = 30
 _PAGES = 1000
@@ -40,6 +47,8 @@ class Session:
         self._deliver = deliver
         self._tools: dict[str, Marks] = {}
         self._headers: Headers = {}
+        self._expired: Headers | None = None
+        self._pings = itertools.count(1)
         self._renewing = threading.Lock()
         self._hello: Message | None = None
         self._settings: dict[str, Message] = {}
@@ -47,29 +56,23 @@ class Session:
 
     def ask(self, request: Message, line: Line) -> Message:
         """Send a request, and return its response."""
-        if request.method == "initialize":
-            return self._initialize(request, line)
-        if request.version:
-            return self._ask_alone(request, line, {_VERSION: encode(request.version)})
-        with self._renewing:
-            session = self._headers
         try:
-            answer = self._exchange(request, line, session)
-        except Expired:
-            answer = self._exchange(request, line, self._renew(session))
-        if request.method in _SETTINGS and not answer.error:
-            subject = str(dig(request.params, "uri"))
-            self._settings[subject] = request
-            if request.method == "resources/unsubscribe":
-                self._settings.pop(subject, None)
-        return answer
+            if request.method == "initialize":
+                return self._initialize(request, line)
+            if request.version:
+                return self._ask_alone(request, line, {_VERSION: encode(request.version)})
+            return self._ask_in_session(request, line)
+        except Refused as refusal:
+            if not refusal.answer:
+                raise
+            return refusal.answer.answering(request)
 
     def tell(self, message: Message) -> None:
         """Send a notification or a response."""
         if message.method == "notifications/initialized":
             self._listening.hang_up()
             self._listening = line = Line(self.pool)
-            listen = partial(self._transport.listen, line, self._headers)
+            listen = partial(self._listen, line, self._headers)
             threading.Thread(target=listen, name="listener", daemon=True).start()
         with Line(self.pool, _PATIENCE_SECONDS) as line:
             self._transport.notify(message, line, self._mirror(message, self._headers))
@@ -81,17 +84,80 @@ class Session:
                 self._transport.delete(line, self._headers)
         self.pool.close()
 
+    def _listen(self, line: Line, session: Headers) -> None:
+        if self._transport.listen(line, session):
+            self._has_expired(session)  # After a server's restart, no call need find that out.
+
     def _ask_alone(self, request: Message, line: Line, headers: Headers) -> Message:
         if not self._hello:
             self._headers = headers  # For notifications, which name no version.
         sent = mirrored(request, self._tools)
-        answer = self._exchange(request, line, headers)
-        if request.method == "tools/call" and dig(answer.error, "code") == _HEADER_MISMATCH:
-            # The call was refused unrun. The tool's marks may have changed since it was listed.
-            self._list_tools(request, line, headers)
-            if mirrored(request, self._tools) != sent:
-                return self._exchange(request, line, headers)
+        try:
+            return self._exchange(request, line, headers)
+        except Refused as refusal:
+            mismatch = (refusal.status, _code(refusal)) == (400, _HEADER_MISMATCH)
+            if mismatch and request.method == "tools/call":
+                # The tool's marks may have changed since it was listed.
+                with suppress(HereError):
+                    self._list_tools(request, line, headers)
+            if not mismatch or mirrored(request, self._tools) == sent:
+                raise
+        return self._exchange(request, line, headers)
+
+    def _ask_in_session(self, request: Message, line: Line) -> Message:
+        session = self._live_session()
+        try:
+            answer = self._exchange(request, line, session)
+        except Refused as refusal:
+            if not self._has_expired(session):
+                raise
+            # An error that bears the call's id shows that the server got as far as reading it.
+            was_read = refusal.answer and refusal.answer.id == request.id
+            if request.is_repeatable or (refusal.status == 404 and not was_read):
+                answer = self._exchange(request, line, self._live_session())
+            elif was_read:
+                raise
+            else:
+                cause = (
+                    f"{refusal.cause} The session has expired, and the next call starts another."
+                )
+                raise HereError(cause, MAY_HAVE_RUN) from None
+        if request.method in _SETTINGS and not answer.error:
+            subject = str(dig(request.params, "uri"))
+            self._settings[subject] = request
+            if request.method == "resources/unsubscribe":
+                self._settings.pop(subject, None)
         return answer
+
+    def _has_expired(self, session: Headers) -> bool:
+        """Whether the server refuses even a ping. If so, the next call starts a new session."""
+        if SESSION not in session:
+            return False
+        ping = Message(wire.request(f"mcp-here-ping-{next(self._pings)}", "ping", {}))
+        with suppress(HereError), Line(self.pool, _PATIENCE_SECONDS) as line:
+            try:
+                self._exchange(ping, line, session)
+            except Refused as refusal:
+                if _code(refusal) != _NO_SUCH_METHOD:
+                    with self._renewing:
+                        if session is self._headers:
+                            self._expired = session
+                    return True
+        return False
+
+    def _live_session(self) -> Headers:
+        with self._renewing:
+            if self._headers is self._expired and self._hello:
+                try:
+                    self._renew(self._hello)
+                except HereError as error:
+                    self._headers = self._expired  # So that the next call starts afresh.
+                    raise HereError(
+                        f"The session with {self.pool.origin} expired, and no new one could be "
+                        f"started. {error.cause}",
+                        "The call did not run. Try again later.",
+                    ) from error
+            return self._headers
 
     def _list_tools(self, call: Message, line: Line, headers: Headers) -> None:
         params = {"_meta": call.params["_meta"]}
@@ -111,29 +177,19 @@ class Session:
             self._hello, self._headers = hello, {**headers, _VERSION: encode(version)}
         return answer
 
-    def _renew(self, expired: Headers) -> Headers:
+    def _renew(self, hello: Message) -> None:
         """Repeat the host's handshake and settings, as a host on stdio cannot be asked to."""
-        with self._renewing, Line(self.pool, _PATIENCE_SECONDS) as line:
-            if self._headers is not expired or not self._hello:
-                return self._headers
-            try:
-                welcome = self._initialize(self._hello, line)
-                if welcome.error:
-                    raise HereError(
-                        f"The session with {self.pool.origin} expired, and a new one was refused: "
-                        f"{printable(dig(welcome.error, 'message'))}",
-                        "The call did not run. Try again later.",
-                    )
-                self.tell(Message(wire.notification("notifications/initialized")))
-                for setting in list(self._settings.values()):
+        with Line(self.pool, _PATIENCE_SECONDS) as line:
+            welcome = self._initialize(hello, line)
+            if welcome.error:
+                raise HereError(printable(dig(welcome.error, "message")))
+            self.tell(Message(wire.notification("notifications/initialized")))
+            for setting in list(self._settings.values()):
+                with suppress(Refused):
                     self._exchange(setting, line, self._headers)
-            except HereError:
-                self._headers = expired  # So that the next call starts afresh.
-                raise
-            for kind in ("tools", "prompts", "resources"):
-                if dig(welcome.result(), "capabilities", kind, "listChanged"):
-                    self._deliver(wire.notification(f"notifications/{kind}/list_changed"))
-            return self._headers
+        for kind in ("tools", "prompts", "resources"):
+            if dig(welcome.result(), "capabilities", kind, "listChanged"):
+                self._deliver(wire.notification(f"notifications/{kind}/list_changed"))
 
     def _exchange(self, request: Message, line: Line, headers: Headers) -> Message:
         response = self._transport.post(request, line, self._mirror(request, headers))
@@ -162,3 +218,7 @@ class Session:
         if len(valid) == len(tools) or not request.version:
             return answer
         return Message(answer.changed(result={**result, "tools": valid}))
+
+
+def _code(refusal: Refused) -> object:
+    return dig(refusal.answer and refusal.answer.error, "code")

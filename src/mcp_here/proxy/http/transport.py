@@ -7,7 +7,7 @@ from http.client import HTTPResponse
 
 from mcp_here.errors import HereError
 from mcp_here.nested import dig
-from mcp_here.proxy.http.client import Client
+from mcp_here.proxy.http.client import Client, Refused, is_challenge
 from mcp_here.proxy.http.endpoint import Endpoint
 from mcp_here.proxy.http.message import Message, parse
 from mcp_here.proxy.http.pool import CutOff, Line
@@ -18,12 +18,9 @@ SESSION = "mcp-session-id"
 Headers = dict[str, str]
 
 _EVENTS = "text/event-stream"
+_REFUSALS = (400, 404, 410, 422)
 _RESUMPTIONS = 2
 _LONGEST_PAUSE_SECONDS = 30
-
-
-class Expired(HereError):
-    """The server has forgotten the session, so it did not act on the request."""
 
 
 class Transport:
@@ -34,7 +31,7 @@ class Transport:
         self._deliver = deliver
 
     def post(self, request: Message, line: Line, headers: Headers) -> HTTPResponse:
-        return self._client.request(line, "POST", headers, request.line, may_prompt=True)
+        return self._client.request(line, "POST", headers, request)
 
     def answer(
         self, request: Message, line: Line, response: HTTPResponse, headers: Headers
@@ -45,30 +42,28 @@ class Transport:
         status, body, answer = response.status, self._body(line, response), None
         with suppress(ValueError):
             answer = self._response_among(parse(body), request)
-        addressed = answer is not None and answer.id == request.id
-        # The specification says 404; servers modelled on the TypeScript SDK's example say 400.
-        unknown = status == 404 or (status == 400 and b"session" in body.lower() and not addressed)
-        if unknown and SESSION in headers:
-            raise Expired(*self._client.explain(response, body).args)
-        if answer and addressed and status not in (401, 429):
-            return answer
-        # A server may refuse a request before it has read the id.
-        if answer and answer.error and status in (200, 400, 404):
-            return answer.answering(request)
+        if answer and answer.id == request.id:
+            if not answer.error or status not in (*_REFUSALS, 401, 429):
+                return answer
+        elif answer and answer.error and status == 200:
+            return answer.answering(request)  # A server may refuse before it has read the id.
         said = str(dig(answer and answer.error, "message") or "").encode(errors="replace")
-        raise self._client.explain(response, said or body)
+        fault = self._client.explain(response, said or body)
+        if status in _REFUSALS:
+            raise Refused(fault, status, answer if answer and answer.error else None)
+        raise Refused(fault, status) if status == 401 and not is_challenge(response) else fault
 
     def notify(self, message: Message, line: Line, headers: Headers) -> None:
-        response = self._client.request(line, "POST", headers, message.line)
+        response = self._client.request(line, "POST", headers, message)
         if response.status >= 300:
             raise self._client.explain(response, self._body(line, response))
 
     def delete(self, line: Line, headers: Headers) -> None:
         self._client.request(line, "DELETE", headers)
 
-    def listen(self, line: Line, headers: Headers) -> None:
-        """Keep a session's own stream open, for as long as the server offers one."""
-        reader, pause = EventReader(MESSAGE_LIMIT), 0.0
+    def listen(self, line: Line, headers: Headers) -> bool:
+        """Keep a session's own stream open. True if the server offered one, and then no longer."""
+        reader, pause, offered = EventReader(MESSAGE_LIMIT), 0.0, False
         with line:
             while not line.hung_up.wait(pause):
                 pause = max(reader.retry_seconds, min(2 * pause, _LONGEST_PAUSE_SECONDS))
@@ -78,9 +73,10 @@ class Transport:
                         with suppress(HereError):
                             for messages in self._events(reader, line, response):
                                 self._response_among(messages, None)
-                        pause = reader.retry_seconds
+                        pause, offered = reader.retry_seconds, True
                     elif response.status < 500 and response.status not in (408, 409, 429):
-                        return
+                        return offered
+        return False
 
     def _answer_on_stream(
         self, request: Message, line: Line, stream: HTTPResponse, headers: Headers
