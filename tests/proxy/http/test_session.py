@@ -36,7 +36,7 @@ FAULTS = {
     "HTTP 202 Accepted with no MCP response": lambda e: e.reply(202),
     "no MCP response.*status": lambda e: e.reply(200, b'{"status": "ok"}'),
     "no MCP response.*other": lambda e: e.reply(200, {"id": "other", "result": {}}),
-    r"no MCP response: \\x1b\[2J": lambda e: e.reply(200, b"\x1b[2J"),
+    r"no MCP response: \*\*\*\[.*\\r": lambda e: e.reply(200, b"\x1b[2J\rok"),
     "no MCP response: \\[": lambda e: e.reply(200, b"[" * 100_000),
     "cut off.*without response.*may have run": Exchange.cut,
     "cut off: the connection closed": half_a_body,

@@ -4,24 +4,23 @@ import itertools
 import re
 import threading
 from collections.abc import Mapping
-from http.client import HTTPResponse
+from http.client import HTTPResponse, responses
 from typing import TYPE_CHECKING
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from mcp_here.errors import HereError
 from mcp_here.proxy.http.endpoint import Endpoint, Origin, target_of
 from mcp_here.proxy.http.message import Message
 from mcp_here.proxy.http.pool import MAY_HAVE_RUN, Line
 from mcp_here.proxy.http.tokens import TokenFolder
-from mcp_here.text import printable
 
 if TYPE_CHECKING:
     from mcp_here.proxy.http.oauth import Account
+    from mcp_here.proxy.http.quoting import Quoter
 
 _HEADERS = {"accept": "application/json, text/event-stream", "user-agent": "mcp-here"}
 _REDIRECTS = 5
 _RENEWALS = 3
-_QUOTED_CHARACTERS = 300
 _LACKS_SCOPE = r'(^|[\s,])error\s*=\s*"?insufficient_scope\b'
 _CHECK_URL = "Check that --url is the server's Streamable HTTP address, which often ends in /mcp."
 _CHECK_TOKEN = "Check the token (--bearer-env, --header-env): it may have expired or lack access."
@@ -79,20 +78,24 @@ class Client:
             else:
                 return response
 
-    def explain(self, response: HTTPResponse, body: bytes) -> HereError:
-        """The error for a reply that holds no answer."""
-        said = body[:65536].decode(errors="replace")
-        status, kind = response.status, response.headers.get_content_type()
-        cause = f"{self._endpoint.origin} answered HTTP {status} {response.reason}".rstrip()
-        if kind == "text/html":
-            cause, said = f"{cause} with a web page", ""
-        elif status < 300:
-            cause += " with no MCP response"
+    def explain(self, response: HTTPResponse, body: bytes, message: Message) -> HereError:
+        """The error for a reply to `message` that holds no answer."""
+        status, said = response.status, ""
+        cause = (
+            f"{self._endpoint.origin} answered HTTP {status} {responses.get(status, '')}".strip()
+        )
+        if response.headers.get_content_type() == "text/html":
+            cause += " with a web page"
+        else:
+            cause += " with no MCP response" if status < 300 else ""
+            said = self.quoter(message.line).quote(body[:65536].decode(errors="replace"))
+        return HereError(f"{cause}: {said}." if said else f"{cause}.", _advice(response))
+
+    def quoter(self, asked: bytes = b"") -> "Quoter":
+        from mcp_here.proxy.http.quoting import Quoter
+
         token = self._account.token() if self._account else None
-        for secret in filter(None, (*self._endpoint.secrets, token)):
-            said = said.replace(secret.rpartition(" ")[2], "***")
-        said = said.strip()[:_QUOTED_CHARACTERS].rstrip(".")
-        return HereError(printable(f"{cause}: {said}." if said else f"{cause}."), _advice(response))
+        return Quoter(self._endpoint.target, (*self._endpoint.secrets, token or ""), asked)
 
     def _identity(self, token: str | None) -> dict[str, str]:
         headers = dict(self._headers)
@@ -122,10 +125,13 @@ class Client:
         # After the other redirects, a POST may already have been acted on.
         if there == here and (method == "GET" or response.status in (307, 308)):
             return target_of(url)
+        slashed = there == here and urlsplit(url).path == f"{tried[0].partition('?')[0]}/"
         raise HereError(
-            f"{here} redirects (HTTP {response.status}) to "
-            f"{there}{target_of(url).partition('?')[0]}, which was not followed.",
-            "If that is the server and you trust it, give it as --url.",
+            f"{here} redirects (HTTP {response.status}) to {self.quoter().address(url)}, "
+            "which was not followed.",
+            "Add a slash to the path in --url."
+            if slashed
+            else "If that is the server and you trust it, give it as --url.",
         )
 
     def _load_account(self) -> "Account":

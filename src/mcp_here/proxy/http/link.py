@@ -5,13 +5,12 @@ from collections.abc import Callable
 from functools import partial
 from threading import Event, Lock, Semaphore, Thread
 
-from mcp_here.errors import HereError
 from mcp_here.nested import dig
 from mcp_here.proxy import wire
 from mcp_here.proxy.http.endpoint import Endpoint
 from mcp_here.proxy.http.message import Message, parse
 from mcp_here.proxy.http.pool import Line
-from mcp_here.proxy.http.session import Session, warn
+from mcp_here.proxy.http.session import Session, explained, warn
 
 # Each call in flight holds a socket, and macOS gives a process 256 descriptors.
 CALLS_AT_ONCE = 200
@@ -81,8 +80,7 @@ class HttpLink:
             try:
                 answer = self._session.ask(request, line).line
             except Exception as error:  # Whatever went wrong, the host must not wait for ever.
-                text = str(error) if isinstance(error, HereError) else f"mcp-here: {error!r}"
-                answer = wire.error(request.id, text)
+                answer = wire.error(request.id, str(explained(error)))
             with self._lock:
                 if self._pending.get(request.id) is not call:
                     return
@@ -93,7 +91,7 @@ class HttpLink:
         try:
             self._session.tell(message)
         except Exception as error:
-            cause = error.cause if isinstance(error, HereError) else repr(error)
+            cause = explained(error).cause
             warn(f"{message.method or 'a response'} may not have arrived. {cause}")
 
     def _end(self) -> None:

@@ -39,6 +39,13 @@ def warn(problem: object) -> None:
     print(f"mcp-here: {printable(problem)}", file=sys.stderr, flush=True)
 
 
+def explained(error: Exception) -> HereError:
+    """Other exceptions are only named, as they quote what they choked on: a URL, or a header."""
+    if isinstance(error, HereError):
+        return error
+    return HereError(f"mcp-here failed with {type(error).__name__}.", MAY_HAVE_RUN)
+
+
 class Session:
     def __init__(self, endpoint: Endpoint, deliver: Callable[[bytes], None]) -> None:
         """`deliver` gets the server's own requests and notifications."""
@@ -80,13 +87,16 @@ class Session:
     def end(self) -> None:
         self._listening.hang_up()
         if SESSION in self._headers:
-            with suppress(HereError), Line(self.pool, _PATIENCE_SECONDS) as line:
+            with suppress(Exception), Line(self.pool, _PATIENCE_SECONDS) as line:
                 self._transport.delete(line, self._headers)
         self.pool.close()
 
     def _listen(self, line: Line, session: Headers) -> None:
-        if self._transport.listen(line, session):
-            self._has_expired(session)  # After a server's restart, no call need find that out.
+        try:
+            if self._transport.listen(line, session):
+                self._has_expired(session)  # After a server's restart, no call need find that out.
+        except Exception as error:
+            warn(f"changes on the server will go unnoticed. {explained(error).cause}")
 
     def _ask_alone(self, request: Message, line: Line, headers: Headers) -> Message:
         if not self._hello:

@@ -42,21 +42,25 @@ class Transport:
         status, body, answer = response.status, self._body(line, response), None
         with suppress(ValueError):
             answer = self._response_among(parse(body), request)
-        if answer and answer.id == request.id:
-            if not answer.error or status not in (*_REFUSALS, 401, 429):
-                return answer
-        elif answer and answer.error and status == 200:
-            return answer.answering(request)  # A server may refuse before it has read the id.
+        if answer and answer.id == request.id and (status < 300 or not answer.error):
+            return self._screened(answer, request, status)
         said = str(dig(answer and answer.error, "message") or "").encode(errors="replace")
-        fault = self._client.explain(response, said or body)
-        if status in _REFUSALS:
-            raise Refused(fault, status, answer if answer and answer.error else None)
-        raise Refused(fault, status) if status == 401 and not is_challenge(response) else fault
+        fault = self._client.explain(response, said or body, request)
+        if answer and answer.error and status not in (401, 429):
+            answer = self._screened(answer, request, status)
+            if status in _REFUSALS:
+                raise Refused(fault, status, answer)
+            # A server may refuse a request before it has read the id.
+            if answer.id == request.id or status == 200:
+                return answer.answering(request)
+        if status in _REFUSALS or (status == 401 and not is_challenge(response)):
+            raise Refused(fault, status)
+        raise fault
 
     def notify(self, message: Message, line: Line, headers: Headers) -> None:
         response = self._client.request(line, "POST", headers, message)
         if response.status >= 300:
-            raise self._client.explain(response, self._body(line, response))
+            raise self._client.explain(response, self._body(line, response), message)
 
     def delete(self, line: Line, headers: Headers) -> None:
         self._client.request(line, "DELETE", headers)
@@ -87,9 +91,9 @@ class Transport:
                 for messages in self._events(reader, line, stream):
                     answer = self._response_among(messages, request)
                     if answer and answer.id == request.id:
-                        return answer
+                        return self._screened(answer, request, stream.status)
                     if answer and answer.id is None and answer.error:
-                        return answer.answering(request)
+                        return self._screened(answer, request, stream.status).answering(request)
                 raise CutOff(self._origin, "the stream ended with no response")
             except CutOff:
                 # Only the handshake era can resume a stream.
@@ -97,6 +101,14 @@ class Transport:
                 if not resumed:
                     raise
                 stream = resumed
+
+    def _screened(self, answer: Message, request: Message, status: int) -> Message:
+        if not answer.error:
+            return answer
+        quoter = self._client.quoter(request.line)
+        is_own = status < 300 and answer.id == request.id
+        error = quoter.answer(answer.error) if is_own else quoter.failure(answer.error)
+        return answer if error == answer.error else Message(answer.changed(error=error))
 
     def _resume(self, line: Line, headers: Headers, reader: EventReader) -> HTTPResponse | None:
         for _ in range(_RESUMPTIONS):
