@@ -11,6 +11,9 @@ from mcp_here.errors import HereError
 if TYPE_CHECKING:
     from mcp_here.proxy.http.endpoint import Endpoint
     from mcp_here.proxy.http.link import HttpLink
+    from mcp_here.proxy.http.registration import Registration
+
+_OAUTH = "client_id", "client_secret_env", "client_metadata_url", "issuer", "redirect_uri", "scope"
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +34,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="send a header that is no secret",
     )
+    add = group.add_argument
+    add("--client-id", metavar="ID", help="sign in as this registered OAuth app")
+    add("--client-secret-env", metavar="NAME", help="the variable that holds that app's secret")
+    add("--client-metadata-url", metavar="URL", help="sign in with this client metadata document")
+    add("--issuer", metavar="URL", help="sign in only with this authorization server")
+    add("--redirect-uri", metavar="URL", help="the app's callback address, on this machine")
+    add("--scope", action="append", help="ask for this scope, not those that the server suggests")
     account = group.add_mutually_exclusive_group()
     account.add_argument("--sign-in", action="store_true", help="sign in with OAuth now, and exit")
     account.add_argument("--sign-out", action="store_true", help="forget that sign-in, and exit")
@@ -39,7 +49,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run_account_action(options: argparse.Namespace) -> bool:
     """Sign in or out, if that was asked for. True if it was."""
     if options.url is None:
-        for option in ("bearer_env", "header_env", "header", "sign_in", "sign_out"):
+        for option in ("bearer_env", "header_env", "header", "sign_in", "sign_out", *_OAUTH):
             if getattr(options, option):
                 name = option.replace("_", "-")
                 raise HereError(f"--{name} is for remote servers.", "Name one with --url URL.")
@@ -50,7 +60,7 @@ def run_account_action(options: argparse.Namespace) -> bool:
     from mcp_here.proxy.http.oauth import Account
     from mcp_here.proxy.http.tokens import TokenFolder
 
-    endpoint = Endpoint.parse(options.url)
+    endpoint = Endpoint.parse(options.url, registration=_registration(options))
     account, folder = Account(endpoint), TokenFolder(endpoint)
     if options.sign_in:
         account.sign_in()
@@ -82,7 +92,24 @@ def endpoint_from(options: argparse.Namespace) -> "Endpoint":
             raise HereError("--bearer-env sets the Authorization header too.", "Give only one.")
         token = _variable(options.bearer_env, "--bearer-env")
         secret["Authorization"] = f"Bearer {token.removeprefix('Bearer ')}"
-    return Endpoint.parse(options.url, plain, secret)
+    return Endpoint.parse(options.url, plain, secret, _registration(options))
+
+
+def _registration(options: argparse.Namespace) -> "Registration | None":
+    if all(getattr(options, option) is None for option in _OAUTH):
+        return None
+
+    from mcp_here.proxy.http.registration import Registration
+
+    variable = options.client_secret_env
+    return Registration(
+        client_id=options.client_id,
+        client_secret=None if variable is None else _variable(variable, "--client-secret-env"),
+        client_metadata_url=options.client_metadata_url,
+        issuer=options.issuer,
+        redirect_uri=options.redirect_uri,
+        scopes=tuple(" ".join(options.scope or ()).split()),
+    )
 
 
 def _pair(text: str, form: str) -> tuple[str, str]:

@@ -1,8 +1,14 @@
 import os
+import shlex
+import sys
 from contextlib import ExitStack, closing
 
 import pytest
 from proxy.http.scripted import Host, Scripted
+
+# Follows the redirects as a browser would, and is as noisy as one.
+BROWSER = "import sys, urllib.request as r; print('Opening'); r.build_opener(r.ProxyHandler({}))"
+BROWSER += ".open(sys.argv[1])"
 
 
 @pytest.fixture(autouse=True)
@@ -27,3 +33,10 @@ def linked(keep):
         return server, keep(Host(server.url, **headers))
 
     return link
+
+
+@pytest.fixture
+def browser(tmp_path, monkeypatch):
+    script = tmp_path / "browser.py"
+    script.write_text(BROWSER)
+    monkeypatch.setenv("BROWSER", f"{shlex.join([sys.executable, str(script)])} %s")

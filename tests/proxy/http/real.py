@@ -115,7 +115,8 @@ class Served:
 class Authority:
     """An authorization server for the SDK's OAuth routes, whose user agrees at once or never."""
 
-    def __init__(self):
+    def __init__(self, *, registers=True):
+        self.registers, self.requests = registers, []
         self.agrees, self.prompts, self.lifetime = True, 0, 3600
         self.clients, self.codes, self.access, self.refresh = {}, {}, {}, {}
 
@@ -125,7 +126,7 @@ class Authority:
             resource_server_url=url,
             validate_token_resource=False,
             required_scopes=["issues"],
-            client_registration_options=ClientRegistrationOptions(enabled=True),
+            client_registration_options=ClientRegistrationOptions(enabled=self.registers),
             revocation_options=RevocationOptions(enabled=True),
         )
         return {"auth": auth, "auth_server_provider": self}
@@ -138,6 +139,7 @@ class Authority:
 
     async def authorize(self, client, params):
         self.prompts += 1
+        self.requests.append(params)
         code, fields = secrets.token_hex(), {**params.model_dump(), "scopes": params.scopes or []}
         self.codes[code] = AuthorizationCode(
             code=code, client_id=client.client_id, expires_at=time.time() + 60, **fields

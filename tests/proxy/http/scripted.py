@@ -40,7 +40,8 @@ class Exchange(BaseHTTPRequestHandler):
 
     def take(self):
         self.body = self.rfile.read(int(self.headers.get("content-length", 0)))
-        self.message = json.loads(self.body or "{}")
+        is_json = self.headers.get_content_type() == "application/json"
+        self.message = json.loads(self.body) if is_json else {}
         self.method = self.message.get("method", self.command)
         self.server.seen.append(seen := Seen(self))
         with suppress(OSError):
@@ -145,9 +146,9 @@ class Sessions:
 
 
 class Host:
-    def __init__(self, url, plain=None, secret=None):
+    def __init__(self, url, plain=None, secret=None, registration=None):
         self.lines = queue.Queue()
-        self.link = HttpLink(Endpoint.parse(url, plain, secret), self.lines.put)
+        self.link = HttpLink(Endpoint.parse(url, plain, secret, registration), self.lines.put)
 
     def send(self, **message):
         self.link.send(encoded(message))

@@ -9,16 +9,7 @@ from proxy.http.scripted import MODERN, Exchange, Host, Scripted, encoded, event
 from support.command import MCP_HERE, mcp_here
 from support.wire import STATELESS, Wire
 
-# Follows the redirects as a browser would, and is as noisy as one.
-BROWSER = "import sys, urllib.request as r; print('Opening'); r.build_opener(r.ProxyHandler({}))"
-BROWSER += ".open(sys.argv[1])"
-
-
-@pytest.fixture(autouse=True)
-def browser(tmp_path, monkeypatch):
-    script = tmp_path / "browser.py"
-    script.write_text(BROWSER)
-    monkeypatch.setenv("BROWSER", f"{shlex.join([sys.executable, str(script)])} %s")
+pytestmark = pytest.mark.usefixtures("browser")
 
 
 @pytest.fixture

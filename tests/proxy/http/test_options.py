@@ -118,14 +118,48 @@ def test_credentials_use_plain_http_only_with_loopback(arguments):
             endpoint(*arguments, url=f"http://{host}")
 
 
-@pytest.mark.parametrize("arguments", [["--sign-in"], ["--bearer-env", "TOKEN"]])
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--client-id", ""], "--client-id is not"),
+        (["--client-id", "${ID}"], "--client-id is not"),
+        (["--client-secret-env", "TOKEN"], "Add --client-id"),
+        (["--client-id", "a", "--client-secret-env", "MISSING"], "MISSING, named by --client-sec"),
+        (["--client-id", "a", "--client-secret-env", "s3cret"], "not the secret itself"),
+        (["--client-id", "a", "--client-metadata-url", "https://a.invalid/c"], "only one"),
+        (["--client-id", "a", "--bearer-env", "TOKEN"], "no signing in"),
+        (["--client-metadata-url", "https://a.invalid/"], "with a path"),
+        (["--client-metadata-url", "http://localhost/c"], "with a path"),
+        (["--client-metadata-url", "https://a.invalid/%2e%2E/c"], "with a path"),
+        (["--issuer", "github.com"], "--issuer is not"),
+        (["--issuer", "http://a.invalid"], "--issuer is not"),
+        (["--issuer", "https://me:s3cret@a.invalid"], "--issuer is not"),
+        (["--redirect-uri", "https://a.invalid/callback"], "--redirect-uri is not"),
+        (["--redirect-uri", "http://localhost:99999/callback"], "--redirect-uri is not"),
+        (["--redirect-uri", "http://localhost/{a}"], "--redirect-uri is not"),
+        (["--scope", "a", "--url", "http://mcp.invalid"], "unencrypted"),
+    ],
+)
+def test_a_bad_oauth_option_is_explained_without_showing_a_secret(arguments, cause):
+    with pytest.raises(HereError, match=cause) as raised:
+        endpoint(*arguments)
+    assert "s3cret" not in str(raised.value)
+
+
+@pytest.mark.parametrize("arguments", [["--sign-in"], ["--bearer-env", "A"], ["--client-id", "a"]])
 def test_remote_options_need_a_url(arguments):
     with pytest.raises(HereError, match=f"{arguments[0]} is for remote servers"):
         remote.run_account_action(options(*arguments))
 
 
 @pytest.mark.parametrize(
-    ("module", "heavy"), [("cli.remote", "http.client"), ("proxy.http.link", "mcp")]
+    ("module", "heavy"),
+    [
+        ("cli.remote", "http.client"),
+        ("proxy.http.link", "mcp"),
+        ("proxy.http.link", "mcp_here.proxy.http.quoting"),
+        ("proxy.http.link", "mcp_here.proxy.http.registration"),
+    ],
 )
 def test_what_is_slow_to_import_waits_until_it_is_needed(module, heavy):
     code = f"import sys, mcp_here.{module}; sys.exit({heavy!r} in sys.modules)"

@@ -4,10 +4,13 @@ import ipaddress
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 from urllib.parse import quote, urlsplit
 
 from mcp_here.errors import HereError
+
+if TYPE_CHECKING:
+    from mcp_here.proxy.http.registration import Registration
 
 HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -60,6 +63,7 @@ class Endpoint:
     target: str = field(repr=False)
     headers: Mapping[str, str] = field(repr=False)
     secrets: tuple[str, ...] = field(repr=False)
+    registration: "Registration | None" = None
 
     @classmethod
     def parse(
@@ -67,6 +71,7 @@ class Endpoint:
         url: str,
         plain: Mapping[str, str] | None = None,
         secret: Mapping[str, str] | None = None,
+        registration: "Registration | None" = None,
     ) -> Self:
         url = url.strip()
         try:
@@ -88,7 +93,17 @@ class Endpoint:
                 f"The {min(secrets)} header would travel to {origin} unencrypted.",
                 "Use the server's https:// address, or a tunnel that ends on localhost.",
             )
-        return cls(origin, target, headers | secrets, tuple(secrets.values()))
+        if registration and "authorization" in secrets:
+            raise HereError(
+                "With an Authorization header or --bearer-env, there is no signing in.",
+                "Leave out either that, or --client-id and the other OAuth options.",
+            )
+        if registration and not origin.is_private:
+            raise HereError(
+                f"OAuth tokens would travel to {origin} unencrypted.",
+                "Give the server's https:// address as --url, or a tunnel that ends on localhost.",
+            )
+        return cls(origin, target, headers | secrets, tuple(secrets.values()), registration)
 
     @property
     def url(self) -> str:

@@ -1,5 +1,6 @@
 """Signing in, by the SDK's OAuth flow and store. Importing this takes over half a second."""
 
+import logging
 import math
 import subprocess
 import sys
@@ -14,23 +15,31 @@ from typing import TypeVar
 import anyio
 import httpx2
 from mcp.client.oauth import (
-    AuthorizationFailedError,
     AuthorizationRequiredError,
     BrowserAuth,
     Challenge,
+    Discovery,
     FileOAuthStore,
     OAuthError,
-    OAuthUnavailableError,
+    OAuthSteps,
+    RegisteredClient,
+    ServerSettings,
+    StepContext,
     UserAuth,
     authorize_in_browser,
 )
 
 from mcp_here.errors import HereError
 from mcp_here.proxy.http.endpoint import Endpoint
+from mcp_here.proxy.http.oauth_errors import IssuerNeeded, explain
+from mcp_here.proxy.http.quoting import Quoter
+from mcp_here.proxy.http.registration import Registration
 from mcp_here.proxy.http.tokens import TokenFolder
-from mcp_here.text import printable
 
 T = TypeVar("T")
+
+# With no handler, the SDK's warnings would go to standard error, with the URLs that they quote.
+logging.getLogger("mcp.client.oauth").addHandler(logging.NullHandler())
 
 
 class Account:
@@ -40,6 +49,7 @@ class Account:
         self._token: str | None = None
         self._expiry = math.inf
         self._endpoint = endpoint
+        self._registration = endpoint.registration or Registration()
         self._folder = TokenFolder(endpoint)
         self._lock = threading.Lock()
         self._failure = 0.0, HereError("")
@@ -116,25 +126,60 @@ class Account:
         self._folder.mark_signed_in()
 
     def _run(self, step: Callable[[UserAuth], Awaitable[T]]) -> T:
+        endpoint, registration = self._endpoint, self._registration
         browser = BrowserAuth(
             "mcp-here",
             store=FileOAuthStore(self._folder.path, encryption_key=None),
+            client_metadata_url=registration.client_metadata_url,
+            server_settings={endpoint.url: _settings(registration)},
+            steps=_Steps(registration),
             # The SDK uses plain HTTP only with loopback, and that must not go through a proxy.
             http_client_factory=partial(httpx2.AsyncClient, mounts={"http://": None}),
         )
         try:
-            return anyio.run(step, browser.for_server(self._endpoint.url))
+            return anyio.run(step, browser.for_server(endpoint.url))
         except OAuthError as error:
-            cause = f"Signing in failed: {printable(error).rstrip('.')}."
-            raise HereError(cause, _advice(error)) from error
+            secrets = *endpoint.secrets, self._token or "", registration.client_secret or ""
+            raise explain(error, Quoter(endpoint.target, secrets)) from error
 
 
-def _advice(error: OAuthError) -> str:
-    if isinstance(error, AuthorizationFailedError | AuthorizationRequiredError):
-        return "Run `mcp-here wrap --url URL --sign-in` in a terminal."
-    if isinstance(error, OAuthUnavailableError):
-        return "Try again. If it lasts, start afresh with `mcp-here wrap --url URL --sign-out`."
-    return "Get a token for this server, and pass it with --bearer-env NAME."
+class _Steps(OAuthSteps):
+    """Asks for --issuer where the server's word is not enough.
+
+    A server that names an issuer of its own could otherwise collect a client's secret, or, where
+    issuers share one redirect URI, a code that another has issued (RFC 9700, section 4.4).
+    """
+
+    def __init__(self, registration: Registration) -> None:
+        self._registration = registration
+
+    async def discover(self, ctx: StepContext, /) -> Discovery:
+        discovery = await super().discover(ctx)
+        server, ours = discovery.authorization_server, self._registration
+        uses_document = ours.client_metadata_url and server.client_id_metadata_document_supported
+        names_itself = server.authorization_response_iss_parameter_supported
+        if not ours.issuer and (ours.callback or (uses_document and not names_itself)):
+            raise IssuerNeeded(server.issuer)
+        return discovery
+
+
+def _settings(ours: Registration) -> ServerSettings:
+    scopes = ours.scopes or None
+    if not ours.issuer:
+        return ServerSettings(scopes=scopes)
+    client = None
+    if ours.client_id:
+        client = RegisteredClient(
+            issuer=ours.issuer, client_id=ours.client_id, client_secret=ours.client_secret
+        )
+    return ServerSettings(
+        client=client,
+        # Given only a client, the SDK also checks that the server names its issuer.
+        issuer=None if client else ours.issuer,
+        scopes=scopes,
+        redirect_uri=ours.callback,
+        allow_fixed_redirect_uri=True,
+    )
 
 
 async def _open_browser(url: str) -> None:

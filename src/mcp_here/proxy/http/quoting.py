@@ -33,6 +33,7 @@ class Quoter:
     def __init__(self, target: str, credentials: Iterable[str], asked: bytes = b"") -> None:
         """`target` is the URL's path and query, and `asked` is the caller's request."""
         target, secrets = unquote(target), _WORD.findall(" ".join(credentials))
+        self._target = target
         self._asked = set(_WORD.findall(asked[:_READ_CHARACTERS].decode(errors="replace")))
         self._sent = _pieces(" ".join([target, *secrets]))
         path, _, query = target.partition("?")
@@ -62,6 +63,10 @@ class Quoter:
             return _HIDDEN
         segments = [s if self._is_harmless(s) or not s else _HIDDEN for s in path.split("/")]
         return self._keyless(origin) + "/".join(segments)
+
+    def issuer(self, url: str) -> str:
+        """It was asked for with no credentials, so only a key in our own URL could be in it."""
+        return self.address(url) if _pieces(self._target) else printable(url)[:_QUOTED_CHARACTERS]
 
     def _harmless(self, text: str) -> str:
         return _WORD.sub(lambda word: word[0] if self._is_harmless(word[0]) else _HIDDEN, text)
