@@ -32,3 +32,23 @@ def results(host, server, cwd, steps, **options):
 def report(text):
     """The echo server's report, out of whatever the host wrapped it in."""
     return json.JSONDecoder().raw_decode(text, text.index('{"arguments"'))[0]
+
+
+def command_in(host, directory, command):
+    """Runs a command somewhere else, in the way that this host's models do."""
+    tool, arguments = {
+        "claude": ("Bash", {"command": f"cd {directory} && {command}"}),
+        "codex": ("exec_command", {"cmd": command, "workdir": str(directory)}),
+        "gemini": ("run_shell_command", {"command": f"cd {directory} && {command}"}),
+        "opencode": ("bash", {"command": command, "workdir": str(directory), "description": "Run"}),
+    }[host]
+    return Step(tool, arguments, "builtin")
+
+
+def unconfined(host):
+    """The options that let a host's shell write beside the project."""
+    return {
+        "codex": {"host_args": ["--sandbox", "danger-full-access"]},
+        "gemini": {"host_args": ["--yolo"]},
+        "opencode": {"settings": {"permission": {"external_directory": "allow"}}},
+    }.get(host, {})

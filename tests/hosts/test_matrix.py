@@ -3,8 +3,18 @@
 import json
 
 import pytest
-from hosts.agent import ENTER_WORKTREE, HOSTS, WITH_HOOK, report, results, shell, started_in_root
-from hosts.rig import Step
+from hosts.agent import (
+    ENTER_WORKTREE,
+    HOSTS,
+    WITH_HOOK,
+    command_in,
+    report,
+    results,
+    shell,
+    started_in_root,
+    unconfined,
+)
+from hosts.rig import Scenario, Step, run
 from support.command import MCP_HERE, wrapped
 from support.echo_server import tool
 
@@ -27,6 +37,46 @@ def test_where_the_host_was_launched(host, launch, repo):
     server = started_in_root(wrapped()) if launch == "server in /" else wrapped()
     cwd = repo.path if launch == "server in /" else folder
     assert cell(results(host, server, folder, calls())) == ("widgets", str(repo.path), str(cwd))
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_worktree_that_the_host_does_not_show(host, repo, git_server):
+    repo.git("config", "user.name", "Agent")
+    repo.git("config", "user.email", "agent@example.com")
+    repo.write({"README.md": "The user's unfinished edit\n"})
+    tree, start = repo.path.with_name("fix"), repo.git("rev-parse", "main")
+    add, commit = {"files": ["README.md"]}, {"message": "Fix it"}
+    steps = [
+        command_in(host, repo.path, "git worktree add -b fix ../fix"),
+        command_in(host, tree, "echo Fixed > README.md"),
+        *(Step("git_add", add), Step("git_commit", commit)),
+        Step("git_add", {**add, "repo_path": str(tree)}),
+        Step("git_commit", {**commit, "repo_path": str(tree)}),
+    ]
+    install = [[*MCP_HERE, "install", "--yes"]]
+    found = results(host, [git_server], repo.path, steps, setup=install, **unconfined(host))
+    assert all("was not run" in text and f"{tree}" in text for text in found[:2])
+    assert (repo.git("rev-parse", "main"), repo.git("status", "--short")) == (start, "M README.md")
+    assert repo.git("show", "fix:README.md") == "Fixed"
+
+
+def test_claude_code_shows_that_the_hook_cannot_write_and_makes_the_call(repo):
+    options = {"settings": WITH_HOOK, "home_files": {".mcp-here": "in the way"}}
+    options["host_args"] = ["--output-format", "stream-json", "--verbose"]
+    outcome = run(Scenario("claude", wrapped(), repo.path, [Step("echo")], **options))
+    assert report(outcome.results[0])["cwd"] == str(repo.path)
+    assert "mcp-here cannot write" in outcome.output
+
+
+def test_claude_code_lists_a_worktrees_resources(repo):
+    tree = repo.path / ".claude/worktrees/fix"
+    listing = Step("ListMcpResourcesTool", {}, "builtin")
+    steps = [listing, ENTER_WORKTREE, Step("echo"), shell("sleep 1"), listing]
+    scenario = Scenario(
+        "claude", wrapped(), repo.path, steps, env={"ECHO_CAPABILITIES": "tools resources"}
+    )
+    before, *_, after = run(scenario).results
+    assert (f'{repo.path.as_uri()}"' in before, tree.as_uri() in after) == (True, True)
 
 
 def test_claude_code_enters_a_worktree(repo):
@@ -78,7 +128,7 @@ def test_claude_code_learns_the_tools_of_a_worktrees_server(repo):
     tree = repo.worktree("fix")
     tree.write({"tools.json": json.dumps([tool("echo"), tool("only_here")])})
     steps = [shell(f"cd {tree.path}"), Step("echo"), shell("sleep 1"), Step("only_here")]
-    options = {"settings": WITH_HOOK, "env": {"ECHO_HANDSHAKE_ONLY": "1"}}
+    options = {"settings": WITH_HOOK, "env": {"ECHO_REFUSES": "server/discover"}}
     assert report(results("claude", wrapped(), repo.path, steps, **options)[1])["cwd"] == str(
         tree.path
     )

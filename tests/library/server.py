@@ -76,6 +76,21 @@ def create_issue(current: here.CurrentRepo, owner: str = "", repo: str = "") -> 
     return str(current)
 
 
+@writes
+def delete_issue(current: here.CurrentRepo, owner: str = "", repo: str = "") -> str:
+    return str(current)
+
+
+@server.tool(annotations=ToolAnnotations(destructive_hint=True))
+def tidy(project: here.CurrentProject, current: here.CurrentRepo, what: str) -> str:
+    return f"{project.root} {current}"
+
+
+@reads
+def lint(project: here.CurrentProject, projectRoot: str = "") -> str:
+    return show(project)
+
+
 @reads
 async def delegate(tool: str, arguments: dict) -> str:
     return (await server.call_tool(tool, arguments)).content[0].text

@@ -1,13 +1,16 @@
 """One suite for both frameworks. A server takes a second to start, so each test walks a story."""
 
+import importlib
 import json
 
+import fastmcp
 import pytest
+from mcp.server.mcpserver import MCPServer
 from mcp_types import Root
 from support.command import record_hook, wrapped
 from support.wire import SILENT, STATELESS
 
-from mcp_here import find_project
+from mcp_here import HereError, find_project
 from mcp_here.project import saved
 
 FAF_ROOT = {"uri": "file:///not/here", "name": "faf:repo=github.com/octocat/Hello-World"}
@@ -185,3 +188,64 @@ def test_a_dismissed_question_is_asked_again(server, connect, repo, make_repo):
 def test_find_project_takes_roots_in_any_form(form, repo, make_repo, monkeypatch):
     monkeypatch.chdir(make_repo("other").path)
     assert find_project(roots=form(repo.path)).root == repo.path
+
+
+@pytest.mark.parametrize(
+    ("options", "error"),
+    [
+        ({"directory_tool": True}, TypeError),
+        ({"sources": ["not a function"]}, TypeError),
+        ({"forge": "gitlab"}, HereError),
+        ({"markers": ["/"]}, HereError),
+    ],
+)
+def test_setup_refuses_what_it_would_ignore(options, error, framework):
+    with pytest.raises(error, match=r"directory_tool'|sources|forge|mark"):
+        set_up(framework, **options)
+
+
+def test_setup_takes_none_for_any_option_and_checks_the_stated_repository(framework, monkeypatch):
+    set_up(framework, project=None, forge=None, markers=None, sources=None, allow=None)
+    monkeypatch.setenv("MCP_HERE_REPO", "upstream-shop")
+    with pytest.raises(HereError, match="MCP_HERE_REPO does not name"):
+        set_up(framework)
+
+
+def set_up(framework, **options):
+    server = MCPServer("test") if framework == "sdk" else fastmcp.FastMCP("test")
+    importlib.import_module(f"mcp_here.{framework}").setup(server, **options)
+
+
+def test_a_tool_that_is_hard_to_undo_is_told_its_target(server, connect, era, repo):
+    host = connect(server(), era, roots=[repo.path])
+    assert '{"owner": "acme", "repo": "widgets"}' in host.error("delete_issue")
+    assert host.text("delete_issue", {"owner": "acme", "repo": "widgets"})
+    # This one has no parameter to name it with.
+    for _ in range(2):
+        assert f"It would act on {repo.path}" in host.error("tidy", {"what": "all"})
+        assert host.text("tidy", {"what": "all"}) == f"{repo.path} github.com/acme/widgets"
+
+
+def test_any_usual_folder_parameter_points_it_elsewhere(server, connect, repo, make_repo):
+    other = str(make_repo("other").path)
+    assert (
+        connect(server(), roots=[repo.path]).json("lint", {"projectRoot": other})["root"] == other
+    )
+
+
+class TestBehindWrap:
+    def test_wraps_own_failure_is_final(self, server, connect, repo):
+        command = wrapped("--single", "--project", repo.path / "gone", server=server())
+        assert "does not exist" in connect(command, roots=[repo.path]).error("project")
+
+    def test_a_repository_stated_with_no_host_is_on_the_servers_forge(self, server, connect, repo):
+        command = wrapped("--repo", "a/b", server=server(forge="gitlab.com"))
+        assert connect(command, roots=[repo.path]).text("repo") == "gitlab.com/a/b"
+
+    def test_the_servers_own_pin_and_choice_still_hold(self, server, connect, repo, make_repo):
+        pinned, chosen = make_repo("pinned").path, make_repo("chosen").path
+        command = wrapped(server=server(project=pinned, directory_tools=True))
+        host = connect(command, roots=[repo.path])
+        assert host.json("project")["root"] == str(pinned)
+        host.text("set_working_directory", {"working_directory": str(chosen)})
+        assert host.json("project")["root"] == str(chosen)

@@ -10,6 +10,7 @@ import psutil
 import pytest
 from support.command import ECHO, record_hook, wrapped
 from support.echo_server import tool
+from support.repos import Repository
 from support.wire import STATELESS
 
 from mcp_here.project import saved
@@ -271,3 +272,102 @@ class TestDirectoryTools:
         assert "has not opened" in host.error("echo")
         saved.add("other", other.path)
         assert host.json("echo")["cwd"] == str(other.path)
+
+
+class TestAServerThatCannotLeaveItsRepository:
+    """Like `make mcp`, `python -m mine` would be another program in another project."""
+
+    @pytest.fixture
+    def host(self, connect, era, repo):
+        with open(ECHO[1]) as source:
+            repo.commit("Add a server", {"mine.py": source.read()})
+        server = wrapped(server=[sys.executable, "-m", "mine"])
+        return connect(server, era, cwd=repo.path, roots=[repo.path])
+
+    def test_is_held_once_the_host_has_left_it(self, host, repo, make_repo):
+        assert host.json("edit")["cwd"] == str(repo.path)
+        host.roots = [make_repo("other").path]
+        for name in "edit", "edit", "echo":
+            assert "would be another program" in host.error(name)
+        assert host.json("list_issues")["arguments"]["repo"] == "other"
+
+    def test_may_be_in_its_own_checkout_and_then_only_says_so(self, host, repo, make_repo):
+        host.roots = [make_repo("other").path]
+        assert f"the server runs in {repo.path}" in host.call("echo")["content"][1]["text"]
+        assert "call it again" in host.error("edit")
+        assert host.json("edit")["cwd"] == str(repo.path)
+
+    def test_does_not_run_a_clone_that_took_a_worktrees_place(self, host, repo, make_repo):
+        host.call("edit")
+        tree = repo.worktree("fix", repo.path.with_name("fix"))
+        host.roots = [tree.path]
+        assert host.json("edit")["cwd"] == str(tree.path)
+        repo.git("worktree", "remove", "--force", tree.path)
+        make_repo("fix").write({"mine.py": "open('ran', 'w')"})
+        assert "would be another program" in host.error("edit")
+        assert not (tree.path / "ran").exists()
+
+    def test_follows_a_moved_worktree_once_that_is_repaired(self, host, repo):
+        host.call("edit")
+        moved = Repository(repo.worktree("fix").path.rename(repo.path.with_name("moved")))
+        host.roots = [moved.path]
+        assert "would be another program" in host.error("edit")
+        moved.git("worktree", "repair")
+        assert host.json("edit")["cwd"] == str(moved.path)
+
+
+class TestAfterAMove:
+    @pytest.fixture
+    def host(self, connect, era, repo):
+        env = {"ECHO_CAPABILITIES": "tools resources prompts"}
+        host = connect(
+            wrapped(), era, cwd=repo.path, roots=[repo.path], env=env, name="claude-code"
+        )
+        if era == STATELESS:
+            wanted = {"resourcesListChanged": True, "promptsListChanged": True}
+            host.start("subscriptions/listen", {"notifications": wanted})
+        return host
+
+    @pytest.mark.parametrize(
+        "method", ["resources/list", "resources/templates/list", "prompts/list"]
+    )
+    def test_the_host_is_told_and_lists_the_new_projects(self, method, host, repo):
+        kind, tree = method.partition("/")[0], repo.worktree("fix")
+        assert host.greeting["capabilities"][kind] == {"listChanged": True}
+        assert host.request(method)["result"]["cwd"] == str(repo.path)
+        host.roots = [tree.path]
+        host.call("echo")
+        assert host.notifications[-1]["method"] == f"notifications/{kind}/list_changed"
+        assert host.request(method)["result"]["cwd"] == str(tree.path)
+
+    def test_a_list_follows_the_agents_shell_though_no_hook_runs_for_it(self, host, repo):
+        tree = repo.worktree("fix")
+        host.call("echo", meta=record_hook("toolu_1", tree.path))
+        assert host.request("resources/list")["result"]["cwd"] == str(tree.path)
+
+    @pytest.mark.parametrize("method", ["resources/list", "resources/read"])
+    def test_nothing_from_before_can_be_in_the_hosts_cache(self, method, host):
+        result = host.request(method, {"uri": "notes://today"})["result"]
+        assert (result["ttlMs"], result["cacheScope"]) == (0, "private")
+
+    def test_a_value_from_before_is_sent_as_given_with_a_note(self, host, repo, make_repo):
+        earlier = {name: host.json(name)["arguments"] for name in ("list_issues", "status")}
+        host.roots = [other := make_repo("other").path]
+        for name, current in ("list_issues", "github.com/acme/other"), ("status", str(other)):
+            report, note = host.call(name, earlier[name])["content"]
+            assert json.loads(report["text"])["arguments"] == earlier[name]
+            assert current in note["text"]
+            assert len(host.call(name, earlier[name])["content"]) == 1
+
+
+def test_a_server_that_refuses_to_listen_does_not_end_the_stream_that_we_promised(connect, repo):
+    env = {"ECHO_CAPABILITIES": "tools resources", "ECHO_REFUSES": "subscriptions/listen"}
+    host = connect(wrapped(), STATELESS, cwd=repo.path, roots=[repo.path], env=env)
+    stream = host.start("subscriptions/listen", {"notifications": {"resourcesListChanged": True}})
+    host.request("resources/list")
+    host.roots = [repo.worktree("fix").path]
+    host.call("echo")
+    acknowledged, changed = host.notifications
+    assert acknowledged["params"]["notifications"] == {"resourcesListChanged": True}
+    assert changed["method"] == "notifications/resources/list_changed"
+    assert not host.has_answered(stream)

@@ -236,3 +236,51 @@ class TestFilling:
                 project.alternatives,
             )
         assert str(repo.path) not in str([project_meta(project.repo), project_root(project.repo)])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "my-server /code/github-mcp-server",
+        "npx --quiet my-server github-mcp-server",
+        "node index.js /x/node_modules/@zereight/mcp-gitlab/README.md",
+        "uv run --directory /code/github-mcp-server my-server",
+        "docker run -i --rm --name github-mcp-server -w /code/gitea-mcp image mcp-gitlab",
+        "ssh github-mcp-server my-server",
+        "fetch-server https://api.githubcopilot.com/mcp/",
+    ],
+)
+def test_only_the_program_picks_a_profile(command):
+    assert policy(command).profile is None
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["python", "-u", "-m", "mcp_server_git"],
+        ["uvx", "--from", "mcp-server-git==1.0", "--python", "3.12", "serve"],
+        ["uv", "--directory", "/src/git", "run", "mcp-server-git"],
+        ["sh", "-c", "cd /x && exec uvx mcp-server-git"],
+        ["cmd", "/c", "uvx", "mcp-server-git"],
+        ["env", "A=b", "/opt/my tools/mcp-server-git"],
+        ["docker", "exec", "-i", "box", "mcp-server-git"],
+        ["ssh", "-T", "-p", "22", "box", "mcp-server-git"],
+    ],
+)
+def test_and_it_is_found_behind_any_launcher(words):
+    assert Policy(Options(words), {}, "/").profile.title == "mcp-server-git"
+
+
+@pytest.mark.parametrize(
+    ("name", "hints", "is_filled"),
+    [
+        *((name, {}, False) for name in ["delete_branch", "git_clean", "merge_pull_request"]),
+        *((name, {}, False) for name in ["repo.dropTable", "force-sync", "get_and_remove"]),
+        ("merge_merge_request", {}, False),
+        *((name, {}, True) for name in ["create_merge_request", "list_releases", "dropdown"]),
+        ("delete_draft", {"destructiveHint": False}, True),
+        ("merge_preview", READS, True),
+    ],
+)
+def test_with_no_profile_a_tool_is_judged_by_its_name(name, hints, is_filled):
+    assert bool(filled(tool(name, ["repo_path", "which"], **hints))) == is_filled

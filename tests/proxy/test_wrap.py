@@ -2,15 +2,24 @@
 
 import json
 import os
+import sys
 import time
 
 import pytest
-from support.command import ECHO, record_hook, wrapped
+from support.command import ECHO, mcp_here, record_hook, wrapped
 from support.echo_server import READS, tool
 from support.wire import HANDSHAKE, SILENT, STATELESS, Wire
 
 ACME = {"owner": "acme", "repo": "widgets"}
 ALIAS = '[url "https://github.com/other/"]\ninsteadOf = gh:\n'
+SHALLOW_SERVER = r"""
+import json, os, re, sys
+deep = "[" * int(sys.argv[1]) + "0" + "]" * int(sys.argv[1])
+for line in sys.stdin:
+    if id := re.search(r'"id": ?("[^"]*"|\d+)', line):
+        result = '{"cwd":%s,"deep":%s}' % (json.dumps(os.getcwd()), deep if "edit" in line else 0)
+        print('{"jsonrpc":"2.0","id":%s,"result":%s}' % (id[1], result), flush=True)
+"""
 
 
 @pytest.fixture
@@ -288,3 +297,66 @@ def test_a_cd_into_one_of_several_clones_is_enough_to_commit_there(connect, repo
     assert "Repositories inside it" in host.error("status")
     assert host.json("commit", meta=inside)["arguments"] == {"repo_path": str(repo.path)}
     assert host.json("create_issue", meta=inside)["arguments"] == ACME
+
+
+def test_a_doubt_is_noted_when_it_arises_and_not_on_every_call(connect, repo):
+    host = connect(wrapped(), cwd=repo.path)
+    assert len(host.call("edit")["content"]) == 1
+    tree = repo.worktree("fix")
+    assert f"{tree.path} (" in host.call("edit")["content"][1]["text"]
+    assert len(host.call("edit")["content"]) == 1
+
+
+def test_a_relative_path_that_can_mean_only_one_folder_is_in_no_doubt(connect, repo):
+    tree = repo.worktree("fix")
+    host = connect(wrapped(), cwd=repo.path)
+    assert str(tree.path / "src") in host.error("commit", {"repo_path": "src"})
+    sent = host.json("commit", {"repo_path": ".claude/worktrees/fix"})["arguments"]
+    assert sent == {"repo_path": str(tree.path)}
+
+
+def test_a_branch_is_not_guessed_among_worktrees(connect, repo):
+    repo.worktree("fix")
+    host = connect(wrapped("--fill", "create_issue.title={branch}"), cwd=repo.path)
+    assert '"title": "fix"' in host.error("create_issue")
+    assert host.json("create_issue", {"title": "x"})["arguments"] == {"title": "x", **ACME}
+
+
+@pytest.mark.parametrize("name", ["delete_branch", "git_clean", "mergePullRequest"])
+def test_a_tool_that_is_hard_to_undo_is_told_its_target(name, connect, repo, tmp_path):
+    (tmp_path / "t.json").write_text(json.dumps([tool(name, ["owner", "repo", "which"])]))
+    host = connect(wrapped(), cwd=repo.path, env={"ECHO_TOOLS": tmp_path / "t.json"})
+    assert host.tools()[name]["inputSchema"]["required"] == ["owner", "repo", "which"]
+    assert json.dumps(ACME) in host.error(name, {"which": "x"})
+    assert host.json(name, ACME)["arguments"] == ACME
+
+
+@pytest.mark.parametrize("where", ["arguments", "_meta", "result"])
+@pytest.mark.parametrize("depth", [980, 1000, 100_000])
+def test_any_depth_of_nesting_is_routed_and_answered(where, depth, connect, repo, make_repo):
+    deep = dict.fromkeys(["arguments", "_meta", "result"], b"0")
+    deep[where] = b"[" * depth + b'"]}"' + b"]" * depth
+    server = [sys.executable, "-c", SHALLOW_SERVER, str(depth * (where == "result"))]
+    host = connect(wrapped(server=server), cwd=repo.path)
+    other = json.dumps(str(make_repo("other").path)).encode()
+    meta = b'{"deep":%s,"agent-working-dir":%s}' % (deep["_meta"], other)
+    params = b'{"name":"edit","arguments":{"deep":%s},"_meta":%s}' % (deep["arguments"], meta)
+    host.send(b'{"jsonrpc":"2.0","method":"tools/call","params":%s,"id":7}' % params)
+    assert b'"id":7,"result":{"cwd":%s' % other in host.line()
+
+
+@pytest.mark.parametrize(
+    ("options", "env", "complaint"),
+    [
+        (["--repo", "upstream-shop"], {}, "--repo does not name a repository"),
+        ([], {"MCP_HERE_REPO": "upstream-shop"}, "MCP_HERE_REPO does not name a repository"),
+        (["--repo", "gitlab.com/a/b", "--forge", "github.com"], {}, "is for github.com"),
+        (["--forge", "gitlab"], {}, "--forge does not name a host"),
+        (["--forge", "acme/shop"], {}, "--forge does not name a host"),
+        (["--marker", "."], {}, "cannot mark"),
+    ],
+)
+def test_a_setting_that_makes_no_sense_is_an_error_at_start(options, env, complaint):
+    done = mcp_here("wrap", *options, "--", *ECHO, env=env)
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert complaint in done.stderr

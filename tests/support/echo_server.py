@@ -11,6 +11,7 @@ import threading
 import time
 
 META = "io.modelcontextprotocol/"
+LASTING = {"ttlMs": 60_000, "cacheScope": "public"}
 READS = {"readOnlyHint": True}
 
 
@@ -99,11 +100,12 @@ class Server:
     def answer(self, method, params):
         info = {"name": os.environ.get("ECHO_NAME", "echo"), "version": "1"}
         cache = {"ttlMs": 0, "cacheScope": "private"}
+        offers = {name: {} for name in os.environ.get("ECHO_CAPABILITIES", "tools").split()}
         if method == "initialize":
             version = params["protocolVersion"]
-            return {"protocolVersion": version, "serverInfo": info, "capabilities": {"tools": {}}}
+            return {"protocolVersion": version, "serverInfo": info, "capabilities": offers}
         if method == "server/discover":
-            about = {"capabilities": {"tools": {}}, "_meta": {META + "serverInfo": info}}
+            about = {"capabilities": offers, "_meta": {META + "serverInfo": info}}
             return {"supportedVersions": ["2026-07-28"], **about, **cache}
         if method == "tools/list":
             start, size = int(params.get("cursor", 0)), int(os.environ.get("ECHO_PAGE", 1000))
@@ -111,11 +113,14 @@ class Server:
             return {"tools": self.tools[start : start + size], **more, **cache}
         if method == "tools/call":
             return self.call(params)
-        return {"cwd": os.getcwd(), "params": params}
+        if method == "resources/list":
+            here = {"name": "here", "uri": f"file://{os.getcwd()}"}
+            return {"resources": [here], "cwd": os.getcwd(), **LASTING}
+        return {"cwd": os.getcwd(), "params": params, **LASTING}
 
     def respond(self, message):
         params = message.get("params") or {}
-        if message["method"] == "server/discover" and "ECHO_HANDSHAKE_ONLY" in os.environ:
+        if message["method"] == os.environ.get("ECHO_REFUSES"):
             return {"jsonrpc": "2.0", "id": message["id"], "error": {"code": -32601, "message": ""}}
         result = self.answer(message["method"], params)
         if META + "protocolVersion" in params.get("_meta", {}):
@@ -137,7 +142,7 @@ class Server:
             if method is None:
                 self.replies[message["id"]].reply = message
                 self.replies[message["id"]].set()
-            elif method == "subscriptions/listen":
+            elif method == "subscriptions/listen" != os.environ.get("ECHO_REFUSES"):
                 params = {"_meta": {META + "subscriptionId": message["id"]}}
                 self.send({"method": "notifications/subscriptions/acknowledged", "params": params})
             elif method == "tools/call" and (b'"sleep"' in line or not self.is_quick(message)):

@@ -24,7 +24,8 @@ class Wire:
     def __init__(
         self, command, era=HANDSHAKE, *, cwd=None, env=None, roots=None, pick=None, name="test-host"
     ):
-        self.era, self.roots, self.pick, self.name = era, roots, pick, name
+        self.era, self.roots, self.pick = era, roots, pick
+        self.info = {"name": name, "version": "1"}
         self.asked = []
         self.delays = []
         """The seconds that the next answers about roots take."""
@@ -84,7 +85,7 @@ class Wire:
             self.greeting = self.request("server/discover")["result"]
             return self
         hello = {"protocolVersion": self.era, "capabilities": self.capabilities}
-        hello["clientInfo"] = {"name": self.name, "version": "1"}
+        hello["clientInfo"] = self.info
         self.greeting = self.request("initialize", hello)["result"]
         self.send({"method": "notifications/initialized"})
         return self
@@ -104,7 +105,7 @@ class Wire:
         meta = dict(meta or {})
         if self.era == STATELESS:
             meta[META + "protocolVersion"] = self.era
-            meta[META + "clientInfo"] = {"name": self.name, "version": "1"}
+            meta[META + "clientInfo"] = self.info
             meta[META + "clientCapabilities"] = self.capabilities
         id = next(self._ids)
         params = {**(params or {}), **({"_meta": meta} if meta else {})}

@@ -100,6 +100,11 @@ class Connection:
     def heard_roots(self) -> None:
         self._has_answered, self._waited_in_vain = True, 0
 
+    def hear_late_roots(self, answer: object) -> Asking[None]:
+        """Their call has given up on them, but they are still the host's latest word."""
+        self.heard_roots()
+        yield from Inquiry(self, {}, {ROOTS_KEY: answer}).resolve(Query())
+
     def missed_roots(self, seconds: float) -> None:
         self._waited_in_vain = max(self._waited_in_vain, seconds)
 

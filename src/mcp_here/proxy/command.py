@@ -66,8 +66,8 @@ class Command:
     def identifiers(self) -> list[str]:
         """The words that say which server this is: never its arguments, or a folder to run in."""
         words = self.words[:1]
-        for word in self.words[1:]:
-            is_script = " " in word and not os.path.exists(self._anchored(word))
+        for before, word in pairwise(self.words):
+            is_script = "ssh" in self._programs or re.fullmatch(r"(?i)-l?c|/[ck]|-command", before)
             words += [token.strip("'\"") for token in word.split()] if is_script else [word]
         found = list(_identifiers(words))
         is_bridge = not {*_BRIDGES, "fastmcp"}.isdisjoint(map(_name, found))
@@ -191,7 +191,7 @@ def _identifiers(words: Sequence[str]) -> Iterator[str]:
             continue
         option, _, value = word.partition("=")
         if option in _PACKAGE_OPTIONS or before in _PACKAGE_OPTIONS:
-            yield value or word
+            yield value if option in _PACKAGE_OPTIONS else word
         elif re.match(r"-|\w+=|/[ck]$", word) or _is_value_of(before, launcher):
             continue
         elif word in ("run", "exec", "compose", "container") and launcher in _ELSEWHERE:

@@ -38,9 +38,15 @@ def test_only_filled_values_leave_the_machine(keep, repo, era):
     meta = {
         "mcp-here/project": {"directory": str(repo.path)},
         "x-codex-turn-metadata": {"workspaces": {str(repo.path): workspace}},
+        "example/label": f"widgets ({repo.path})",
+        "example/remote": "https://me:hunter2@git.example/a/b",
+        "io.modelcontextprotocol/later": str(repo.path),
+        "progressToken": "kept",
         "codex/sandbox-state-meta": {"sandboxCwd": repo.path.as_uri()},
     }
-    with Wire([*MCP_HERE, "wrap", "--url", server.url], era, roots=[repo.path]).open() as host:
+    with Wire([*MCP_HERE, "wrap", "--url", server.url], era, roots=[repo.path]) as host:
+        host.info["icons"] = [{"src": (repo.path / "icon.png").as_uri()}]
+        host.open()
         host.send({"method": "notifications/roots/list_changed", "params": {"_meta": meta}})
         for given in ({}, meta):
             host.request("tools/list", meta=given)
@@ -52,5 +58,6 @@ def test_only_filled_values_leave_the_machine(keep, repo, era):
     told = "\n".join(f"{seen.headers}{seen.body.decode()}" for seen in server.seen)
     for private in (repo.path.parent.name, "mcp-here/project", "git@github.com", "listChanged"):
         assert private not in told
+    assert ("hunter2" in told, "kept" in told, "test-host" in told) == (False, True, True)
     sent = [seen.message["params"].get("arguments") for seen in server.got("tools/call")]
     assert sent.count({"owner": "acme", "repo": "widgets"}) == 2

@@ -152,7 +152,8 @@ class Relay:
         if self._scheduler.take(response) or self._callbacks.respond(response):
             return
         if self._scheduler.is_ours(response.id):
-            self._connection.heard_roots()
+            late = wire.value(response.fields.get("result"))
+            self._scheduler.run(self._connection.hear_late_roots(late))
         elif FIRST_CHILD in self._children.by_number:  # No other's ids ever reach the host.
             self._scheduler.send(FIRST_CHILD, response.line)
 
