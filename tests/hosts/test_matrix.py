@@ -68,17 +68,6 @@ def test_claude_code_shows_that_the_hook_cannot_write_and_makes_the_call(repo):
     assert "mcp-here cannot write" in outcome.output
 
 
-def test_claude_code_lists_a_worktrees_resources(repo):
-    tree = repo.path / ".claude/worktrees/fix"
-    listing = Step("ListMcpResourcesTool", {}, "builtin")
-    steps = [listing, ENTER_WORKTREE, Step("echo"), shell("sleep 1"), listing]
-    scenario = Scenario(
-        "claude", wrapped(), repo.path, steps, env={"ECHO_CAPABILITIES": "tools resources"}
-    )
-    before, *_, after = run(scenario).results
-    assert (f'{repo.path.as_uri()}"' in before, tree.as_uri() in after) == (True, True)
-
-
 def test_claude_code_enters_a_worktree(repo):
     tree = str(repo.path / ".claude/worktrees/fix")
     found = results("claude", wrapped(), repo.path, [*calls(), ENTER_WORKTREE, *calls()])

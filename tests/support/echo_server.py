@@ -113,9 +113,6 @@ class Server:
             return {"tools": self.tools[start : start + size], **more, **cache}
         if method == "tools/call":
             return self.call(params)
-        if method == "resources/list":
-            here = {"name": "here", "uri": f"file://{os.getcwd()}"}
-            return {"resources": [here], "cwd": os.getcwd(), **LASTING}
         return {"cwd": os.getcwd(), "params": params, **LASTING}
 
     def respond(self, message):
