@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -20,6 +21,7 @@ kin = [subprocess.Popen(sleep, start_new_session=apart).pid for apart in (False,
 print(json.dumps({"jsonrpc": "2.0", "method": "started"}), flush=True)
 time.sleep(60)
 """
+OWN_LOG = f"print('y' * 4000, file=sys.stderr, flush=True); exec(open({ECHO[1]!r}).read())"
 
 
 def survivors(processes):
@@ -147,3 +149,42 @@ def test_a_message_past_the_limit_fails_only_its_own_call(connect):
     )
     assert "256 MiB" in host.wait("big")["error"]["message"]
     assert host.json("echo")["calls"] == 2
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+@pytest.mark.parametrize("kill", [os.kill, getattr(os, "killpg", None)], ids=["process", "group"])
+def test_a_server_that_ignores_everything_ends_when_we_are_killed(kill):
+    command = wrapped(server=[sys.executable, "-c", STUBBORN.replace("(False, True)", "[False]")])
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, start_new_session=True, **pipes) as proxy:
+        proxy.stdout.readline()
+        tree = psutil.Process(proxy.pid).children(recursive=True)
+        kill(proxy.pid, signal.SIGKILL)
+    assert (len(tree), survivors(tree)) == (2, [])
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+def test_a_standard_error_that_nobody_reads_holds_up_neither_us_nor_the_server():
+    noisy = f"import sys; print(('x' * 99 + chr(10)) * 60_000, flush=True); {OWN_LOG}"
+    command = wrapped("--verbose", server=[sys.executable, "-c", noisy])
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(command, **pipes) as proxy:
+        watchdog = threading.Timer(60, proxy.kill)
+        watchdog.start()
+        proxy.stdin.write(
+            b'{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"echo"}}\n'
+        )
+        proxy.stdin.flush()
+        assert b'"result"' in proxy.stdout.readline()
+        proxy.terminate()
+        assert proxy.wait() == 128 + signal.SIGTERM
+        watchdog.cancel()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs ulimit -v")
+def test_every_project_is_served_within_a_gigabyte_of_address_space(connect, make_repo):
+    host = connect(["sh", "-c", 'ulimit -v 1048576 && exec "$@"', "sh", *wrapped()], roots=[])
+    for number in range(10):
+        host.roots = [folder := make_repo(f"r{number}").path]
+        assert host.json("status")["cwd"] == str(folder)
+    assert host.stderr == ""

@@ -45,12 +45,15 @@ def _serve(
     from mcp_here.proxy.policy import Policy
     from mcp_here.proxy.relay.relay import Relay
     from mcp_here.proxy.routing import Router
+    from mcp_here.proxy.stdio.limits import spare_address_space
+    from mcp_here.proxy.stdio.log import unblocked_stderr
     from mcp_here.proxy.stdio.loop import Proxy
 
     environ, launch = dict(os.environ), launch_directory() or os.path.abspath(os.sep)
     policy = Policy(options, environ, launch)
     resolver = policy.resolver()
-    with Router(policy, resolver, launch) as router:
+    spare_address_space()
+    with Router(policy, resolver, launch) as router, unblocked_stderr():
         proxy = Proxy(Relay(policy, resolver, router), events)
         if options.url:
             proxy.add_link(partial(remote.connect, parsed))

@@ -44,7 +44,6 @@ class Proxy:
         self._outboxes = {HOST: Outbox.to_pipe(sys.stdout.fileno(), lambda: None)}
         self._processes: dict[int, Process] = {}
         self._link: Link | None = None
-        self._stopping: list[threading.Thread] = []
         self._hearing_host = True
         self._is_ticking = False
         self._ending = False
@@ -92,15 +91,13 @@ class Proxy:
                     if outbox := self._outboxes.get(action.to):
                         outbox.put(action.line)
                 case AskGit():
-                    self._thread(self._ask_git, action)
+                    self._aside(self._ask_git, action)
                 case Start():
                     self._start(action)
                 case Stop(number):
-                    self._stopping = [thread for thread in self._stopping if thread.is_alive()]
-                    self._stopping.append(self._thread(self._dismiss, number))
+                    self._aside(self._dismiss, number)
                 case Log(text, is_ours):
-                    with suppress(OSError):
-                        print(f"mcp-here: {printable(text)}" if is_ours else text, file=sys.stderr)
+                    sys.stderr.write(f"mcp-here: {printable(text)}\n" if is_ours else f"{text}\n")
         if not self._is_ticking and self._relay.has_deadlines:
             self._is_ticking = True
             self._events.put(None)
@@ -118,8 +115,13 @@ class Proxy:
         except HereError as error:
             self._perform([Log(str(error))])
             self._events.put(partial(self._exited, start.child, 1))
-        else:
+            return
+        try:
             self.add_process(start.child, process)
+        except RuntimeError:
+            self._perform([Log("The system allows no more threads. Check `ulimit -u` and `-v`.")])
+            self._events.put(partial(process.stop, _HASTE))
+            self._events.put(partial(self._exited, start.child, 1))
 
     def _read_host(self) -> None:
         with _reader(sys.stdin.fileno()) as stream, suppress(OSError):
@@ -230,7 +232,7 @@ class Proxy:
         with self._lock:
             self._ending = True
             processes = list(self._processes.values())
-        threads = [*self._stopping, *(self._thread(process.stop) for process in processes)]
+        threads = [self._thread(process.stop) for process in processes]
         if self._link:
             threads.append(self._thread(self._link.close))
         for thread in threads:
@@ -246,6 +248,13 @@ class Proxy:
             progress = host.progress
             if host.wait_until_at_most(0, _GRACE):
                 break
+
+    def _aside(self, target: Callable[..., None], *arguments: object) -> None:
+        """If the system allows no more threads, the main one does it."""
+        try:
+            self._thread(target, *arguments)
+        except RuntimeError:
+            self._events.put(partial(target, *arguments))
 
     def _thread(self, target: Callable[..., None], *arguments: object) -> threading.Thread:
         def run() -> None:

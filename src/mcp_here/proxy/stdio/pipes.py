@@ -34,6 +34,15 @@ def lines(stream: BinaryIO) -> Iterator[bytes | Oversized]:
         yield Oversized(start, line)
 
 
+def write_all(descriptor: int, data: bytes) -> None:
+    view = memoryview(data)
+    while view:
+        try:
+            view = view[os.write(descriptor, view) :]
+        except BlockingIOError:  # Node may leave a pipe that we inherit non-blocking.
+            select.select([], [descriptor], [])
+
+
 class Outbox:
     """Delivers lines in order, and never blocks its caller.
 
@@ -61,12 +70,7 @@ class Outbox:
     def to_pipe(cls, descriptor: int, close: Callable[[], None]) -> "Outbox":
         def write(line: bytes) -> None:
             for part in (line + b"\n",) if len(line) < 1 << 16 else (line, b"\n"):
-                view = memoryview(part)
-                while view:
-                    try:
-                        view = view[os.write(descriptor, view) :]
-                    except BlockingIOError:  # Node may leave a pipe that we inherit non-blocking.
-                        select.select([], [descriptor], [])
+                write_all(descriptor, part)
 
         if sys.platform == "win32":
             return cls(write, close)
@@ -77,7 +81,7 @@ class Outbox:
             """Waking the thread costs more than the rest of a small call."""
             fits = len(line) < select.PIPE_BUF and poller.poll(0) == [(descriptor, select.POLLOUT)]
             if fits:
-                write(line)
+                write_all(descriptor, line + b"\n")
             return fits
 
         return cls(write, close, write_now)

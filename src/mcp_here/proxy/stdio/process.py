@@ -10,11 +10,13 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from mcp_here.errors import HereError
+from mcp_here.proxy.stdio.guard import Guard
 
 if TYPE_CHECKING:
     import psutil
 
 TERMINATION_SECONDS = 1.5
+_guard = Guard()
 
 
 class Process:
@@ -44,6 +46,7 @@ class Process:
             )
         except OSError as error:
             raise _explain(words[0], error) from None
+        _guard.watch(self._popen.pid)
         assert self._popen.stdin
         assert self._popen.stdout
         self.stdin, self.stdout = self._popen.stdin, self._popen.stdout
@@ -77,6 +80,7 @@ class Process:
         while time.monotonic() < self._deadline and self._is_alive():
             time.sleep(0.01)
         self._signal(kill=True)
+        _guard.release(self._popen.pid)
         self._popen.wait()
 
     def _is_alive(self) -> bool:
