@@ -33,7 +33,9 @@ def launch(tmp_path):
     ],
 )
 def test_only_the_servers_own_code_stays_behind(written, moved, launch):
-    words = Command(written.split(), str(launch)).words_in(str(launch.parent / "worktree"), None)
+    words = Command(written.split(), str(launch), {}).words_in(
+        str(launch.parent / "worktree"), None
+    )
     expected = [word.replace("@", f"{launch}{os.sep}").rstrip(os.sep) for word in moved.split()]
     assert words == expected
 
@@ -50,15 +52,15 @@ def test_only_the_servers_own_code_stays_behind(written, moved, launch):
     ],
 )
 def test_a_server_elsewhere_is_recognised_behind_any_launcher(line):
-    assert Command(line.split(), "/").is_isolated
+    assert Command(line.split(), "/", {}).is_isolated
 
 
 def test_a_path_with_a_space_needs_quotes_in_a_shells_script():
     with pytest.raises(HereError, match="Quote"):
-        Command(["sh", "-c", "server {root}"], "/").words_in("/", "/code/a v2")
+        Command(["sh", "-c", "server {root}"], "/", {}).words_in("/", "/code/a v2")
     for words in (
         ["sh", "-c", "server '{root}'"],
         ["sh", "run.sh", "{root}"],
         ["server", "-r={root}"],
     ):
-        assert "/code/a v2" in Command(words, "/").words_in("/", "/code/a v2")[-1]
+        assert "/code/a v2" in Command(words, "/", {}).words_in("/", "/code/a v2")[-1]

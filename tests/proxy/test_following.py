@@ -371,3 +371,23 @@ def test_a_server_that_refuses_to_listen_does_not_end_the_stream_that_we_promise
     assert acknowledged["params"]["notifications"] == {"resourcesListChanged": True}
     assert changed["method"] == "notifications/resources/list_changed"
     assert not host.has_answered(stream)
+
+
+def test_an_editors_placeholder_and_one_in_a_variable_are_the_project_too(connect, repo, make_repo):
+    env = {"ECHO_SETTING": "{root}/memory.json", "UNRELATED": "${root}"}
+    in_variable = connect(wrapped(), roots=[], env=env)
+    in_command = connect(wrapped(server=[*ECHO, "${workspaceFolder}/docs", "${root}"]), roots=[])
+    for folder in repo.path, make_repo("other").path:
+        in_variable.roots = in_command.roots = [folder]
+        assert in_variable.json("echo")["setting"] == f"{folder}/memory.json"
+        assert in_command.json("echo")["argv"] == [f"{folder}/docs", "${root}"]
+
+
+def test_a_profiles_marker_finds_its_servers_root(connect, era, repo, tmp_path):
+    repo.write({"services/a/.taskmaster/config.json": "{}"})
+    (tmp_path / "t.json").write_text(json.dumps([tool("get_tasks", ["projectRoot"])]))
+    env = {"ECHO_TOOLS": tmp_path / "t.json", "ECHO_NAME": "Task Master MCP Server"}
+    host = connect(wrapped(), era, roots=[package := repo.path / "services/a"], env=env)
+    for given in {}, {"projectRoot": "."}:
+        report = host.json("get_tasks", given)
+        assert (report["arguments"], report["cwd"]) == ({"projectRoot": str(package)}, str(package))

@@ -89,6 +89,7 @@ class Server:
             "pid": os.getpid(),
             "argv": sys.argv[1:],
             "calls": self.calls,
+            "setting": os.environ.get("ECHO_SETTING"),
         }
         report |= {"handshake": self.handshake, "env": os.environ.get("CLAUDE_PROJECT_DIR")}
         text = "x" * arguments["reply"] if "reply" in arguments else json.dumps(report)

@@ -64,7 +64,7 @@ def project(
     optional: bool = False,
     needs: Requirement | None = None,
 ) -> Asking[Project | None]:
-    query = Query(_given(arguments, tool.folder), visit.setup.forge, needs)
+    query = Query(_given(arguments, tool.folder), visit.setup.forge, needs=needs)
     use = Use(partial(_folder_for, tool), tool.writes, are_arguments=bool(tool.folder))
     found = yield from visit.inquiry.settle(_find, visit, tool, arguments, query, use, optional)
     return found.project if found else None

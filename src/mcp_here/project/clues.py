@@ -69,6 +69,8 @@ class Query(NamedTuple):
     """A path or a saved project's name, from its arguments."""
     forge: str | None = None
     """The only host whose repositories count."""
+    markers: tuple[str, ...] = ()
+    """Those of a server that we came to know only once it ran."""
     needs: Requirement | None = None
     chooses: bool = False
     """Whether `folder` is to hold for later calls too."""

@@ -109,7 +109,8 @@ class Resolver:
 
     def _search(self, clues: Clues, query: Query, memory: Memory) -> tuple[Search, Found]:
         disk = Disk()
-        locator = Locator(disk, self.system, self._settings.markers, self._allowed)
+        markers = self._settings.markers + query.markers
+        locator = Locator(disk, self.system, markers, self._allowed)
         search = Search(self._settings, self.environ, self._launch, locator, disk, clues, query)
         found = Found(memory)
         for step in self._steps:

@@ -3,13 +3,14 @@
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 
 from mcp_here.errors import HereError
+from mcp_here.proxy.options import ROOT, root_variables
 
-ROOT = "{root}"
+_ROOT = "{root}"
 
 _ELSEWHERE = {
     *("docker", "docker-compose", "podman", "nerdctl", "finch", "container", "devcontainer"),
@@ -49,10 +50,11 @@ _SCRIPT_NEEDS_ITS_FOLDER = r"(^|[;&] *|exec )((uv|npm) (run|start)|cd [\w.])"
 class Command:
     """`launch` is the folder that the command was written for, since it would have run there."""
 
-    def __init__(self, words: Sequence[str], launch: str) -> None:
-        self.words = list(words)
+    def __init__(self, words: Sequence[str], launch: str, environ: Mapping[str, str]) -> None:
+        self.words = [ROOT.sub(_ROOT, word) for word in words]
+        self._variables = root_variables(environ)
         self._launch = launch
-        self.has_root = any(ROOT in word for word in words)
+        self.has_root = bool(self._variables) or any(map(ROOT.search, words))
         # A shell's script is looked into as well.
         tokens = [self.words[0], *" ".join(self.words[1:]).split()]
         leading = [tokens[index] for index in _leading(tokens)]
@@ -109,14 +111,18 @@ class Command:
                 words[1:1] = "--project", self._launch
         if root is None:
             return words
-        self._check_stays_text(root)
-        return [word.replace(ROOT, root) for word in words]
+        if any(map(ROOT.search, words)):
+            self._check_stays_text(root)
+        return [ROOT.sub(lambda _: root, word) for word in words]
+
+    def variables_for(self, root: str) -> dict[str, str]:
+        return {name: ROOT.sub(lambda _: root, value) for name, value in self._variables.items()}
 
     def _check_stays_text(self, root: str) -> None:
         plain = r"\w@+=:,./" + (r"\\" if os.name == "nt" else "")
         if "ssh" in self._programs or self._programs & _SHELLS:
             uses = re.findall(r"(\S*)\{root\}", " ".join(self.words))
-            is_own_word = "ssh" not in self._programs and self.words.count(ROOT) == len(uses)
+            is_own_word = "ssh" not in self._programs and self.words.count(_ROOT) == len(uses)
             plain += " " if is_own_word or all(re.search("['\"]", use) for use in uses) else ""
         elif _is_batch_file(self.words[0]):
             plain += " "
@@ -124,8 +130,8 @@ class Command:
             return
         if not re.fullmatch(f"[{plain}-]+", root):
             raise HereError(
-                f"{root} cannot replace {ROOT}: a shell would read part of it as syntax.",
-                f"Quote {ROOT} if the path has spaces, or start the server without a shell.",
+                f"{root} cannot replace {_ROOT}: a shell would read part of it as syntax.",
+                f"Quote {_ROOT} if the path has spaces, or start the server without a shell.",
             )
 
     def _uses_uv_project(self) -> bool:

@@ -47,10 +47,12 @@ def decide(
     if rules.reach.kind == "remote" and not (plan.names or policy.options.roots):
         return Decision(plan)
     forge = rules.forge if plan.needs_repo else policy.forge
-    agent = yield from inquiry.resolve(Query(None, forge), plan.writes and bool(plan.names))
+    agent = yield from inquiry.resolve(
+        Query(None, forge, policy.markers), plan.writes and bool(plan.names)
+    )
     named = []
     for folder in folders_in(rules, plan, dict(given)) if given else ():
-        named.append((folder, (yield from inquiry.resolve(Query(folder, forge)))))
+        named.append((folder, (yield from inquiry.resolve(Query(folder, forge, policy.markers)))))
     is_open = agent.is_torn and policy.follows and not _says_where(plan, dict(given))
     if is_open and inquiry.can_ask_user:
         known(agent.best.place)  # Raises, so that the user is asked where the server is to run.

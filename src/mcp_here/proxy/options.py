@@ -1,8 +1,13 @@
 """What the user asked of `mcp-here wrap`."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+
+ROOT = re.compile(r"(?<!\$)\{root\}|\$\{workspace(?:Folder|Root)\}")
+"""What stands for the project. An entry copied from an editor has the second, unexpanded."""
+_NOT_THE_SERVERS = re.compile("MCP_HERE_|BASH_FUNC_|CLAUDE_PROJECT_DIR$|WORKSPACE_FOLDER_PATHS$")
 
 
 class Options(NamedTuple):
@@ -26,4 +31,15 @@ class Options(NamedTuple):
     def starts_as_given(self) -> bool:
         """Whether the first child can start just as it would unwrapped, with no project known."""
         is_configured = self.project or os.environ.get("MCP_HERE_PROJECT")
-        return not (is_configured or any("{root}" in word for word in self.command))
+        return not (
+            is_configured or any(map(ROOT.search, self.command)) or root_variables(os.environ)
+        )
+
+
+def root_variables(environ: Mapping[str, str]) -> dict[str, str]:
+    """The server's variables that have a place for the project in them."""
+    return {
+        name: value
+        for name, value in environ.items()
+        if "{" in value and ROOT.search(value) and not _NOT_THE_SERVERS.match(name)
+    }

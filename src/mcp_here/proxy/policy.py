@@ -20,7 +20,7 @@ _NO_PROFILE = Profile("")
 class Policy:
     def __init__(self, options: Options, environ: Mapping[str, str], launch: str) -> None:
         self.options = options
-        self.command = Command(options.command, launch) if options.command else None
+        self.command = Command(options.command, launch, environ) if options.command else None
         self._environ = environ
         self._words = [options.url] if options.url else options.command
         isolated = options.maps or (self.command and self.command.is_isolated)
@@ -56,6 +56,7 @@ class Policy:
             if self.reach.kind == "local" or name in self._words
         }
         self.profile = known
+        self.markers = tuple(profile.markers)
         self.forge = profile.forge_for(self._words, environ)
         """The server's own forge, where it has one."""
         if options.forge and not is_unset(options.forge):

@@ -31,6 +31,8 @@ class Profile(NamedTuple):
 
     One that ends in `?` is filled along with the others even if it is optional.
     """
+    markers: Sequence[str] = ()
+    """Files or folders of its own that mark a project's root."""
     reads: Sequence[str] = ()
     """Patterns for the tools that only read, where the server's own hints do not say so."""
     leave: Sequence[str] = ()

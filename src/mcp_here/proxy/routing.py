@@ -90,6 +90,7 @@ class Router:
             variables = {name: site.root for name in PLACE_VARIABLES if name in self._environ}
             variables["PWD"] = site.directory
         root = site.root or self._stand_in if self._has_root else None
+        variables |= self._policy.command.variables_for(root) if root else {}
         return self._policy.command.words_in(site.directory, root), variables
 
     def _first(self, resolver: Resolver) -> Site:
