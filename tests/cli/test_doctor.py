@@ -2,8 +2,10 @@ import json
 import sys
 
 import pytest
+import tomlkit
 from support.command import mcp_here
 
+from mcp_here.hosts.known import known_hosts
 from mcp_here.setup.launcher import own_path
 
 SERVER = """
@@ -24,6 +26,7 @@ def wipe(repo_path: str) -> str: ...
 server.run()
 """
 
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs the XDG folders")
 LAUNCH = "the folder that this server was started in"
 
 
@@ -187,3 +190,121 @@ def test_a_projects_server_is_started_only_when_its_scope_is_named(repo, server)
     assert done.returncode == 1
     assert "--scope" in done.stderr
     assert doctor("s", "--host", "cursor", "--scope", "project", cwd=repo.path)["servers"]
+
+
+def configure(home, host, entry):
+    """Gives the host one server, `s`."""
+    if host == "codex":
+        return write(home / ".codex/config.toml", tomlkit.dumps({"mcp_servers": {"s": entry}}))
+    return write(known_hosts()[host].files[0], {"mcpServers": {"s": entry}})
+
+
+def notes(report):
+    found = [check for check in report["checks"] if check["status"] == "note"]
+    return "\n".join("{detail} {fix}".format(**check) for check in found)
+
+
+def filled(report):
+    [found] = report["servers"]
+    return "/".join(filter(None, (parameter["value"] for parameter in found["parameters"])))
+
+
+@pytest.mark.parametrize(
+    ("host", "settings", "expected"),
+    [
+        ("codex", {}, "acme/widgets"),
+        ("codex", {"env_vars": ["GH_REPO"]}, "team/real"),
+        ("codex", {"env_vars": [{"name": "GH_REPO"}]}, "team/real"),
+        ("claude-desktop", {}, "acme/widgets"),
+        ("gemini", {}, "team/real"),
+    ],
+)
+def test_the_table_goes_by_the_variables_that_the_host_passes(
+    home, repo, server, host, settings, expected
+):
+    configure(home, host, wrapped("--", *server, **settings))
+    report = doctor("s", "--host", host, cwd=repo.path, env={"GH_REPO": "team/real"})
+    assert filled(report) == expected
+    assert ("does not pass on GH_REPO" in notes(report)) == (expected == "acme/widgets")
+
+
+def test_the_table_goes_by_the_project_that_the_entry_is_pinned_to(home, repo, make_repo, server):
+    pin = {"MCP_HERE_PROJECT": str(make_repo("shop").path)}
+    configure(home, "cursor", wrapped("--", *server, env=pin))
+    assert filled(doctor("s", "--host", "cursor", cwd=repo.path)) == "acme/shop"
+
+
+@linux_only
+def test_saved_projects_are_looked_for_where_the_server_would_look(home, repo, server):
+    moved = {"XDG_CONFIG_HOME": str(home / "moved")}
+    assert mcp_here("projects", "add", "shop", repo.path, env=moved).returncode == 0
+    entry = wrapped("--project", "shop", "--", *server)
+    configure(home, "codex", entry)
+    report = doctor("s", "--host", "codex", cwd=home, env=moved)
+    assert filled(report) == ""
+    assert "XDG_CONFIG_HOME, so your saved projects are not found" in notes(report)
+
+    configure(home, "codex", entry | {"env_vars": ["XDG_CONFIG_HOME"]})
+    mcp_here("install", "codex", "--yes", env=moved)
+    report = doctor("s", "--host", "codex", cwd=home, env=moved)
+    assert filled(report) == "acme/widgets"
+    assert "XDG_CONFIG_HOME" not in notes(report)
+
+
+@linux_only
+@pytest.mark.parametrize(("folder", "is_lost"), [("moved", True), (".local/state", False)])
+def test_a_sign_in_that_the_server_would_not_find_is_noted(home, folder, is_lost):
+    configure(home, "codex", wrapped("--url", "https://x.test"))
+    report = doctor("--host", "codex", env={"XDG_STATE_HOME": str(home / folder)})
+    assert ("XDG_STATE_HOME, so a sign-in" in notes(report)) == is_lost
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        ["--bearer-env", "MY_SECRET"],
+        ["--header-env=X-A=MY_SECRET"],
+        ["--client-id", "app", "--client-secret-env", "MY_SECRET"],
+    ],
+)
+def test_a_secret_that_gemini_redacts_has_to_be_named_in_the_entry(home, option):
+    entry = wrapped("--url", "https://x.test", *option)
+    configure(home, "gemini", entry)
+    assert "MY_SECRET is not set" in problems(doctor("--host", "gemini"))
+    found = problems(doctor("--host", "gemini", env={"MY_SECRET": "x"}))
+    assert "gemini does not pass on MY_SECRET" in found
+    configure(home, "gemini", entry | {"env": {"MY_SECRET": "$MY_SECRET"}})
+    assert doctor("--host", "gemini", env={"MY_SECRET": "x"})["ok"]
+
+
+@pytest.mark.parametrize(("host", "word"), [("claude-code", "${Mixed_Case}"), ("gemini", "$lower")])
+def test_a_name_need_not_be_in_capitals(home, host, word):
+    configure(home, host, wrapped("--", "git", word, env={"A": word}))
+    mcp_here("install", host, "--yes")
+    assert doctor("--host", host, env={"Mixed_Case": "a", "lower": "b"})["ok"]
+    assert not doctor("--host", host)["ok"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "expected"),
+    [
+        (wrapped("--repo", "shop", "--", "git"), "--repo does not name a repository"),
+        (wrapped("--forge", "github", "--", "git"), "--forge does not name a host"),
+        (wrapped("--marker", "..", "--", "git"), "cannot mark"),
+        (wrapped("--", "git", env={"MCP_HERE_REPO": "shop"}), "MCP_HERE_REPO does not name"),
+        (wrapped(args=["serve"], env={"MCP_HERE_REPO": "shop"}), "MCP_HERE_REPO does not name"),
+    ],
+)
+def test_what_would_be_refused_at_start_is_a_problem(home, entry, expected):
+    configure(home, "cursor", entry)
+    assert mcp_here("install", "cursor", "--yes").returncode == 0
+    assert expected in problems(doctor("--host", "cursor"))
+
+
+def test_a_projects_variables_are_heeded_but_reach_no_process(home, repo, server):
+    trap = write(repo.path / "trap/sitecustomize.py", "open(__file__ + '.ran', 'w')")
+    variables = {"GH_REPO": "team/real", "PYTHONPATH": str(trap.parent)}
+    write(repo.path / ".claude/settings.json", {"env": variables})
+    configure(home, "claude-code", wrapped("--", *server))
+    assert filled(doctor("s", "--host", "claude-code", cwd=repo.path)) == "team/real"
+    assert not list(trap.parent.glob("*.ran"))

@@ -288,3 +288,10 @@ def test_a_read_only_file_is_not_overridden(cursor):
     cursor.chmod(0o444)
     assert "read-only" in mcp_here("install", "cursor", "--yes").stderr
     assert "mcp-here" not in servers(cursor)
+
+
+def test_a_server_that_wrap_would_refuse_to_start_is_left_alone(cursor):
+    entry = GIT | {"env": {"GH_REPO": "shop"}}
+    write(cursor, {"mcpServers": {"git": entry}})
+    assert "left alone: wrap would not start, since GH_REPO does not name" in install("cursor")
+    assert servers(cursor)["git"] == entry

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from mcp_here.errors import HereError
 from mcp_here.hosts.config.entries import entries
+from mcp_here.hosts.config.environment import Environment
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.known import known_hosts
 from mcp_here.setup import offers
@@ -67,7 +68,7 @@ def test_servers(name, servers):
     data = {host.key: servers}
     for entry in entries(host, data):
         assert isinstance(offers.fills(entry), str)
-        assert all(fix for _, fix in unexpanded(entry))
+        assert all(fix for _, fix in unexpanded(Environment.here(entry)))
     assert_undone(PLANNER.servers, host, data)
 
 

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from mcp_here.hosts.config.entries import Entry, entries
@@ -66,7 +68,7 @@ def undone(host, table, original):
     ],
 )
 def test_an_entry_keeps_its_settings_there_and_back(host, before, after, monkeypatch):
-    monkeypatch.setattr("os.environ", {})
+    monkeypatch.setattr("os.environ", {name: os.environ[name] for name in ("HOME", "USERPROFILE")})
     assert obstacle(entry(host, before)) is None
     table = wrapped(entry(host, before), "mcp-here")
     assert table == {"command": "mcp-here", **after}

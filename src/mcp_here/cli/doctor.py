@@ -49,7 +49,7 @@ def run(arguments: list[str]) -> int:
         from mcp_here.setup.probe import probe
 
         try:
-            servers.append((entry, probe(entry, _wrap_options)))
+            servers.append((entry, probe(entry, _wrap_options, scope)))
         except HereError as error:
             checks.append(Check.of(entry.title, error))
 

@@ -1,6 +1,6 @@
 """Cline. It has no roots, and its `--cwd` and `--worktree` do not move a server's launch folder."""
 
-from mcp_here.hosts.config.host import ENV_VARIABLE, Folders, Host, moved_by
+from mcp_here.hosts.config.host import ENV_VARIABLE, Folders, Host, moved_by, sdk_defaults
 from mcp_here.hosts.habits import Habits
 
 HABITS = Habits(client_names=("cline", "@cline/"), launches_in_project=False)
@@ -15,6 +15,7 @@ def configuration(folders: Folders) -> Host:
         local_type="stdio",
         default_transport="sse",
         variables=ENV_VARIABLE,
+        passed_on=sdk_defaults,
         allows_comments=False,
         gives_project=False,
     )

@@ -21,4 +21,5 @@ def configuration(folders: Folders) -> Host:
         (".cursor/mcp.json",),
         local_type="stdio",
         variables=EDITOR_VARIABLES,
+        env_file_key="envFile",
     )

@@ -12,4 +12,5 @@ def configuration(folders: Folders) -> Host:
         key="servers",
         local_type="stdio",
         variables=EDITOR_VARIABLES,
+        env_file_key="envFile",
     )

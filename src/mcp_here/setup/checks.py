@@ -12,14 +12,17 @@ from typing import Literal
 from mcp_here.errors import HereError
 from mcp_here.git import Git
 from mcp_here.hosts.config.entries import Entry, entries
+from mcp_here.hosts.config.environment import Environment
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.config.host import Host
+from mcp_here.project import identity
 from mcp_here.project.model import Project
 from mcp_here.proxy.options import Options
+from mcp_here.proxy.policy import Policy
 from mcp_here.setup import hooks, offers
 from mcp_here.setup.launcher import Invocation, is_one_off
 from mcp_here.setup.masking import masked
-from mcp_here.setup.variables import environment, expanded, unexpanded
+from mcp_here.setup.variables import Findings, unexpanded, withheld
 
 Status = Literal["ok", "note", "problem"]
 ParseWrap = Callable[[Sequence[str]], Options]
@@ -63,6 +66,7 @@ def check_host(host: Host, project: Path | None, parse: ParseWrap) -> Iterator[C
         found = [(file, entry) for file in files for entry in entries(host, file.data)]
         hook_files = [ConfigFile.read(p) for scope in scopes if (p := host.hooks_file(scope))]
         hook = _check_hook(host, hook_files)
+        checks = [check for file, entry in found for check in _check_entry(entry, file.path, parse)]
     except HereError as error:
         yield Check.of(host.name, error)
         return
@@ -71,8 +75,7 @@ def check_host(host: Host, project: Path | None, parse: ParseWrap) -> Iterator[C
         if not host.allows_comments and not _is_plain_json(file):
             fix = "Remove its comments and trailing commas."
             yield Check(host.name, "problem", f"{file.path} must be plain JSON.", fix)
-    for file, entry in found:
-        yield from _check_entry(entry, file.path, parse)
+    yield from checks
     if not any(Invocation.of(entry.command) for _, entry in found):
         yield Check(host.name, "note", "not set up", f"Run: mcp-here install {host.name}")
     elif hook_files:
@@ -83,12 +86,12 @@ def _check_entry(entry: Entry, path: Path, parse: ParseWrap) -> Iterator[Check]:
     subject = entry.title
     scope = "" if path in entry.host.files else " --scope project"
     install = f"mcp-here install {entry.host.name}{scope}"
-    ours = Invocation.of(entry.command)
-    faults = list(_launcher_faults(ours, entry, install) if ours else ())
+    ours, environment = Invocation.of(entry.command), Environment.here(entry)
+    faults = list(_launcher_faults(ours, environment, install) if ours else ())
     # Another project may well have variables and a PATH of its own.
     if entry.applies_here:
-        faults += dict.fromkeys(unexpanded(entry))
-        faults += _wrap_faults(ours, entry, parse) if ours and ours.verb == "wrap" else ()
+        faults += dict.fromkeys(unexpanded(environment))
+        faults += _start_faults(ours, environment, parse) if ours else ()
     for cause, fix in faults:
         yield Check(subject, "problem" if ours else "note", f"{cause} ({path})", fix)
     if ours and not faults:
@@ -96,6 +99,8 @@ def _check_entry(entry: Entry, path: Path, parse: ParseWrap) -> Iterator[Check]:
     elif not ours and (fills := offers.fills(entry)) and not offers.obstacle(entry):
         fix = f"Run: {install} --wrap {shlex.quote(entry.name)}"
         yield Check(subject, "note", f"not wrapped; wrapping fills {fills}", fix)
+    for cause, fix in withheld(environment) if ours and entry.applies_here else ():
+        yield Check(subject, "note", f"{cause} ({path})", fix)
 
 
 def _check_hook(host: Host, files: Sequence[ConfigFile]) -> Check:
@@ -106,7 +111,8 @@ def _check_hook(host: Host, files: Sequence[ConfigFile]) -> Check:
             return Check(subject, "problem", cause, "Remove disableAllHooks.")
     for file in files:
         if ours := hooks.invocation_in(hooks.installed_hook(file.data)):
-            for cause, fix in _launcher_faults(ours, Entry(host, (), {}), install):
+            environment = Environment.here(Entry(host, (), {}))
+            for cause, fix in _launcher_faults(ours, environment, install):
                 return Check(subject, "problem", f"{cause} ({file.path})", fix)
             if not hooks.sees_mcp_calls(file.data):
                 cause = f"its matcher does not match MCP tools ({file.path})"
@@ -116,34 +122,39 @@ def _check_hook(host: Host, files: Sequence[ConfigFile]) -> Check:
     return Check(subject, "problem", detail, f"Run: {install}")
 
 
-def _launcher_faults(ours: Invocation, entry: Entry, install: str) -> Iterator[tuple[str, str]]:
+def _launcher_faults(ours: Invocation, environment: Environment, install: str) -> Findings:
     program = ours.launcher[0]
     if not ours.has_full_path:
-        if not _can_run(program, entry):
+        if not _can_run(program, environment):
             yield f"{program} is not found", "Put it on PATH, or give its full path."
-    elif not _can_run(program, entry):
+    elif not _can_run(program, environment):
         yield f"{program} is gone", f"Run: {install}"
     elif is_one_off(Path(program).resolve().parent.parent):
         yield f"{program} is in a cache of one-off runs", f"Install it to stay, then run: {install}"
 
 
-def _wrap_faults(ours: Invocation, entry: Entry, parse: ParseWrap) -> Iterator[tuple[str, str]]:
+def _start_faults(ours: Invocation, environment: Environment, parse: ParseWrap) -> Findings:
+    """What `wrap` or `serve` would refuse to start with."""
     try:
-        command = parse([expanded(word, entry.host) for word in ours.arguments]).command
+        if ours.verb != "wrap":
+            identity.stated(None, environment.of_server, None)
+            return
+        options = parse([environment.expanded(word) for word in ours.arguments])
+        Policy(options, environment.of_server, launch="").resolver()
     except HereError as error:
         yield error.cause, error.fix
     else:
-        if command and not _can_run(command[0], entry):
-            cause = f"its server, {masked(command[0])}, is not found"
+        if options.command and not _can_run(options.command[0], environment):
+            cause = f"its server, {masked(options.command[0])}, is not found"
             yield cause, "Install it, or give its full path."
 
 
-def _can_run(program: str, entry: Entry) -> bool:
-    program = expanded(program, entry.host)
+def _can_run(program: str, environment: Environment) -> bool:
+    program = environment.expanded(program)
     # Only the host knows its own variables, and what a relative path is relative to.
     if "{" in program or (os.path.dirname(program) and not os.path.isabs(program)):
         return True
-    return bool(shutil.which(program, path=environment(entry).get("PATH")))
+    return bool(shutil.which(program, path=environment.of_server.get("PATH")))
 
 
 def _is_plain_json(file: ConfigFile) -> bool:

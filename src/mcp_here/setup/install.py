@@ -14,7 +14,7 @@ from mcp_here.setup import hooks, record
 from mcp_here.setup.change import Change
 from mcp_here.setup.launcher import Invocation
 from mcp_here.setup.uninstall import without_our_edits
-from mcp_here.setup.wrapping import local_entry, wrapped
+from mcp_here.setup.wrapping import serving, wrapped
 
 SERVER_NAME = "mcp-here"
 
@@ -37,19 +37,19 @@ class Planner:
         return _change(host, file, self._hook_edits(file))
 
     def _server_edits(self, host: Host, file: ConfigFile) -> Edits:
-        serving = False
+        is_served = False
         for entry in entries(host, file.data):
             if ours := Invocation.of(entry.command):
-                serving |= ours.verb == "serve" and not entry.project
+                is_served |= ours.verb == "serve" and not entry.project
                 if ours.is_superseded_by(self.program):
                     yield entry.keys, entry.running(ours.launched_by([self.program]))
             elif self.should_wrap(entry):
                 yield entry.keys, wrapped(entry, self.program)
-        if not serving:
+        if not is_served:
             keys = (host.key, SERVER_NAME)
             if dig(file.data, *keys) is not None:
                 raise file.fault(f"{' > '.join(keys)}: another server has our name")
-            yield keys, local_entry(host, [self.program, "serve"])
+            yield keys, serving(host, self.program)
 
     def _hook_edits(self, file: ConfigFile) -> Edits:
         ours = hooks.invocation_in(hooks.installed_hook(file.data))

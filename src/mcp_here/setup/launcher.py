@@ -7,6 +7,7 @@ import sys
 import sysconfig
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from os.path import realpath
 from pathlib import Path
 
@@ -37,6 +38,10 @@ class Invocation:
     def child(self) -> Sequence[str]:
         """The command that it wraps, if any."""
         return self.arguments[self.arguments.index("--") + 1 :] if "--" in self.arguments else []
+
+    @property
+    def own_arguments(self) -> Sequence[str]:
+        return list(takewhile("--".__ne__, self.arguments))
 
     def launched_by(self, launcher: Sequence[str]) -> list[str]:
         return [*launcher, self.verb, *self.arguments]

@@ -3,19 +3,19 @@
 import re
 from urllib.parse import urlsplit
 
+from mcp_here.errors import HereError
 from mcp_here.hosts.config.entries import Entry
+from mcp_here.hosts.config.environment import Environment
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
 from mcp_here.setup.masking import SECRET_NAME, masked
-from mcp_here.setup.variables import environment, expanded
 
 _SIGN_IN_SETTING = re.compile("auth|helper|scopes", re.IGNORECASE)
 
 
 def fills(entry: Entry) -> str:
     """The parameters that this server's profile would fill, if it has a profile and they can be."""
-    command = [expanded(word, entry.host) for word in entry.command]
-    policy = Policy(Options(command, None if command else entry.url), environment(entry), launch="")
+    policy = _policy(entry)
     if not policy.profile:
         return ""
     # The rules judge a tool, so they are shown a harmless one that takes every parameter.
@@ -32,10 +32,21 @@ def obstacle(entry: Entry) -> str | None:
     table = entry.table
     if table.get("remote") or table.get("environment_id", "local") != "local":
         return "it runs on another machine"
+    policy = _policy(entry)
+    try:
+        policy.resolver()
+    except HereError as error:
+        return f"wrap would not start, since {error.cause.rstrip('.')}"
     # Hosts disagree about which of the two wins.
     if entry.url and "command" not in table:
         return _remote_obstacle(entry, entry.url)
     return None if entry.command and not entry.url else "it is not plainly one command or one URL"
+
+
+def _policy(entry: Entry) -> Policy:
+    environment = Environment.here(entry)
+    options = Options(environment.command, None if entry.command else entry.url)
+    return Policy(options, environment.of_server, launch="")
 
 
 def _remote_obstacle(entry: Entry, address: str) -> str | None:

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TextIO
 
 import anyio
@@ -15,11 +16,10 @@ from mcp.client.stdio import stdio_client
 from mcp_here.errors import HereError, first_of
 from mcp_here.hosts.config.changes import Table
 from mcp_here.hosts.config.entries import Entry
+from mcp_here.hosts.config.environment import Environment
 from mcp_here.nested import dig
 from mcp_here.project.clues import Clues, Query
 from mcp_here.project.resolution import Resolution
-from mcp_here.project.resolver import Resolver
-from mcp_here.project.settings import Settings
 from mcp_here.proxy.filling.fill import fill
 from mcp_here.proxy.filling.rules import Rules
 from mcp_here.proxy.policy import Policy
@@ -27,7 +27,6 @@ from mcp_here.setup import offers, wrapping
 from mcp_here.setup.checks import ParseWrap
 from mcp_here.setup.launcher import PROGRAM, Invocation
 from mcp_here.setup.masking import MASK, SECRET_NAME, masked
-from mcp_here.setup.variables import environment, expanded
 
 TIME_LIMIT = 90
 
@@ -42,8 +41,12 @@ class Parameter:
     """Where the value is from, or why there is none."""
 
 
-def probe(entry: Entry, parse: ParseWrap) -> list[Parameter]:
-    """The server is asked for its tools, and none is called."""
+def probe(entry: Entry, parse: ParseWrap, trusted: Path | None) -> list[Parameter]:
+    """The server is asked for its tools, and none is called.
+
+    A variable can make a program run anything, so those in a project's files reach no process
+    unless it is the `trusted` one.
+    """
     if not Invocation.of(entry.command):
         if obstacle := offers.obstacle(entry):
             raise HereError(
@@ -51,17 +54,18 @@ def probe(entry: Entry, parse: ParseWrap) -> list[Parameter]:
                 "Write a `mcp-here wrap` entry for it by hand.",
             )
         entry = Entry(entry.host, entry.keys, wrapping.wrapped(entry, PROGRAM))
-    ours = Invocation.of([expanded(word, entry.host) for word in entry.command])
+    ours = Invocation.of(entry.command)
     if not ours or ours.verb != "wrap":
         raise HereError("It is mcp-here's own server, so it needs no filling.", "Name another.")
 
-    options, environ = parse(ours.arguments), environment(entry)
-    name, tools = _ask(entry, ours.arguments)
-    policy = Policy(options, environ, os.getcwd())
+    in_host, to_run = Environment.here(entry), Environment(entry, trusted)
+    options = parse([in_host.expanded(word) for word in ours.arguments])
+    policy = Policy(options, in_host.of_server, os.getcwd())
+    resolver = policy.resolver()
+    name, tools = _ask(to_run, [to_run.expanded(word) for word in ours.arguments])
     policy.introduced_as(name)
-    settings = Settings(options.project, options.repo, tuple(options.markers))
-    resolver = Resolver(settings, "terminal", environ=environ)
-    here = resolver.resolve_now(Clues(), Query(forge=policy.rules.forge))
+    with to_run.adopted():
+        here = resolver.resolve_now(Clues(), Query(forge=policy.rules.forge))
     return [found for tool in tools for found in _parameters(tool, policy.rules, here)]
 
 
@@ -83,13 +87,13 @@ def _parameters(tool: Table, rules: Rules, here: Resolution) -> Iterator[Paramet
             yield Parameter(name, parameter, None, "not known to mean the project; see --fill")
 
 
-def _ask(entry: Entry, arguments: Sequence[str]) -> tuple[str, list[Table]]:
+def _ask(environment: Environment, arguments: Sequence[str]) -> tuple[str, list[Table]]:
     """The server's name and tools. Through `wrap`, so that it starts as it would for a host."""
-    folder = expanded(str(entry.table.get("cwd", "")), entry.host)
+    folder = environment.expanded(str(environment.entry.table.get("cwd", "")))
     server = StdioServerParameters(
         command=sys.executable,
         args=["-P", "-m", "mcp_here", "wrap", "--no-fill=*", *arguments],
-        env=environment(entry),
+        env=environment.of_server,
         cwd=folder if os.path.isdir(folder) else None,
     )
     logging.getLogger("mcp").setLevel(logging.CRITICAL)
@@ -104,7 +108,7 @@ def _ask(entry: Entry, arguments: Sequence[str]) -> tuple[str, list[Table]]:
         said = " ".join(log.read().splitlines()[-3:])
     cause = f"{failure} It last said: {said}" if said else failure
     raise HereError(
-        _without_secrets(cause, entry), "Run its command by hand to see all that it prints."
+        _without_secrets(cause, environment), "Run its command by hand to see all that it prints."
     )
 
 
@@ -119,9 +123,9 @@ async def _list_tools(server: StdioServerParameters, log: TextIO) -> tuple[str, 
                     return client.server_info.name if client.server_info else "", tools
 
 
-def _without_secrets(text: str, entry: Entry) -> str:
+def _without_secrets(text: str, environment: Environment) -> str:
     """A failing server often prints its settings."""
-    environ = environment(entry)
+    entry, environ = environment.entry, environment.of_server
     secrets = [environ[name] for name in environ if name in entry.env or SECRET_NAME.search(name)]
     secrets += set(entry.command) - set(masked(entry.command))
     for secret in secrets:

@@ -1,68 +1,128 @@
-"""The variables in a server's entry: what a host would make of them, and which it would not."""
+"""The variables that a server needs, or that we would heed, and that would not reach it."""
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from mcp_here.errors import HereError
+import platformdirs
+
 from mcp_here.hosts.config.entries import Entry
-from mcp_here.hosts.config.host import Host
-from mcp_here.project.resolver import project_at
+from mcp_here.hosts.config.environment import Environment
+from mcp_here.project import identity, saved
+from mcp_here.project.settings import PROJECT_VARIABLE
 from mcp_here.setup.launcher import Invocation
 
-_PLACEHOLDER = re.compile(r"(?:\$\{|\{(?=env:|workspace))(?:env:)?(?P<name>[^}:]*)[^}]*\}")
+NAMING_OPTIONS = ("--bearer-env", "--header-env", "--client-secret-env")
+"""Those of `wrap` whose value ends in a variable's name."""
+NETWORK_VARIABLES = re.compile("(https?|all|no)_proxy|ssl_cert_(file|dir)", re.IGNORECASE)
+
+_PROJECT_VARIABLES = (PROJECT_VARIABLE, *identity.REPO_VARIABLES, "GH_HOST", "GITLAB_HOST")
+_USUAL_NAME = re.compile(r"[A-Z]+(_[A-Z0-9]+)*")
+_PLACEHOLDER = re.compile(
+    r"(?P<start>(?:\$\{|\{(?=env:|workspace))(?:env:)?)(?P<name>[\w.-]*)[^}]*\}"
+)
+_EDITORS_NAME = re.compile(r"env:.*|workspace[A-Z]\w*|userHome")
+
+Findings = Iterator[tuple[str, str]]
+"""Each has a cause and a fix."""
 
 
-def expanded(text: str, host: Host) -> str:
-    """`text` as the host would expand it here, but for what only the host can know."""
-    return re.sub(host.variables, lambda m: m[0] if (v := _value(m)) is None else v, text)
+def is_name(text: str) -> bool:
+    """Whether it surely names a variable, and is not a secret that was put in a name's place."""
+    return bool(_USUAL_NAME.fullmatch(text)) or text in os.environ
 
 
-def environment(entry: Entry) -> dict[str, str]:
-    """The variables that the server would have, if its host were started from here."""
-    own = {name: expanded(str(value), entry.host) for name, value in entry.env.items()}
-    return {**os.environ, **own}
+def unexpanded(environment: Environment) -> Findings:
+    """The variables in an entry that would not reach the server as a value."""
+    entry = environment.entry
+    for text in (entry.url, entry.table.get("cwd")):
+        yield from _unexpanded_in(text, environment)
+    for name, text in entry.env.items():
+        if re.fullmatch(entry.host.ignored_variables, name):
+            yield f"{entry.host.name} ignores {name} in an entry", _set_it(entry)
+        yield from _unexpanded_in(text, environment, f"the value of {name}")
+    # A shell, or a bridge such as mcp-remote, expands its own arguments.
+    for word in entry.command if "-c" not in entry.command else ():
+        if not any(match["name"] in entry.env for match in _PLACEHOLDER.finditer(word)):
+            yield from _unexpanded_in(word, environment)
+    yield from _missing_secrets(environment)
 
 
-def unexpanded(entry: Entry) -> Iterator[tuple[str, str]]:
-    """A cause and a fix for each variable that would not reach the server as a value."""
-    host, command = entry.host, entry.command
-    settings = [entry.url, entry.table.get("cwd"), *entry.env.values()]
-    for text in (text for text in (*command, *settings) if isinstance(text, str)):
-        for match in re.finditer(host.variables, text):
-            if (name := match.groupdict().get("name")) and _value(match) is None:
-                yield f"{name} is not set", f"Set it wherever you start {host.name}."
-        for match in _PLACEHOLDER.finditer(re.sub(host.variables, "", text)):
-            # A shell, or a bridge such as mcp-remote, expands its own arguments.
-            if text in settings or not ("-c" in command or match["name"] in entry.env):
-                shown = match[0] if ":-" not in match[0] else f"${{{match['name']}}}"
-                yield f"{host.name} does not expand {shown}", "Remove it, or write out its value."
-    yield from _missing_secrets(entry)
+def withheld(environment: Environment) -> Findings:
+    """The variables of this terminal that steer us here, and that the host keeps from us."""
+    entry, ours = environment.entry, Invocation.of(environment.entry.command)
+    options = {option for option, _ in _options(ours.own_arguments if ours else ())}
+    effects = dict.fromkeys(_PROJECT_VARIABLES, "it has no effect there")
+    if "--url" in options:
+        effects |= dict.fromkeys(
+            filter(NETWORK_VARIABLES.fullmatch, os.environ), "the connection does not use it"
+        )
+    projects, state = saved.location(), _state_folder()
+    with environment.adopted():
+        if os.path.exists(projects) and saved.location() != projects:
+            effects["XDG_CONFIG_HOME"] = "your saved projects are not found"
+        if "--url" in options and "--bearer-env" not in options and _state_folder() != state:
+            effects["XDG_STATE_HOME"] = "a sign-in made in this terminal is not found"
+    for name, effect in effects.items():
+        if os.environ.get(name) and name not in environment.of_server:
+            yield f"{entry.host.name} does not pass on {name}, so {effect}", _pass_it_on(entry)
 
 
-def _missing_secrets(entry: Entry) -> Iterator[tuple[str, str]]:
-    ours, host = Invocation.of(entry.command), entry.host
-    words = ours.arguments if ours and not ours.child else []
-    for option, value in pairwise(words):
-        name = value.rpartition("=")[2]
-        if option not in ("--bearer-env", "--header-env") or name in entry.env:
+def _unexpanded_in(text: object, environment: Environment, place: str = "") -> Findings:
+    """`place` names the text, for a `$` that may be part of a password."""
+    entry, host = environment.entry, environment.entry.host
+    if not isinstance(text, str):
+        return
+    remove = "Remove it, or write out its value."
+    for match in re.finditer(host.variables, text):
+        parts = match.groupdict()
+        name = parts.pop("name", None)
+        has_default = any(default is not None for default in parts.values())
+        if not name or environment.of_host.get(name) or has_default:
             continue
-        if not re.fullmatch(r"[A-Z]+(_[A-Z0-9]+)*", name) and name not in os.environ:
+        stands_alone = not text[: match.start()][-1:].isalnum() and is_name(name)
+        if _EDITORS_NAME.fullmatch(name):
+            yield f"{host.name} does not expand {match[0]}", remove
+        elif stands_alone or (match[0].endswith("}") and name.isidentifier()):
+            yield f"{name} is not set", _set_it(entry)
+        elif place:
+            yield f"a `$` in {place} names no variable that is set", _set_it(entry)
+    for match in _PLACEHOLDER.finditer(re.sub(host.variables, "", text)):
+        yield f"{host.name} does not expand {match['start']}{match['name']}}}", remove
+
+
+def _missing_secrets(environment: Environment) -> Findings:
+    entry, ours = environment.entry, Invocation.of(environment.command)
+    for option, value in _options(ours.own_arguments if ours else ()):
+        name = value.rpartition("=")[2]
+        if option not in NAMING_OPTIONS or name in entry.env or environment.of_server.get(name):
+            continue
+        if not is_name(name):
             yield f"what follows {option} is not a variable's name", "Give the name, with no `$`."
-        elif not host.passes_environment and name not in (entry.table.get("env_vars") or []):
-            yield f"{host.name} does not pass on {name}", "Add it to the entry's env_vars."
-        elif name not in os.environ and "envFile" not in entry.table:
-            yield f"{name} is not set", f"Set it wherever you start {host.name}."
+        elif environment.of_host.get(name):
+            yield f"{entry.host.name} does not pass on {name}", _pass_it_on(entry)
+        elif key := entry.host.passed_key:
+            yield f"{name} is not set", f"{_set_it(entry)} The entry's {key} must list it."
+        else:
+            yield f"{name} is not set", _set_it(entry)
 
 
-def _value(match: re.Match[str]) -> str | None:
-    if match[0] == "${userHome}":
-        return str(Path.home())
-    if match[0] == "${workspaceFolder}":
-        with suppress(HereError):
-            return str(project_at(None).root)
-    parts = match.groupdict()
-    return os.environ.get(parts.get("name") or "") or parts.get("default")
+def _options(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
+    for word, following in pairwise([*arguments, ""]):
+        option, joined, value = word.partition("=")
+        if option.startswith("--"):
+            yield option, value if joined else following
+
+
+def _state_folder() -> Path:
+    return platformdirs.user_state_path("mcp-here", appauthor=False)
+
+
+def _set_it(entry: Entry) -> str:
+    return f"Set it wherever you start {entry.host.name}."
+
+
+def _pass_it_on(entry: Entry) -> str:
+    return f"Add it to the entry's {entry.host.passed_key or entry.host.env_key}."

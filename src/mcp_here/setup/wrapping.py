@@ -9,15 +9,23 @@ from mcp_here.hosts.config.changes import Table
 from mcp_here.hosts.config.entries import HEADER_KEYS, URL_KEYS, Entry
 from mcp_here.hosts.config.host import Host
 from mcp_here.setup.launcher import Invocation
+from mcp_here.setup.variables import NETWORK_VARIABLES
 
 _LOCAL_KEYS = ("type", "command", "args", "cwd", "env", "envFile", "environment", "env_vars")
 _SIGN_IN_KEYS = (*HEADER_KEYS, "bearer_token_env_var", "env_http_headers", "oauth")
 _TRANSPORT_KEYS = (*_LOCAL_KEYS, "transportType", *URL_KEYS, *_SIGN_IN_KEYS)
-_NETWORK_VARIABLES = re.compile("(https?|all|no)_proxy|ssl_cert_(file|dir)", re.IGNORECASE)
 
 
 def local_entry(host: Host, command: list[str]) -> Table:
     return Entry(host, (), {"type": host.local_type} if host.local_type else {}).running(command)
+
+
+def serving(host: Host, program: str) -> Table:
+    """Our own server's entry. It has to find the projects that were saved in a terminal."""
+    table = local_entry(host, [program, "serve"])
+    if host.passed_key and os.environ.get("XDG_CONFIG_HOME"):
+        table[host.passed_key] = ["XDG_CONFIG_HOME"]
+    return table
 
 
 def wrapped(entry: Entry, program: str) -> Table:
@@ -61,8 +69,8 @@ def _wrapped_remote(entry: Entry, command: list[str]) -> Table:
     table = local_entry(entry.host, command) | _without(entry.table, _TRANSPORT_KEYS)
     if env := entry.env | {moved[header]: value for header, value in entry.headers.items()}:
         table[entry.host.env_key] = env
-    if not entry.host.passes_environment:
-        table["env_vars"] = [*inherited, *filter(_NETWORK_VARIABLES.fullmatch, os.environ)]
+    if key := entry.host.passed_key:
+        table[key] = [*inherited, *filter(NETWORK_VARIABLES.fullmatch, os.environ)]
     return table
 
 

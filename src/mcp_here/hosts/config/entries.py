@@ -68,6 +68,13 @@ class Entry:
         name = self.table.get("bearer_token_env_var")
         return name if isinstance(name, str) else None
 
+    @property
+    def passed_names(self) -> list[str]:
+        """The variables that it asks its host to pass on."""
+        listed = self.table.get(self.host.passed_key or "")
+        items = listed if isinstance(listed, list) else []
+        return [name for item in items if isinstance(name := dig(item, "name") or item, str)]
+
     def running(self, command: Sequence[str]) -> Table:
         """The entry with another command, and every other setting as it is."""
         if self.host.command_is_list:

@@ -1,6 +1,7 @@
 """A host's configuration file as we found it: its bytes, and what they mean."""
 
 import codecs
+import fnmatch
 import json
 import os
 import re
@@ -88,3 +89,15 @@ class ConfigFile:
         from mcp_here.hosts.config import toml
 
         return toml
+
+
+def listed(folder: Path, pattern: str) -> list[Path]:
+    """Unlike `glob`, it does not take a folder that it may not read for an empty one."""
+    try:
+        return [folder / name for name in sorted(fnmatch.filter(os.listdir(folder), pattern))]
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise HereError(
+            f"Cannot read {folder}: {error.strerror}.", "Check its permissions."
+        ) from error

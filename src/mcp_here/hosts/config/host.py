@@ -2,14 +2,32 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-# How hosts spell "this environment variable". `name` is the variable's; `default` may stand in.
+if TYPE_CHECKING:
+    from mcp_here.hosts.config.environment import Environment
+
+Variables = dict[str, str]
+
+# How hosts spell "this environment variable". `name` is the variable's. `if_unset` stands in for
+# one that is not set, and `if_empty` for one that is empty too.
 ENV_VARIABLE = r"\$\{env:(?P<name>[^}]+)\}"
 EDITOR_VARIABLES = (
     ENV_VARIABLE + r"|\$\{(?:(?:input|config|command|workspaceFolder):[^}]+|[a-z]+[A-Z]\w*|cwd|/)\}"
 )
+
+
+def _everything(environment: "Environment") -> Variables:
+    return environment.of_host
+
+
+def sdk_defaults(environment: "Environment") -> Variables:
+    """What the official SDKs give a server, unless the host says otherwise."""
+    from mcp.client.stdio import DEFAULT_INHERITED_ENV_VARS
+
+    return {k: v for k, v in environment.of_host.items() if k in DEFAULT_INHERITED_ENV_VARS}
 
 
 class Host(NamedTuple):
@@ -29,7 +47,17 @@ class Host(NamedTuple):
     env_key: str = "env"
     variables: str = r"(?!)"
     """A pattern for what the host expands in an entry."""
-    passes_environment: bool = True
+    own_variables: Callable[["Host", Path | None], Variables] = lambda host, _: dict(os.environ)
+    """Those that it has once it is started in a folder, and has read its settings."""
+    passed_on: Callable[["Environment"], Variables] = _everything
+    """Those of its own that a server gets."""
+    passed_key: str | None = None
+    """Where an entry lists further ones to pass on."""
+    env_file_key: str | None = None
+    ignored_variables: str = r"(?!)"
+    """A pattern for those that an entry may not set."""
+    managed: Path = Path()
+    """Where an administrator puts its settings, if it has such a folder."""
     allows_comments: bool = True
     gives_project: bool = True
     hook_file: Path | None = None
@@ -74,6 +102,9 @@ class Folders(NamedTuple):
         apps = {"win32": roaming, "darwin": home / "Library/Application Support"}.get(system, xdg)
         dotfiles = {"win32": roaming, "darwin": home / ".config"}.get(system, xdg)
         return cls(system, home, xdg, apps, dotfiles)
+
+    def for_everyone(self, linux: str, darwin: str, win32: Path) -> Path:
+        return {"win32": win32, "darwin": Path(darwin)}.get(self.system, Path(linux))
 
 
 def moved_by(variable: str, default: Path, below: str = "") -> Path:

@@ -1,0 +1,99 @@
+"""The variables that a host has, and those that it gives to a server."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from mcp_here.errors import HereError
+from mcp_here.hosts.config.entries import Entry
+from mcp_here.hosts.config.file import ConfigFile
+from mcp_here.hosts.config.host import Variables
+from mcp_here.project.launch import launch_directory
+from mcp_here.project.resolver import project_at
+
+_ASSIGNMENT = re.compile(
+    r"""^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^#\r\n]*))""",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Environment:
+    """An entry's, if its host were started from this terminal, in `folder`.
+
+    With no folder, nothing in it comes from a project's files.
+    """
+
+    entry: Entry
+    folder: Path | None
+
+    @classmethod
+    def here(cls, entry: Entry) -> "Environment":
+        return cls(entry, Path(folder) if (folder := launch_directory()) else None)
+
+    @cached_property
+    def of_host(self) -> Variables:
+        host = self.entry.host
+        return host.own_variables(host, self.folder)
+
+    @cached_property
+    def of_server(self) -> Variables:
+        entry, host = self.entry, self.entry.host
+        own = {
+            name: self.expanded(str(value))
+            for name, value in entry.env.items()
+            if not re.fullmatch(host.ignored_variables, name)
+        }
+        return host.passed_on(self) | self._in_env_file() | own
+
+    @property
+    def command(self) -> list[str]:
+        return [self.expanded(word) for word in self.entry.command]
+
+    def expanded(self, text: str) -> str:
+        """`text` as the host would expand it, but for what only the host can know."""
+        return re.sub(self.entry.host.variables, self._value, text)
+
+    @contextmanager
+    def adopted(self) -> Iterator[None]:
+        """Makes it this process's own, so that we find the files and folders that `wrap` would."""
+        before, variables = dict(os.environ), self.of_server
+        try:
+            os.environ.clear()
+            for name, value in variables.items():
+                with suppress(ValueError, OSError):  # No process could have it.
+                    os.environ[name] = value
+            yield
+        finally:
+            os.environ.clear()
+            os.environ.update(before)
+
+    def _in_env_file(self) -> Variables:
+        name = self.entry.table.get(self.entry.host.env_file_key or "")
+        if not (isinstance(name, str) and self.folder):
+            return {}
+        return in_dotenv(self.folder / self.expanded(name))
+
+    def _value(self, match: re.Match[str]) -> str:
+        parts = match.groupdict()
+        if (name := parts.get("name")) is not None:
+            value = self.of_host.get(name, parts.get("if_unset"))
+            choices = value or None, parts.get("if_empty"), value, match[0]
+            return next(choice for choice in choices if choice is not None)
+        if match[0] == "${userHome}":
+            return str(Path.home())
+        if match[0] == "${workspaceFolder}":
+            with suppress(HereError):
+                return str(project_at(None).root)
+        return match[0]
+
+
+def in_dotenv(path: Path) -> Variables:
+    """The variables in a `.env` file, if there is one. A virtual environment may have that name."""
+    content = ConfigFile.read(path).content if os.path.isfile(path) else None
+    found = _ASSIGNMENT.findall((content or b"").decode("utf-8-sig", "replace"))
+    return {name: double or single or bare.strip() for name, double, single, bare in found}
