@@ -178,10 +178,31 @@ def test_the_table_follows_the_entrys_own_options(home, make_repo, server):
 
 
 def test_a_server_that_dies_is_quoted_without_its_secrets(home):
-    script = "import os, sys; sys.exit('cannot use ' + os.environ['A'])"
-    entry = {"command": sys.executable, "args": ["-c", script], "env": {"A": "hunter2"}}
+    text = 'import os, sys; e = os.environ; sys.exit(f\'cannot use {e["A"]} {e["B"]} {sys.argv}\')'
+    arguments = [str(write(home / "dies.py", text)), "--pass", "swordfish", "Pwd=abc"]
+    entry = {"command": sys.executable, "args": arguments, "env": {"A": "opensesame"}}
     write(home / ".cursor/mcp.json", {"mcpServers": {"s": entry}})
-    assert "cannot use ***" in problems(doctor("s", "--host", "cursor"))
+    found = problems(doctor("s", "--host", "cursor", env={"B": "letmein"}))
+    assert "cannot use *** ***" in found
+    assert not any(secret in found for secret in ("swordfish", "abc", "opensesame", "letmein"))
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        wrapped("--pass=hunter2", "--", "git"),
+        wrapped("--verbose=hunter2", "--", "git"),
+        wrapped("--fill", "key=a{hunter2}", "--", "git"),
+        wrapped("--", "server --pass hunter2"),
+        wrapped("--url", "https://x.test", "--client-secret-env", "hunter2"),
+        wrapped("--", "git", env={"A": "pa$hunter2"}),
+    ],
+)
+def test_a_problem_is_told_without_the_entrys_values(home, entry):
+    write(home / ".gemini/settings.json", {"mcpServers": {"s": entry}})
+    found = problems(doctor("--host", "gemini"))
+    assert found
+    assert "hunter2" not in found
 
 
 def test_a_projects_server_is_started_only_when_its_scope_is_named(repo, server):

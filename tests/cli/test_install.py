@@ -175,7 +175,7 @@ def test_without_consent_it_only_shows_the_diff(home, cursor, flags, status):
     done = mcp_here("install", "cursor", *flags, input="y\ny\n")
     assert done.returncode == status
     assert '- command: "uvx"\n' in done.stdout
-    assert '+ args: ["wrap", "--", "uvx", "mcp-server-git"]\n' in done.stdout
+    assert '+ args: ["wrap", "--", "uvx", ...]\n' in done.stdout
     assert ("--yes" in done.stderr) == bool(status)
     assert snapshot(home) == before
 
@@ -218,13 +218,17 @@ def test_it_stops_if_the_host_changes_the_file_meanwhile(cursor):
 
 
 def test_no_secret_is_shown(home):
-    git = {"command": "mcp-server-git", "args": ["--token", "hunter2"], "env": {"A": "hunter2"}}
+    arguments = ["--pass", "hunter2", "Server=db;Pwd=hunter2", "root:hunter2@tcp(db)/x"]
+    git = {"command": "mcp-server-git", "args": arguments, "env": {"A": "hunter2"}}
     hosted = {"url": "https://api.githubcopilot.com/mcp/", "headers": {"Authorization": "hunter2"}}
     text = json.dumps({"apiKey": "hunter2", "mcpServers": {"git": git, "github": hosted}})
     file = write(home / ".cursor/mcp.json", f"{text} // was hunter2")
     assert "hunter2" not in install("cursor")
-    assert file.read_text().count("hunter2") == 5
+    assert file.read_text().count("hunter2") == 7
     assert file.read_text().count('"wrap"') == 2
+    undone = mcp_here("uninstall", "--yes")
+    assert "Restored" in undone.stdout
+    assert "hunter2" not in undone.stdout + undone.stderr
 
 
 def test_a_name_cannot_act_on_the_terminal(home):

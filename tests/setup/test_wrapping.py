@@ -99,6 +99,7 @@ def test_a_token_or_url_changed_since_goes_back_into_the_remote_entry():
         ("gemini", {"type": "sse", "url": URL, "headers": HEADERS}, "Streamable HTTP"),
         ("cline", {"url": URL, "headers": HEADERS}, "Streamable HTTP"),
         ("cursor", {"url": f"{URL}?key=1", "headers": HEADERS}, "secret"),
+        ("cursor", {"url": f"{URL}Xk9fQ2", "headers": HEADERS}, "secret"),
         ("cursor", {"url": URL + "${env:KEY}", "headers": HEADERS}, "secret"),
         ("cursor", {"url": "http://example.com/mcp", "headers": HEADERS}, "https"),
         ("cursor", {"url": "http://[/mcp"}, "not valid"),

@@ -20,7 +20,7 @@ from mcp_here.hosts.config.host import Host
 from mcp_here.hosts.known import known_hosts
 from mcp_here.proxy.options import Options
 from mcp_here.setup.checks import Check, check_git, check_host, check_project
-from mcp_here.setup.masking import masked
+from mcp_here.setup.masking import masked_complaint
 
 if TYPE_CHECKING:
     from mcp_here.setup.probe import Parameter
@@ -87,7 +87,7 @@ def _wrap_options(arguments: Sequence[str]) -> Options:
         with redirect_stdout(said := io.StringIO()), redirect_stderr(said):
             return wrap.parse(list(arguments))[0]
     except SystemExit:
-        complaint = masked(said.getvalue().rpartition("error: ")[2].strip())
+        complaint = masked_complaint(said.getvalue().partition("error: ")[2].strip(), arguments)
         raise HereError(
             f"wrap refuses its options: {complaint}", "See: mcp-here wrap --help"
         ) from None

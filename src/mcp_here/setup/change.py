@@ -10,10 +10,11 @@ from typing import Any
 from mcp_here.errors import HereError
 from mcp_here.files import write_atomically
 from mcp_here.hosts.config.changes import Keys
+from mcp_here.hosts.config.entries import Entry
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.config.host import Host
-from mcp_here.nested import dig
-from mcp_here.setup.masking import masked
+from mcp_here.nested import dig, obj
+from mcp_here.setup.masking import MORE, masked_entry, masked_hooks
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,19 @@ class Change:
         yield f"--- {name if self.before.content is not None else '(no file)'}"
         yield f"+++ {name if self.after.content is not None else '(no file)'}"
         for keys in self.touched:
-            old, new = (_settings(dig(f.data, *keys)) for f in (self.before, self.after))
+            old, new = (self._lines(dig(f.data, *keys)) for f in (self.before, self.after))
             if old != new:
                 yield f"@@ {' > '.join(keys)} @@"
-                yield from (f"-{_line(*setting)}" for setting in old if setting not in new)
-                yield from (f"+{_line(*setting)}" for setting in new if setting not in old)
+                yield from (f"- {line}" for line, value in old if (line, value) not in new)
+                yield from (f"+ {line}" for line, value in new if (line, value) not in old)
+
+    def _lines(self, value: Any) -> list[tuple[str, Any]]:
+        """Each setting of an entry, or each group of hooks: as it is shown, and as it is."""
+        if isinstance(value, list):
+            return [(_json(masked_hooks(group)), group) for group in value]
+        table = obj(value)
+        shown = masked_entry(Entry(self.host, (), table))
+        return [(f"{key}: {_json(shown[key])}", setting) for key, setting in table.items()]
 
     def check(self) -> None:
         if ConfigFile.read(self.path) != self.before:
@@ -69,12 +78,5 @@ def remove(path: Path) -> None:
         ) from error
 
 
-def _settings(value: Any) -> list[tuple[str, Any]]:
-    if isinstance(value, list):
-        return [("", item) for item in value]
-    return list(value.items()) if isinstance(value, dict) else []
-
-
-def _line(name: str, value: Any) -> str:
-    shown = json.dumps(masked(value, name), ensure_ascii=False, default=str)
-    return f" {name}: {shown}" if name else f" {shown}"
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False).replace(f'"{MORE}"', MORE)

@@ -21,7 +21,7 @@ from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
 from mcp_here.setup import hooks, offers
 from mcp_here.setup.launcher import Invocation, is_one_off
-from mcp_here.setup.masking import masked
+from mcp_here.setup.masking import masked_program
 from mcp_here.setup.variables import Findings, unexpanded, withheld
 
 Status = Literal["ok", "note", "problem"]
@@ -124,13 +124,14 @@ def _check_hook(host: Host, files: Sequence[ConfigFile]) -> Check:
 
 def _launcher_faults(ours: Invocation, environment: Environment, install: str) -> Findings:
     program = ours.launcher[0]
+    name = masked_program(program)
     if not ours.has_full_path:
         if not _can_run(program, environment):
-            yield f"{program} is not found", "Put it on PATH, or give its full path."
+            yield f"{name} is not found", "Put it on PATH, or give its full path."
     elif not _can_run(program, environment):
-        yield f"{program} is gone", f"Run: {install}"
+        yield f"{name} is gone", f"Run: {install}"
     elif is_one_off(Path(program).resolve().parent.parent):
-        yield f"{program} is in a cache of one-off runs", f"Install it to stay, then run: {install}"
+        yield f"{name} is in a cache of one-off runs", f"Install it to stay, then run: {install}"
 
 
 def _start_faults(ours: Invocation, environment: Environment, parse: ParseWrap) -> Findings:
@@ -145,7 +146,7 @@ def _start_faults(ours: Invocation, environment: Environment, parse: ParseWrap) 
         yield error.cause, error.fix
     else:
         if options.command and not _can_run(options.command[0], environment):
-            cause = f"its server, {masked(options.command[0])}, is not found"
+            cause = f"its server, {masked_program(options.command[0])}, is not found"
             yield cause, "Install it, or give its full path."
 
 

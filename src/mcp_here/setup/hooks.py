@@ -16,13 +16,13 @@ MATCHER = "mcp__.*"
 def installed_hook(settings: Table) -> str | None:
     """The shell command of our hook, if it is there."""
     groups = dig(settings, *KEYS)
-    hooks = (hook for group in _listed(groups) for hook in _hooks(group))
+    hooks = (hook for group in _listed(groups) for hook in hooks_in(group))
     return next((hook["command"] for hook in hooks if _is_ours(hook)), None)
 
 
 def sees_mcp_calls(settings: Table) -> bool:
     """Whether our hook is in a group whose matcher lets some MCP tools through."""
-    groups = (g for g in _listed(dig(settings, *KEYS)) if any(map(_is_ours, _hooks(g))))
+    groups = (g for g in _listed(dig(settings, *KEYS)) if any(map(_is_ours, hooks_in(g))))
     matchers = (str(group.get("matcher") or "*") for group in groups)
     return any(matcher in ("*", ".*") or "mcp" in matcher for matcher in matchers)
 
@@ -51,11 +51,11 @@ def invocation_in(command: Any) -> Invocation | None:
 
 def _replaced(groups: list[Any], command: str | None) -> Iterator[Any]:
     for group in groups:
-        if not any(map(_is_ours, _hooks(group))):
+        if not any(map(_is_ours, hooks_in(group))):
             yield group
         elif hooks := [
             {**hook, "command": command} if _is_ours(hook) else hook
-            for hook in _hooks(group)
+            for hook in hooks_in(group)
             if command or not _is_ours(hook)
         ]:
             yield {**group, "hooks": hooks}
@@ -65,7 +65,7 @@ def _is_ours(hook: Any) -> bool:
     return invocation_in(dig(hook, "command")) is not None
 
 
-def _hooks(group: Any) -> list[Any]:
+def hooks_in(group: Any) -> list[Any]:
     return _listed(dig(group, "hooks"))
 
 

@@ -8,9 +8,13 @@ from mcp_here.hosts.config.entries import Entry
 from mcp_here.hosts.config.environment import Environment
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
-from mcp_here.setup.masking import SECRET_NAME, masked
 
 _SIGN_IN_SETTING = re.compile("auth|helper|scopes", re.IGNORECASE)
+_TOKEN_HEADER = re.compile(r"(?i)auth|bearer|cookie|credential|key|passw|secret|token|(\b|_)pat\b")
+# Short words and numbers, with no user, query or variable.
+_PLAIN_URL = re.compile(
+    r"\w+://(\[[\d:a-f]+\]|(\w{1,19}[.-]+)*\w{1,19})(:\d+)?([/._-]+([a-z]{1,15}|v?\d{1,4}))*/?"
+)
 
 
 def fills(entry: Entry) -> str:
@@ -55,12 +59,12 @@ def _remote_obstacle(entry: Entry, address: str) -> str | None:
         url = urlsplit(address)
     except ValueError:
         return "its URL is not valid"
-    if masked(address) != address or re.search(host.variables, address):
+    if not _PLAIN_URL.fullmatch(address):
         return "its URL may hold a secret, which wrap's command line would show to other programs"
 
     on_this_machine = url.hostname in ("localhost", "127.0.0.1", "::1")
     headers = (*entry.headers, *entry.header_variables)
-    has_token = entry.bearer_variable or any(map(SECRET_NAME.search, headers))
+    has_token = entry.bearer_variable or any(map(_TOKEN_HEADER.search, headers))
     signs_in = any(_SIGN_IN_SETTING.search(key) and table[key] is not False for key in table)
     if signs_in or not (has_token or on_this_machine):
         return f"its sign-in belongs to {host.name}, which would not share it"

@@ -26,7 +26,7 @@ from mcp_here.proxy.policy import Policy
 from mcp_here.setup import offers, wrapping
 from mcp_here.setup.checks import ParseWrap
 from mcp_here.setup.launcher import PROGRAM, Invocation
-from mcp_here.setup.masking import MASK, SECRET_NAME, masked
+from mcp_here.setup.masking import masked_output
 
 TIME_LIMIT = 90
 
@@ -103,13 +103,13 @@ def _ask(environment: Environment, arguments: Sequence[str]) -> tuple[str, list[
         except* TimeoutError:
             failure = f"It did not answer within {TIME_LIMIT} seconds."
         except* (MCPError, OSError, ValueError) as errors:
-            failure = f"It did not list its tools: {first_of(errors)}"
+            failure = (
+                f"It did not list its tools: {masked_output(str(first_of(errors)), environment)}."
+            )
         log.seek(0)
-        said = " ".join(log.read().splitlines()[-3:])
+        said = masked_output(" ".join(log.read().splitlines()[-3:]), environment)
     cause = f"{failure} It last said: {said}" if said else failure
-    raise HereError(
-        _without_secrets(cause, environment), "Run its command by hand to see all that it prints."
-    )
+    raise HereError(cause, "Run its command by hand to see all that it prints.")
 
 
 async def _list_tools(server: StdioServerParameters, log: TextIO) -> tuple[str, list[Table]]:
@@ -121,14 +121,3 @@ async def _list_tools(server: StdioServerParameters, log: TextIO) -> tuple[str, 
                 tools += [tool.model_dump(by_alias=True) for tool in page.tools]
                 if not (cursor := page.next_cursor):
                     return client.server_info.name if client.server_info else "", tools
-
-
-def _without_secrets(text: str, environment: Environment) -> str:
-    """A failing server often prints its settings."""
-    entry, environ = environment.entry, environment.of_server
-    secrets = [environ[name] for name in environ if name in entry.env or SECRET_NAME.search(name)]
-    secrets += set(entry.command) - set(masked(entry.command))
-    for secret in secrets:
-        # Hiding every `1` or `true` would leave nothing to read.
-        text = text.replace(secret, MASK) if len(secret) > 5 else text
-    return str(masked(text))
