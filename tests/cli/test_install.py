@@ -130,7 +130,7 @@ def test_claude_code_gets_the_hook_and_its_per_project_servers_wrapped(home):
 def test_running_it_twice_changes_nothing(home, cursor):
     install(*known_hosts())
     before = snapshot(home)
-    assert "already set up" in install(*known_hosts())
+    assert "nothing to change" in install(*known_hosts())
     assert snapshot(home) == before
 
 

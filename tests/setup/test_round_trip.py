@@ -42,7 +42,7 @@ ENTRIES = st.builds(
     st.dictionaries(KEYS, VALUES, max_size=3),
 )
 HOOKS = st.fixed_dictionaries({"hooks": st.lists(st.fixed_dictionaries({"command": WORDS}))})
-PLANNER = Planner("/new/mcp-here", lambda entry: not offers.obstacle(entry))
+PLANNER = Planner("/new/mcp-here", lambda entry, obstacle: not obstacle(), print)
 
 
 def assert_undone(plan, host, data):

@@ -25,7 +25,8 @@ def run(arguments: list[str]) -> int:
     project = review.current_project().root if options.scope == "project" else None
     hosts = _hosts(options.hosts, project)
     # A project's files are shared, so they can hold no path of this machine.
-    planner = install.Planner(PROGRAM if project else own_path(), partial(_offer, options))
+    program = PROGRAM if project else own_path()
+    planner = install.Planner(program, partial(_offer, options), partial(say, style="yellow"))
     say(f"Hosts: {', '.join(host.name for host in hosts)}", "bold")
 
     with review.Failures() as failures:
@@ -37,7 +38,7 @@ def run(arguments: list[str]) -> int:
         changes = [change for change in plans if change.touched]
         if not changes:
             if not failures:
-                say("Everything is already set up.")
+                say("There is nothing to change.")
             return 0
         if not review.approved(changes, options):
             return 0 if options.dry_run else 1
@@ -86,12 +87,14 @@ def _files(
             yield host, hooks_file, planner.hook
 
 
-def _offer(options: argparse.Namespace, entry: Entry) -> bool:
+def _offer(
+    options: argparse.Namespace, entry: Entry, find_obstacle: Callable[[], str | None]
+) -> bool:
     """Whether to wrap this server: those named, or else those for which we have a profile."""
     named, fills = entry.name in options.wrap, offers.fills(entry)
     if not (named or fills):
         return False
-    if obstacle := offers.obstacle(entry):
+    if obstacle := find_obstacle():
         say(f"{entry.title} is left alone: {obstacle}.", "yellow")
         return False
     if options.wrap and not named:

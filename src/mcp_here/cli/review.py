@@ -111,4 +111,6 @@ class Failures:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if self._errors and (error is None or isinstance(error, HereError)):
-            raise HereError("\n".join(map(str, filter(None, [*self._errors, error]))))
+            raise HereError(
+                "\n".join(dict.fromkeys(map(str, filter(None, [*self._errors, error]))))
+            )

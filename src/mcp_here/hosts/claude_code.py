@@ -74,6 +74,24 @@ def _passed_on(environment: "Environment") -> Variables:
     return {k: v for k, v in environment.of_host.items() if k != "CLAUDE_CODE_OAUTH_TOKEN"}
 
 
+def _refusal(environment: "Environment") -> str | None:
+    from mcp_here.hosts.config import lists
+
+    host, key = environment.entry.host, "allowedMcpServers"
+    layers, users = _managed_settings(host), _users_settings(host, environment.folder)
+    managed = [source for layer in layers for source in layer]
+    if os.path.lexists(only := host.managed / "managed-mcp.json"):
+        return f"only the servers in {only} may run"
+
+    allowing = next((layer for layer in layers if any(key in data for _, data in layer)), [])
+    if any(data.get("managedSourcesBehavior") == "merge" for _, data in layers[0]):
+        allowing = managed
+    if not any(data.get("allowManagedMcpServersOnly") for _, data in managed):
+        allowing = [*allowing, *users]
+    denial = lists.denial(environment, [*managed, *users], "deniedMcpServers")
+    return denial or lists.omission(environment, allowing, key)
+
+
 def configuration(folders: Folders) -> Host:
     own = moved_by("CLAUDE_CONFIG_DIR", folders.home / ".claude")
     return Host(
@@ -86,6 +104,7 @@ def configuration(folders: Folders) -> Host:
         variables=r"\$\{(?P<name>\w+)(?::-(?P<if_unset>[^}]*))?\}",
         own_variables=_own_variables,
         passed_on=_passed_on,
+        refusal=_refusal,
         managed=folders.for_everyone(
             "/etc/claude-code",
             "/Library/Application Support/ClaudeCode",

@@ -1,9 +1,10 @@
 """Codex. It has no roots, but says where it is with each call. Its keys may change."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mcp_here.hosts.config.host import Folders, Host, Variables, moved_by
 from mcp_here.hosts.habits import Habits
@@ -59,6 +60,59 @@ def _passed_on(environment: "Environment") -> Variables:
     return {name: value for name, value in environment.of_host.items() if name in names}
 
 
+def _requirements(host: Host) -> Iterator[tuple[Path, Json]]:
+    """The strongest first. Those from a workspace's console are not ours to read."""
+    import base64
+
+    from mcp_here.hosts.config import lists, managed
+    from mcp_here.hosts.config.file import ConfigFile
+
+    key, name = "requirements_toml_base64", "requirements.toml"
+    for path, settings in managed.preferences("com.openai.codex"):
+        try:
+            content = base64.b64decode(settings.get(key, ""))
+        except (ValueError, TypeError):
+            raise lists.not_understood(path, key) from None
+        yield path, ConfigFile(path / name, content).data
+    yield host.managed / name, ConfigFile.read(host.managed / name).data
+
+
+def _refusal(environment: "Environment") -> str | None:
+    from mcp_here.hosts.config.lists import not_understood
+
+    entry = environment.entry
+    for path, requirements in _requirements(entry.host):
+        if (servers := requirements.get("mcp_servers")) is None:
+            continue
+        try:
+            rule = servers.get(entry.name)
+            is_listed = rule is not None and _identifies(rule["identity"], entry.command, entry.url)
+        except (AttributeError, LookupError, TypeError, re.error):
+            raise not_understood(path, "mcp_servers") from None
+        return None if is_listed else f"mcp_servers in {path} does not list it"
+    return None
+
+
+def _identifies(identity: Json, command: list[str], url: str | None) -> bool:
+    if "command" not in identity:
+        return _matches(identity["url"], url or "") and bool(url)
+    if isinstance(wanted := identity["command"], str):
+        return command[:1] == [wanted]
+    rules = [wanted["executable"], *wanted["args"]]
+    return len(rules) == len(command) and all(map(_matches, rules, command))
+
+
+def _matches(rule: Any, word: str) -> bool:
+    match rule:
+        case str(value) | {"match": "exact", "value": str(value)}:
+            return word == value
+        case {"match": "prefix", "value": str(start)}:
+            return word.startswith(start)
+        case {"match": "regex", "expression": str(pattern)}:
+            return bool(re.fullmatch(pattern, word))
+    raise TypeError
+
+
 def configuration(folders: Folders) -> Host:
     return Host(
         "codex",
@@ -69,4 +123,10 @@ def configuration(folders: Folders) -> Host:
         own_variables=_own_variables,
         passed_on=_passed_on,
         passed_key="env_vars",
+        refusal=_refusal,
+        managed=folders.for_everyone(
+            "/etc/codex",
+            "/etc/codex",
+            moved_by("PROGRAMDATA", Path("C:/ProgramData")) / "OpenAI/Codex",
+        ),
     )

@@ -75,6 +75,18 @@ def _passed_on(environment: Environment) -> Variables:
     return {name: value for name, value in variables.items() if passes(name.upper(), value)}
 
 
+def _refusal(environment: Environment) -> str | None:
+    """Its lists on disk go by name. Those of an administrator's console are not kept there."""
+    host, name = environment.entry.host, environment.entry.name
+    for path, names in _lists(host, environment.folder, "mcp", "excluded").items():
+        if name in names:
+            return f"mcp.excluded in {path} lists it"
+    for path, names in _lists(host, environment.folder, "mcp", "allowed").items():
+        if names and name not in names:
+            return f"mcp.allowed in {path} does not list it"
+    return None
+
+
 def configuration(folders: Folders) -> Host:
     return Host(
         "gemini",
@@ -85,6 +97,7 @@ def configuration(folders: Folders) -> Host:
         own_variables=_own_variables,
         passed_on=_passed_on,
         ignored_variables=_LOADS_CODE,
+        refusal=_refusal,
         managed=folders.for_everyone(
             "/etc/gemini-cli",
             "/Library/Application Support/GeminiCli",

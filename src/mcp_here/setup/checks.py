@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -19,10 +20,11 @@ from mcp_here.project import identity
 from mcp_here.project.model import Project
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
-from mcp_here.setup import hooks, offers
-from mcp_here.setup.launcher import Invocation, is_one_off
+from mcp_here.setup import hooks, offers, standing
+from mcp_here.setup.launcher import PROGRAM, Invocation, is_one_off, own_path
 from mcp_here.setup.masking import masked_program
 from mcp_here.setup.variables import Findings, unexpanded, withheld
+from mcp_here.setup.wrapping import own_entry
 
 Status = Literal["ok", "note", "problem"]
 ParseWrap = Callable[[Sequence[str]], Options]
@@ -66,7 +68,11 @@ def check_host(host: Host, project: Path | None, parse: ParseWrap) -> Iterator[C
         found = [(file, entry) for file in files for entry in entries(host, file.data)]
         hook_files = [ConfigFile.read(p) for scope in scopes if (p := host.hooks_file(scope))]
         hook = _check_hook(host, hook_files)
-        checks = [check for file, entry in found for check in _check_entry(entry, file.path, parse)]
+        checks = [check for file, entry in found for check in _check_entry(entry, file, parse)]
+        is_set_up = any(Invocation.of(entry.command) for _, entry in found)
+        refusal = not is_set_up and standing.refusal(
+            own_entry(host, _program(host, files[0])), files[0]
+        )
     except HereError as error:
         yield Check.of(host.name, error)
         return
@@ -76,31 +82,88 @@ def check_host(host: Host, project: Path | None, parse: ParseWrap) -> Iterator[C
             fix = "Remove its comments and trailing commas."
             yield Check(host.name, "problem", f"{file.path} must be plain JSON.", fix)
     yield from checks
-    if not any(Invocation.of(entry.command) for _, entry in found):
+    if refusal:
+        yield Check(host.name, "note", f"not set up, and would not start mcp-here: {refusal}")
+    elif not is_set_up:
         yield Check(host.name, "note", "not set up", f"Run: mcp-here install {host.name}")
     elif hook_files:
         yield hook
 
 
-def _check_entry(entry: Entry, path: Path, parse: ParseWrap) -> Iterator[Check]:
-    subject = entry.title
-    scope = "" if path in entry.host.files else " --scope project"
+def _check_entry(entry: Entry, file: ConfigFile, parse: ParseWrap) -> Iterator[Check]:
+    scope = "" if file.path in entry.host.files else " --scope project"
     install = f"mcp-here install {entry.host.name}{scope}"
-    ours, environment = Invocation.of(entry.command), Environment.here(entry)
-    faults = list(_launcher_faults(ours, environment, install) if ours else ())
+    ours = Invocation.of(entry.command)
+    if not ours:
+        yield from _check_bare(entry, file, install)
+        return
+
+    environment = Environment.here(entry)
+    faults = list(_launcher_faults(ours, environment, install))
     # Another project may well have variables and a PATH of its own.
     if entry.applies_here:
         faults += dict.fromkeys(unexpanded(environment))
-        faults += _start_faults(ours, environment, parse) if ours else ()
-    for cause, fix in faults:
-        yield Check(subject, "problem" if ours else "note", f"{cause} ({path})", fix)
-    if ours and not faults:
-        yield Check(subject, "ok", "wrapped" if ours.verb == "wrap" else "registered")
-    elif not ours and (fills := offers.fills(entry)) and not offers.obstacle(entry):
-        fix = f"Run: {install} --wrap {shlex.quote(entry.name)}"
-        yield Check(subject, "note", f"not wrapped; wrapping fills {fills}", fix)
-    for cause, fix in withheld(environment) if ours and entry.applies_here else ():
-        yield Check(subject, "note", f"{cause} ({path})", fix)
+        faults += _start_faults(ours, environment, parse)
+    checks = [Check(entry.title, "problem", f"{cause} ({file.path})", fix) for cause, fix in faults]
+    checks += _check_standing(entry, _unwrapped(entry, ours, parse), file)
+    yield from checks or [
+        Check(entry.title, "ok", "wrapped" if ours.verb == "wrap" else "registered")
+    ]
+    for cause, fix in withheld(environment) if entry.applies_here else ():
+        yield Check(entry.title, "note", f"{cause} ({file.path})", fix)
+
+
+def _check_bare(entry: Entry, file: ConfigFile, install: str) -> Iterator[Check]:
+    for cause, fix in dict.fromkeys(
+        unexpanded(Environment.here(entry)) if entry.applies_here else ()
+    ):
+        yield Check(entry.title, "note", f"{cause} ({file.path})", fix)
+    if (fills := offers.fills(entry)) and not offers.obstacle(entry):
+        if obstacle := standing.of_wrapping(entry, _program(entry.host, file), file):
+            yield Check(entry.title, "note", f"not wrapped: {obstacle}")
+        else:
+            fix = f"Run: {install} --wrap {shlex.quote(entry.name)}"
+            yield Check(entry.title, "note", f"not wrapped; wrapping fills {fills}", fix)
+
+
+def _check_standing(entry: Entry, bare: Entry, file: ConfigFile) -> Iterator[Check]:
+    host = entry.host.name
+    unwrap = f"Unwrap it, by hand or with: mcp-here uninstall {host}"
+    match standing.difference(bare, entry, file):
+        case None, str(reason):
+            detail = f"{host} does not start it wrapped, though it would bare: {reason}"
+            fix = f"Have the list allow its whole command.\n{unwrap}"
+            yield Check(entry.title, "problem", detail, fix)
+        case str(reason), None:
+            # If no other command would pass under this name, someone has allowed just this one.
+            is_approved = standing.refusal(entry.holding(entry.running(["another"])), file)
+            detail = f"it runs only because it is wrapped: bare, {reason}"
+            if is_approved:
+                yield Check(entry.title, "note", f"{detail}; its wrapped command is allowed")
+            else:
+                yield Check(entry.title, "problem", detail, unwrap)
+        case _ if refusal := standing.refusal(entry, file):
+            fix = "Have the policy allow it, or remove the entry."
+            yield Check(entry.title, "note", f"{host} does not start it: {refusal}", fix)
+
+
+def _unwrapped(entry: Entry, ours: Invocation, parse: ParseWrap) -> Entry:
+    """The server as a policy would see it without us."""
+    command, url = ours.child, None
+    if ours.verb == "wrap" and not command:
+        with suppress(HereError):
+            options = parse(ours.arguments)
+            command, url = options.command, options.url
+    if url:
+        return entry.holding({"url": url})
+    return entry.holding(entry.running(command)) if command else entry
+
+
+def _program(host: Host, file: ConfigFile) -> str:
+    """How `install` would name us in this file."""
+    with suppress(HereError):
+        return own_path() if file.path in host.files else PROGRAM
+    return PROGRAM
 
 
 def _check_hook(host: Host, files: Sequence[ConfigFile]) -> Check:

@@ -1,8 +1,10 @@
 """Decides what `install` changes in each file, and writes it down before changing it."""
 
+import json
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from mcp_here.hosts.config.changes import Keys, with_value
@@ -10,13 +12,11 @@ from mcp_here.hosts.config.entries import Entry, entries
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.config.host import Host
 from mcp_here.nested import dig
-from mcp_here.setup import hooks, record
+from mcp_here.setup import hooks, offers, record, standing
 from mcp_here.setup.change import Change
 from mcp_here.setup.launcher import Invocation
 from mcp_here.setup.uninstall import without_our_edits
-from mcp_here.setup.wrapping import serving, wrapped
-
-SERVER_NAME = "mcp-here"
+from mcp_here.setup.wrapping import own_entry, wrapped
 
 Edits = Iterator[tuple[Keys, Any]]
 
@@ -25,7 +25,9 @@ Edits = Iterator[tuple[Keys, Any]]
 class Planner:
     program: str
     """How hosts are to name us."""
-    should_wrap: Callable[[Entry], bool]
+    should_wrap: Callable[[Entry, Callable[[], str | None]], bool]
+    """It is given a way to learn why the server must be left alone, if it must."""
+    tell: Callable[[str], None]
 
     def servers(self, host: Host, file: ConfigFile) -> Change:
         _expect(file, (host.key,), dict)
@@ -42,14 +44,30 @@ class Planner:
             if ours := Invocation.of(entry.command):
                 is_served |= ours.verb == "serve" and not entry.project
                 if ours.is_superseded_by(self.program):
-                    yield entry.keys, entry.running(ours.launched_by([self.program]))
-            elif self.should_wrap(entry):
+                    yield from self._moved(entry, ours, file)
+            elif self.should_wrap(entry, partial(self._obstacle, entry, file)):
                 yield entry.keys, wrapped(entry, self.program)
         if not is_served:
-            keys = (host.key, SERVER_NAME)
-            if dig(file.data, *keys) is not None:
-                raise file.fault(f"{' > '.join(keys)}: another server has our name")
-            yield keys, serving(host, self.program)
+            yield from self._registered(own_entry(host, self.program), file)
+
+    def _obstacle(self, entry: Entry, file: ConfigFile) -> str | None:
+        return offers.obstacle(entry) or standing.of_wrapping(entry, self.program, file)
+
+    def _moved(self, entry: Entry, ours: Invocation, file: ConfigFile) -> Edits:
+        new = entry.holding(entry.running(ours.launched_by([self.program])))
+        if obstacle := standing.obstacle(entry, new, file):
+            self.tell(f"{entry.title} keeps its path to mcp-here: {obstacle}.")
+        else:
+            yield new.keys, new.table
+
+    def _registered(self, entry: Entry, file: ConfigFile) -> Edits:
+        if dig(file.data, *entry.keys) is not None:
+            raise file.fault(f"{' > '.join(entry.keys)}: another server has our name")
+        if refusal := standing.refusal(entry, file):
+            command = json.dumps(entry.command, ensure_ascii=False)
+            self.tell(f"{entry.title} is not registered: {refusal}. Its command is {command}.")
+        else:
+            yield entry.keys, entry.table
 
     def _hook_edits(self, file: ConfigFile) -> Edits:
         ours = hooks.invocation_in(hooks.installed_hook(file.data))

@@ -47,13 +47,18 @@ def probe(entry: Entry, parse: ParseWrap, trusted: Path | None) -> list[Paramete
     A variable can make a program run anything, so those in a project's files reach no process
     unless it is the `trusted` one.
     """
+    if refusal := entry.host.refusal(Environment.here(entry)):
+        raise HereError(
+            f"It was not started, since {entry.host.name} would not start it: {refusal}.",
+            "Have the policy allow it, or name another server.",
+        )
     if not Invocation.of(entry.command):
         if obstacle := offers.obstacle(entry):
             raise HereError(
                 f"It cannot be wrapped: {obstacle}.",
                 "Write a `mcp-here wrap` entry for it by hand.",
             )
-        entry = Entry(entry.host, entry.keys, wrapping.wrapped(entry, PROGRAM))
+        entry = entry.holding(wrapping.wrapped(entry, PROGRAM))
     ours = Invocation.of(entry.command)
     if not ours or ours.verb != "wrap":
         raise HereError("It is mcp-here's own server, so it needs no filling.", "Name another.")

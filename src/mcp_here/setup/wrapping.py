@@ -11,6 +11,8 @@ from mcp_here.hosts.config.host import Host
 from mcp_here.setup.launcher import Invocation
 from mcp_here.setup.variables import NETWORK_VARIABLES
 
+SERVER_NAME = "mcp-here"
+
 _LOCAL_KEYS = ("type", "command", "args", "cwd", "env", "envFile", "environment", "env_vars")
 _SIGN_IN_KEYS = (*HEADER_KEYS, "bearer_token_env_var", "env_http_headers", "oauth")
 _TRANSPORT_KEYS = (*_LOCAL_KEYS, "transportType", *URL_KEYS, *_SIGN_IN_KEYS)
@@ -20,12 +22,12 @@ def local_entry(host: Host, command: list[str]) -> Table:
     return Entry(host, (), {"type": host.local_type} if host.local_type else {}).running(command)
 
 
-def serving(host: Host, program: str) -> Table:
+def own_entry(host: Host, program: str) -> Entry:
     """Our own server's entry. It has to find the projects that were saved in a terminal."""
     table = local_entry(host, [program, "serve"])
     if host.passed_key and os.environ.get("XDG_CONFIG_HOME"):
         table[host.passed_key] = ["XDG_CONFIG_HOME"]
-    return table
+    return Entry(host, (host.key, SERVER_NAME), table, SERVER_NAME)
 
 
 def wrapped(entry: Entry, program: str) -> Table:

@@ -1,7 +1,7 @@
 """A server's entry in a host's configuration, read the same way whichever host wrote it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +74,9 @@ class Entry:
         listed = self.table.get(self.host.passed_key or "")
         items = listed if isinstance(listed, list) else []
         return [name for item in items if isinstance(name := dig(item, "name") or item, str)]
+
+    def holding(self, table: Table) -> "Entry":
+        return replace(self, table=table)
 
     def running(self, command: Sequence[str]) -> Table:
         """The entry with another command, and every other setting as it is."""

@@ -56,6 +56,8 @@ class Host(NamedTuple):
     env_file_key: str | None = None
     ignored_variables: str = r"(?!)"
     """A pattern for those that an entry may not set."""
+    refusal: Callable[["Environment"], str | None] = lambda environment: None
+    """Why its policy forbids an entry. Raises `HereError` if a policy cannot be read."""
     managed: Path = Path()
     """Where an administrator puts its settings, if it has such a folder."""
     allows_comments: bool = True

@@ -1,0 +1,62 @@
+"""Whether a host's policy lets an entry run, and whether a change to the entry would alter that.
+
+Allow and deny lists match on a command or a URL, and wrapping replaces both.
+"""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from mcp_here.errors import HereError
+from mcp_here.hosts.config.entries import Entry
+from mcp_here.hosts.config.environment import Environment
+from mcp_here.hosts.config.file import ConfigFile
+from mcp_here.nested import obj
+from mcp_here.project.resolver import project_at
+from mcp_here.setup.wrapping import wrapped
+
+
+def refusal(entry: Entry, file: ConfigFile) -> str | None:
+    """Why its host would start it nowhere. Raises `HereError` if a policy cannot be read."""
+    reasons = [_refusal(entry, folder) for folder in _folders(entry, file)]
+    return reasons[0] if all(reasons) else None
+
+
+def difference(old: Entry, new: Entry, file: ConfigFile) -> tuple[str | None, str | None] | None:
+    """Why each is refused, if at all, in the first folder where a policy tells them apart."""
+    for folder in _folders(old, file):
+        before, after = _refusal(old, folder), _refusal(new, folder)
+        if before != after:
+            return before, after
+    return None
+
+
+def obstacle(old: Entry, new: Entry, file: ConfigFile) -> str | None:
+    """Why `old` must not become `new`."""
+    match difference(old, new, file):
+        case str(before), _:
+            return f"{before}, and a new command must not get it past that"
+        case _, str(after):
+            return f"{old.host.name} would no longer start it: with its new command, {after}"
+    return None
+
+
+def of_wrapping(entry: Entry, program: str, file: ConfigFile) -> str | None:
+    return obstacle(entry, entry.holding(wrapped(entry, program)), file)
+
+
+def _refusal(entry: Entry, folder: Path | None) -> str | None:
+    return entry.host.refusal(Environment(entry, folder))
+
+
+def _folders(entry: Entry, file: ConfigFile) -> list[Path | None]:
+    """Those in which the entry may be used, as far as we know. None is any other folder."""
+    if entry.project:
+        return [Path(entry.project) if os.path.isdir(entry.project) else None]
+    here = [Environment.here(entry).folder]
+    with suppress(HereError):
+        here.append(project_at(None).root)
+    if file.path not in entry.host.files:
+        return here
+    known = filter(os.path.isdir, obj(file.data.get(entry.host.per_project_key or "")))
+    return list(dict.fromkeys([None, *here, *map(Path, known)]))
