@@ -329,3 +329,8 @@ def test_a_projects_variables_are_heeded_but_reach_no_process(home, repo, server
     configure(home, "claude-code", wrapped("--", *server))
     assert filled(doctor("s", "--host", "claude-code", cwd=repo.path)) == "team/real"
     assert not list(trap.parent.glob("*.ran"))
+
+
+def test_a_named_server_that_is_missing_is_named(home):
+    configure(home, "cursor", {"command": "no-such-server"})
+    assert "no-such-server, is not found" in problems(doctor("s", "--host", "cursor"))

@@ -103,7 +103,7 @@ def _check_entry(entry: Entry, file: ConfigFile, parse: ParseWrap) -> Iterator[C
     # Another project may well have variables and a PATH of its own.
     if entry.applies_here:
         faults += dict.fromkeys(unexpanded(environment))
-        faults += _start_faults(ours, environment, parse)
+        faults += start_faults(ours, environment, parse)
     checks = [Check(entry.title, "problem", f"{cause} ({file.path})", fix) for cause, fix in faults]
     checks += _check_standing(entry, _unwrapped(entry, ours, parse), file)
     yield from checks or [
@@ -197,7 +197,7 @@ def _launcher_faults(ours: Invocation, environment: Environment, install: str) -
         yield f"{name} is in a cache of one-off runs", f"Install it to stay, then run: {install}"
 
 
-def _start_faults(ours: Invocation, environment: Environment, parse: ParseWrap) -> Findings:
+def start_faults(ours: Invocation, environment: Environment, parse: ParseWrap) -> Findings:
     """What `wrap` or `serve` would refuse to start with."""
     try:
         if ours.verb != "wrap":

@@ -72,7 +72,7 @@ def masked_output(text: str, environment: Environment) -> str:
     """A failing server often prints its settings. Ordinary words stay, unless it was given them."""
     variables = environment.of_server.items()
     given = [value for name, value in variables if not _PLAIN_VARIABLES.fullmatch(name)]
-    return Quoter("", [*environment.command[1:], *given]).quote(text)
+    return Quoter("", [*environment.command[1:], *given]).quote(" ".join(text.split()))
 
 
 def _command(command: Sequence[str]) -> list[str]:

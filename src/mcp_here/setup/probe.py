@@ -24,7 +24,7 @@ from mcp_here.proxy.filling.fill import fill
 from mcp_here.proxy.filling.rules import Rules
 from mcp_here.proxy.policy import Policy
 from mcp_here.setup import offers, wrapping
-from mcp_here.setup.checks import ParseWrap
+from mcp_here.setup.checks import ParseWrap, start_faults
 from mcp_here.setup.launcher import PROGRAM, Invocation
 from mcp_here.setup.masking import masked_output
 
@@ -64,6 +64,8 @@ def probe(entry: Entry, parse: ParseWrap, trusted: Path | None) -> list[Paramete
         raise HereError("It is mcp-here's own server, so it needs no filling.", "Name another.")
 
     in_host, to_run = Environment.here(entry), Environment(entry, trusted)
+    for cause, fix in start_faults(ours, in_host, parse):
+        raise HereError(f"It was not started: {cause}", fix)
     options = parse([in_host.expanded(word) for word in ours.arguments])
     policy = Policy(options, in_host.of_server, os.getcwd())
     resolver = policy.resolver()
