@@ -6,7 +6,7 @@ from support.wire import root
 from mcp_here.hosts import carried
 from mcp_here.hosts.known import Introduction, clues_in
 from mcp_here.project.clues import Query
-from mcp_here.project.doubt import Use, vouch
+from mcp_here.project.doubt import Use, permit
 from mcp_here.project.resolution import known
 from mcp_here.project.resolver import Resolver
 from mcp_here.project.settings import Settings
@@ -31,11 +31,11 @@ class Server:
 
     def repo(self, *args, writes=False, **clues):
         use = Use(lambda candidate: {"repo": str(known(candidate.repo))}, writes)
-        return vouch(self.find(*args, **clues), use)[0]["repo"]
+        return permit(self.find(*args, **clues), use)[0]["repo"]
 
     def folder_to_write(self, *args, **clues):
         use = Use(lambda candidate: {"root": str(known(candidate.place).root)}, writes=True)
-        return vouch(self.find(*args, **clues), use)[0]["root"]
+        return permit(self.find(*args, **clues), use)[0]["root"]
 
     def choose(self, *args, **clues):
         return self.project(*args, **clues, chooses=True)

@@ -103,7 +103,7 @@ class Connection:
     def hear_late_roots(self, answer: object) -> Asking[None]:
         """Their call has given up on them, but they are still the host's latest word."""
         self.heard_roots()
-        yield from Inquiry(self, {}, {ROOTS_KEY: answer}).resolve(Query())
+        yield from Lookup(self, {}, {ROOTS_KEY: answer}).resolve(Query())
 
     def missed_roots(self, seconds: float) -> None:
         self._waited_in_vain = max(self._waited_in_vain, seconds)
@@ -122,7 +122,7 @@ class Connection:
         return new
 
 
-class Inquiry:
+class Lookup:
     """For one call. `answers` are those that the host gave to an earlier round of it."""
 
     __slots__ = ("_answers", "_clues", "_is_stateless", "_latest", "connection", "host")

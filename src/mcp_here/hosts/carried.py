@@ -37,7 +37,7 @@ def resolution_as_meta(
     `translate` takes a path and its project's root, and gives what the server may see of it.
     """
     place, problem = resolution.place, resolution.best.place
-    others = resolution.alternatives(faint=False)
+    others = resolution.alternatives(slight=False)
     seen = [translate(other, other) if isinstance(other, Path) else other for other in others]
     directory = place and translate(place.directory, place.root)
     unlisted = [

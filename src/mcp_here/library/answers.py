@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from mcp_types import ToolAnnotations
 
 from mcp_here.errors import HereError
-from mcp_here.hosts.asking import Asking, Inquiry
+from mcp_here.hosts.asking import Asking, Lookup
 from mcp_here.library.visit import Visit
 from mcp_here.project.clues import Query, Requirement
-from mcp_here.project.doubt import Held, Use, Values, vouch
+from mcp_here.project.doubt import Held, Use, Values, permit
 from mcp_here.project.model import NoProject, Project, Repo
 from mcp_here.project.resolution import Candidate, Resolution, Unfit, known
 from mcp_here.project.spelling import is_dot, is_unset
@@ -66,7 +66,7 @@ def project(
 ) -> Asking[Project | None]:
     query = Query(_given(arguments, tool.folder), visit.setup.forge, needs=needs)
     use = Use(partial(_folder_for, tool), tool.writes, are_arguments=bool(tool.folder))
-    found = yield from visit.inquiry.settle(_find, visit, tool, arguments, query, use, optional)
+    found = yield from visit.lookup.settle(_find, visit, tool, arguments, query, use, optional)
     return found.project if found else None
 
 
@@ -78,15 +78,15 @@ def repo(
     given = {plain(name): _given(arguments, name) or "" for name in tool.repo}
     owner, name = given.get("owner", ""), given.get("repo", "")
     if (owner and name) or "/" in name:
-        current = None if forge else (yield from visit.inquiry.resolve(query)).repo
+        current = None if forge else (yield from visit.lookup.resolve(query)).repo
         return _named(forge or (current.host if current else DEFAULT_FORGE), owner, name)
     use = Use(partial(_repo_for, tool, owner, name), tool.writes, are_arguments="repo" in given)
-    found = yield from visit.inquiry.settle(_find, visit, tool, arguments, query, use, optional)
+    found = yield from visit.lookup.settle(_find, visit, tool, arguments, query, use, optional)
     return found.repo if found else None
 
 
 def _find(
-    inquiry: Inquiry,
+    lookup: Lookup,
     visit: Visit,
     tool: Tool,
     arguments: Arguments,
@@ -94,19 +94,19 @@ def _find(
     use: Use,
     optional: bool,
 ) -> Asking[Resolution | None]:
-    resolution = yield from inquiry.resolve(query, tool.writes)
+    resolution = yield from lookup.resolve(query, tool.writes)
     try:
         if tool.is_hard_to_undo and not (query.folder and not is_dot(query.folder)):
             use = _cautious(visit, tool, arguments, resolution, use)
-        _, note = vouch(resolution, use)
+        _, note = permit(resolution, use)
     except (NoProject, Unfit) as lack:
         # A tool that can do without is no reason to offer the saved projects.
-        is_torn = resolution.is_torn and inquiry.can_ask_user
+        awaits_pick = resolution.awaits_pick and lookup.can_ask_user
         is_misnamed = isinstance(lack, Unfit) and resolution.repo
-        if optional and not (is_torn or is_misnamed):
+        if optional and not (awaits_pick or is_misnamed):
             return None
         raise
-    visit.notes += inquiry.connection.unsaid(resolution, [note])
+    visit.notes += lookup.connection.unsaid(resolution, [note])
     return resolution
 
 
@@ -114,7 +114,7 @@ def _cautious(visit: Visit, tool: Tool, arguments: Arguments, found: Resolution,
     """A tool with no parameter for its target confirms it by being called again."""
     if use.are_arguments:
         return use._replace(caution=risk.CAUTION)
-    vouch(found, use)
+    permit(found, use)
     call = tool.name, repr(sorted(arguments.items())), found.thread, str(found.best)
     # Over HTTP nothing is kept, and code that calls its own tool has no user to show.
     if visit.is_remote or not visit.request or call in visit.confirmed | visit.setup.told:

@@ -8,7 +8,7 @@ from mcp_types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
 from mcp_here.errors import HereError
-from mcp_here.hosts.asking import Asking, Inquiry
+from mcp_here.hosts.asking import Asking, Lookup
 from mcp_here.library.middleware import current
 from mcp_here.library.setup import Setup
 from mcp_here.library.visit import Visit
@@ -19,10 +19,10 @@ from mcp_here.tools.directory import ANNOTATIONS, DESCRIPTIONS, PARAMETER_DESCRI
 def add_directory_tools(setup: Setup, register: Callable[..., Callable[[Any], object]]) -> None:
     """`register` is the framework's `tool` decorator."""
 
-    async def run(action: Callable[[Inquiry], Asking[str]]) -> CallToolResult:
+    async def run(action: Callable[[Lookup], Asking[str]]) -> CallToolResult:
         visit = current.get() or Visit(setup, None, {})
         try:
-            text = await visit.run(action(visit.inquiry))
+            text = await visit.run(action(visit.lookup))
         except HereError as error:
             failure = TextContent(text=directory.error_text(error))
             return CallToolResult(content=[failure], is_error=True)

@@ -11,7 +11,7 @@ from mcp.shared.exceptions import MCPError, RequestTimeoutError
 from mcp.shared.message import ServerMessageMetadata
 from mcp_types import ElicitRequest, ListRootsRequest, Result
 
-from mcp_here.hosts.asking import SILENCE, Asking, AskRoots, AskUser, Connection, Inquiry, Need
+from mcp_here.hosts.asking import SILENCE, Asking, AskRoots, AskUser, Connection, Lookup, Need
 from mcp_here.hosts.known import Introduction
 from mcp_here.library.setup import OwnSource, Request, Setup
 from mcp_here.nested import Json, obj
@@ -37,7 +37,7 @@ class Visit:
         self.is_about_a_project = False
 
     @cached_property
-    def inquiry(self) -> Inquiry:
+    def lookup(self) -> Lookup:
         """Most requests never need one."""
         self.is_about_a_project = True
         request, setup = self.request, self.setup
@@ -47,7 +47,7 @@ class Visit:
         if VERSION_KEY not in meta:
             connection.host = _introduction(request)
         own = filter(None, [_consult(source, request) for source in setup.sources])
-        return Inquiry(connection, meta, self.answers, tuple(own))
+        return Lookup(connection, meta, self.answers, tuple(own))
 
     async def run(self, procedure: Asking[T]) -> T:
         answer = None

@@ -12,7 +12,7 @@ from mcp_here.project.model import NoProject, Repo
 from mcp_here.project.places import Place
 from mcp_here.project.remotes import Remote, remotes_of
 from mcp_here.project.resolution import Candidate, Doubt, Resolution, known
-from mcp_here.project.search import UNKNOWN, Found, Lead, Search
+from mcp_here.project.search import UNKNOWN, Found, Hit, Search
 from mcp_here.project.trail import no_project, trail
 
 T = TypeVar("T")
@@ -38,9 +38,9 @@ _FORK_ADVICE = (
 
 def complete(search: Search, found: Found) -> WithGit[Resolution]:
     steps = trail(search, found)
-    lead = found.lead
+    hit = found.hit
     place = (yield from _place(search, found)) or no_project(search, found, steps)
-    repo = yield from _identity(search, found, lead)
+    repo = yield from _identity(search, found, hit)
     best = yield from _candidate(search, place, repo or no_project(search, found, steps))
 
     doubts: dict[Doubt, tuple[Candidate, ...]] = {}
@@ -49,9 +49,9 @@ def complete(search: Search, found: Found) -> WithGit[Resolution]:
         reason = f"There are several repositories: {repo.repo}, which comes first, and {others}."
         forks = tuple(best._replace(repo=other) for other in repo.alternatives)
         doubts[Doubt(reason, _FORK_ADVICE)] = forks
-    for doubt, leads in found.doubts.items():
+    for doubt, hits in found.doubts.items():
         doubts[doubt] = ()
-        for other in leads:
+        for other in hits:
             # Worktrees share their remotes, and there may be many.
             is_twin = other.place and other.place.same_repository(found.place)
             theirs = repo if is_twin else (yield from _identity(search, found, other))
@@ -65,7 +65,7 @@ def complete(search: Search, found: Found) -> WithGit[Resolution]:
     folders = filter(None, (there and there.root, here and here.directory, twin))
     return Resolution(
         best=best,
-        clue=lead and lead.clue,
+        clue=hit and hit.clue,
         repo_origin=repo.origin if isinstance(repo, Identity) else "",
         thread=search.clues.thread,
         doubts=doubts,
@@ -88,16 +88,20 @@ def complete(search: Search, found: Found) -> WithGit[Resolution]:
 
 def _place(search: Search, found: Found) -> WithGit[Place | HereError | None]:
     if not (place := found.place):
-        return found.lead and found.lead.problem
-    afar = found.afar and found.afar.clue.path and identity.carried(found.afar.clue, None)
-    stand_in = next((lead.place for lead in found.named if lead.place), None)
-    if afar and stand_in:
+        return found.hit and found.hit.problem
+    elsewhere = (
+        found.elsewhere
+        and found.elsewhere.clue.path
+        and identity.carried(found.elsewhere.clue, None)
+    )
+    stand_in = next((hit.place for hit in found.given if hit.place), None)
+    if elsewhere and stand_in:
         remotes = yield from _remotes(stand_in)
         if isinstance(remotes, HereError):
             return remotes
-        if remotes and not any(remote.repo.matches(afar.repo) for remote in remotes):
+        if remotes and not any(remote.repo.matches(elsewhere.repo) for remote in remotes):
             return NoProject(
-                f"The host is in {afar.repo}, whose folder is not on this machine. "
+                f"The host is in {elsewhere.repo}, whose folder is not on this machine. "
                 f"{stand_in.root} is a clone of another repository.",
                 "Give an absolute path, or have the user set MCP_HERE_PROJECT.",
             )
@@ -127,36 +131,36 @@ def _candidate(
 
 
 def _identity(
-    search: Search, found: Found, lead: Lead | None
+    search: Search, found: Found, hit: Hit | None
 ) -> WithGit[Identity | HereError | None]:
-    place, forge = lead and lead.place, search.query.forge
+    place, forge = hit and hit.place, search.query.forge
     try:
-        if claimed := _claimed(search, found, lead):
+        if claimed := _claimed(search, found, hit):
             return claimed
         if not place:
-            return lead and lead.problem
+            return hit and hit.problem
         return identity.on_disk(search.disk, place, known((yield from _remotes(place))), forge)
     except HereError as error:
         return error.copy()
 
 
-def _claimed(search: Search, found: Found, lead: Lead | None) -> Identity | None:
+def _claimed(search: Search, found: Found, hit: Hit | None) -> Identity | None:
     """The repository according to the user or the host. That is about the host's own project."""
-    place, forge = lead and lead.place, search.query.forge
-    if lead and lead.problem:
-        if lead.clue.source in ("argument", "chosen"):
+    place, forge = hit and hit.place, search.query.forge
+    if hit and hit.problem:
+        if hit.clue.source in ("argument", "chosen"):
             return None
         is_hosts, carriers = True, []
     else:
-        is_hosts = not place or _is_among(place, found.named)
-        same = [other for other in (*found.named, *found.opened) if _is_among(place, (other,))]
-        leads = filter(None, (found.afar if is_hosts else None, lead, *same))
+        is_hosts = not place or _is_among(place, found.given)
+        same = [other for other in (*found.given, *found.opened) if _is_among(place, (other,))]
+        hits = filter(None, (found.elsewhere if is_hosts else None, hit, *same))
         # The host's view of the remotes counts only where we cannot read them ourselves.
-        carriers = [one.clue._replace(remotes=()) if one.place else one.clue for one in leads]
+        carriers = [one.clue._replace(remotes=()) if one.place else one.clue for one in hits]
     told = [(clue, repo) for clue in carriers if (repo := identity.carried(clue, forge))]
     is_final = any(clue.carried.is_final for clue, _ in told)
     # With no project of the host's to describe, only `--repo` is meant for wherever we go.
-    if is_hosts or not found.named:
+    if is_hosts or not found.given:
         environ = search.environ if is_hosts and not is_final else {}
         if stated := identity.stated(search.settings.repo, environ, forge):
             return stated
@@ -170,5 +174,5 @@ def _remotes(place: Place) -> WithGit[tuple[Remote, ...] | HereError]:
     return (place.checkout and (yield AskGit(remotes_of, place.checkout))) or ()
 
 
-def _is_among(place: Place | None, leads: tuple[Lead, ...]) -> bool:
-    return place is not None and any(place.same_repository(lead.place) for lead in leads)
+def _is_among(place: Place | None, hits: tuple[Hit, ...]) -> bool:
+    return place is not None and any(place.same_repository(hit.place) for hit in hits)

@@ -32,7 +32,7 @@ class Use(NamedTuple):
     """Why even a certain target has to be in the call, which the user approves before we fill."""
 
 
-def vouch(resolution: Resolution, use: Use) -> tuple[Values, str]:
+def permit(resolution: Resolution, use: Use) -> tuple[Values, str]:
     """The values to supply, and a note if they are in doubt. Raises `Held` to spare a write."""
     values = use.values(resolution.best)
     if not (resolution.doubts or use.caution):
@@ -43,7 +43,7 @@ def vouch(resolution: Resolution, use: Use) -> tuple[Values, str]:
         if rivals := [(other, theirs) for other, theirs in rivals if theirs != values]:
             doubts.append(doubt)
             offers |= {_offer(other, theirs, use): None for other, theirs in rivals if theirs}
-    if use.caution or (use.writes and any(use.are_arguments or not d.is_faint for d in doubts)):
+    if use.caution or (use.writes and any(use.are_arguments or not d.is_slight for d in doubts)):
         raise _held(doubts, list(offers), use)
     return values, _note(doubts, list(offers), use) if doubts else ""
 

@@ -52,11 +52,11 @@ class Doubt(NamedTuple):
     reason: str
     advice: str = ""
     """How to settle it for later calls."""
-    is_faint: bool = False
+    is_slight: bool = False
     """Whether the best is nearly always right, so that only a call with a way on is held."""
 
 
-class Step(NamedTuple):
+class TrailLine(NamedTuple):
     """What one source held, and why it won or lost."""
 
     source: Source
@@ -95,7 +95,7 @@ class Resolution:
     """The launch folder's counterpart, if the best is in the same repository and has one."""
     identities: Mapping[Path, object]
     """Of the root and those two. A folder that was removed and made again has another."""
-    trail: tuple[Step, ...]
+    trail: tuple[TrailLine, ...]
 
     @cached_property
     def place(self) -> Place | None:
@@ -106,7 +106,7 @@ class Resolution:
         return self.best.repo if isinstance(self.best.repo, Repo) else None
 
     @cached_property
-    def is_torn(self) -> bool:
+    def awaits_pick(self) -> bool:
         """Whether several projects are open, and only the user could say which is meant."""
         return len(self.host_is_in) > 1 and bool(self.options) and not self.place
 
@@ -119,15 +119,15 @@ class Resolution:
         """Raises `NoProject` for want of a clue, and another `HereError` for a wrong one."""
         place = known(self.best.place)
         assert self.clue
-        others = self.alternatives(faint=True)
+        others = self.alternatives(slight=True)
         return Project(
             *(place.root, place.directory, self.clue.source, place.git_root),
             *(self.best.branch, self.repo, others),
         )
 
-    def alternatives(self, faint: bool) -> tuple[Repo | Path, ...]:
+    def alternatives(self, slight: bool) -> tuple[Repo | Path, ...]:
         """The other repositories, then the other folders."""
-        doubts = [doubt for doubt in self.doubts if faint or not doubt.is_faint]
+        doubts = [doubt for doubt in self.doubts if slight or not doubt.is_slight]
         others = [other for doubt in doubts for other in self.doubts[doubt]]
         repos = [other.repo for other in others if isinstance(other.repo, Repo)]
         roots = [other.place.root for other in others if isinstance(other.place, Place)]

@@ -39,7 +39,7 @@ class Memory(NamedTuple):
     """By `Found.shell`. An empty one records that the user declined to pick."""
 
 
-class Lead(NamedTuple):
+class Hit(NamedTuple):
     """A clue that has been followed: to a place, to a problem, or off this machine."""
 
     clue: Clue
@@ -52,7 +52,7 @@ class Lead(NamedTuple):
 
     @property
     def label(self) -> str:
-        """The same for two leads to one project."""
+        """The same for two hits to one project."""
         if self.place:
             return str(self.place.root)
         carried = None if self.problem else identity.carried(self.clue, None)
@@ -63,25 +63,25 @@ class Found(NamedTuple):
     """The answer so far. Each step returns a better one, or the same."""
 
     memory: Memory
-    lead: Lead | None = None
-    doubts: Mapping[Doubt, tuple[Lead, ...]] = {}
+    hit: Hit | None = None
+    doubts: Mapping[Doubt, tuple[Hit, ...]] = {}
     options: tuple[str, ...] = ()
-    named: tuple[Lead, ...] = ()
+    given: tuple[Hit, ...] = ()
     """The strongest word of the host, or of the configuration. Several if they are rivals."""
-    opened: tuple[Lead, ...] = ()
-    afar: Lead | None = None
-    """A repository that the host named with no folder here. `lead` only stands in for that."""
+    opened: tuple[Hit, ...] = ()
+    elsewhere: Hit | None = None
+    """A repository that the host named with no folder here. `hit` only stands in for that."""
     shell: Path | None = None
     """The checkout that the agent's shell is in, if that is not the host's."""
 
     @property
     def place(self) -> Place | None:
-        return self.lead and self.lead.place
+        return self.hit and self.hit.place
 
-    def moved_to(self, lead: Lead | None) -> "Found":
+    def moved_to(self, hit: Hit | None) -> "Found":
         """A stronger source has spoken, so what was doubtful about the weaker is moot."""
-        afar = None if self.afar and self.afar.clue.path else self.afar
-        return self._replace(lead=lead, doubts={}, options=(), afar=afar)
+        elsewhere = None if self.elsewhere and self.elsewhere.clue.path else self.elsewhere
+        return self._replace(hit=hit, doubts={}, options=(), elsewhere=elsewhere)
 
 
 class Search:
@@ -137,33 +137,33 @@ class Search:
             return None
 
     @cached_property
-    def launched(self) -> Lead | None:
+    def launched(self) -> Hit | None:
         """The launch folder, if it is one of the user's projects."""
         clue, place = self.launch_clue, self.launch_place
         if not (self.launch and clue):
             return None
         objection = self.launch.objection(place) if place else "it does not exist here"
         self.verdicts[clue] = objection
-        return None if objection else Lead(clue, place)
+        return None if objection else Hit(clue, place)
 
-    def follow(self, clue: Clue, memory: Memory, is_current: bool = True) -> Lead | None:
+    def follow(self, clue: Clue, memory: Memory, is_current: bool = True) -> Hit | None:
         """None if the clue says nothing. A folder that is just one of several is not current."""
         self.verdicts[clue] = None
         if clue.carried.problem:
-            return Lead(clue, problem=HereError(clue.carried.problem))
+            return Hit(clue, problem=HereError(clue.carried.problem))
         try:
             if clue.path is not None:
                 place = self.locator.locate(clue.path)
                 if place.shared and clue.source not in WISHES:
                     raise Useless(place.shared)
-                return Lead(clue, place)
+                return Hit(clue, place)
         except Useless as reason:
             self.verdicts[clue] = str(reason)
             if isinstance(reason, Missing) and self._was_here(clue, reason, memory, is_current):
-                return Lead(clue, problem=gone(reason.path))
+                return Hit(clue, problem=gone(reason.path))
             if isinstance(reason, Elsewhere):
-                return Lead(clue)
-        return Lead(clue) if clue.repo or clue.remotes else None
+                return Hit(clue)
+        return Hit(clue) if clue.repo or clue.remotes else None
 
     def _was_here(self, clue: Clue, missing: Missing, memory: Memory, is_current: bool) -> bool:
         """As opposed to being on the host's side of a container or a connection."""

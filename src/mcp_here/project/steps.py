@@ -10,17 +10,17 @@ from mcp_here.project.clues import SAVED, Clue
 from mcp_here.project.locator import Relative
 from mcp_here.project.model import NoProject
 from mcp_here.project.resolution import Doubt
-from mcp_here.project.search import WISHES, Found, Lead, Search, gone
+from mcp_here.project.search import WISHES, Found, Hit, Search, gone
 from mcp_here.project.spelling import Useless, is_dot, is_unset, quoted, readings
-from mcp_here.project.weighing import ANYWHERE, MOST_CANDIDATES, among_worktrees, doubting, heed
+from mcp_here.project.weighing import ANYWHERE, MOST_CANDIDATES, among_worktrees, doubting, weigh
 
 _MOST_REMEMBERED = 1000
 
 
 def launch_folder(search: Search, found: Found) -> Found:
-    if not (lead := search.launched):
+    if not (hit := search.launched):
         return found
-    found = found._replace(lead=lead, named=(lead,), opened=(lead,))
+    found = found._replace(hit=hit, given=(hit,), opened=(hit,))
     if search.clues.launches_in_project:
         return found
     reason = "Your editor does not say what it has open. This is only the folder it started in."
@@ -30,51 +30,51 @@ def launch_folder(search: Search, found: Found) -> Found:
 def variables_roots_and_metadata(search: Search, found: Found) -> Found:
     for source in "environment", "roots", "meta":
         for rivals in search.groups(source):
-            found = heed(search, found, rivals)
+            found = weigh(search, found, rivals)
     return found
 
 
 def last_named(search: Search, found: Found) -> Found:
     """Once the host has named a project, its silence does not send us back to the launch folder."""
-    leads = (found.afar,) if found.afar else found.named
-    if clues := tuple(lead.clue for lead in leads if lead.clue.source in ("roots", "meta")):
+    hits = (found.elsewhere,) if found.elsewhere else found.given
+    if clues := tuple(hit.clue for hit in hits if hit.clue.source in ("roots", "meta")):
         return found._replace(memory=found.memory._replace(named=clues))
     if not found.memory.named:
         return found
     reason = "Your editor did not say this time what it has open. This is the last that it named."
-    return doubting(search, heed(search, found, found.memory.named), reason, ANYWHERE)
+    return doubting(search, weigh(search, found, found.memory.named), reason, ANYWHERE)
 
 
 def hosts_move(search: Search, found: Found) -> Found:
     """What was chosen ends for good when the host goes to another project."""
     memory = found.memory
-    places = [lead.place for lead in found.opened if lead.place]
+    places = [hit.place for hit in found.opened if hit.place]
     memory = memory._replace(opened=_with(memory.opened, [place.root for place in places]))
-    leads = [*found.named, *filter(None, [found.afar])]
-    now = frozenset(str(lead.place.top) if lead.place else lead.label for lead in leads)
-    if now != memory.host_is_in and not any(lead.problem for lead in leads):
+    hits = [*found.given, *filter(None, [found.elsewhere])]
+    now = frozenset(str(hit.place.top) if hit.place else hit.label for hit in hits)
+    if now != memory.host_is_in and not any(hit.problem for hit in hits):
         memory = memory._replace(host_is_in=now, choices=())
     return found._replace(memory=memory)
 
 
 def agents_shell(search: Search, found: Found) -> Found:
     """The hook sees a `cd`, and a sub-agent's worktree. But a `cd` opens nothing."""
-    is_outranked = found.lead and found.lead.clue.source == "meta"
+    is_outranked = found.hit and found.hit.clue.source == "meta"
     clue = next(iter(search.told("hook")), None)
-    lead = clue and not is_outranked and search.follow(clue, found.memory)
-    if not (lead and lead.names_a_project):
+    hit = clue and not is_outranked and search.follow(clue, found.memory)
+    if not (hit and hit.names_a_project):
         return found
-    if not (place := lead.place):
-        return found.moved_to(lead)
+    if not (place := hit.place):
+        return found.moved_to(hit)
     opened = [other.place for other in found.opened if other.place]
     around = [other for other in opened if place.directory.is_relative_to(other.root)]
     if around and not place.marked:
         place = around[-1]._replace(directory=place.directory)
     shell = None if str(place.top) in found.memory.host_is_in else place.top
-    moved = found.moved_to(lead := Lead(lead.clue, place))._replace(shell=shell)
+    moved = found.moved_to(hit := Hit(hit.clue, place))._replace(shell=shell)
     if any(map(place.same_repository, opened)):
-        return moved._replace(named=(lead,))
-    if not (others := tuple(other for other in found.named if other.place)):
+        return moved._replace(given=(hit,))
+    if not (others := tuple(other for other in found.given if other.place)):
         return moved
     reason = (
         f"There are two folders that you could mean: {place.root}, where your shell is, "
@@ -85,12 +85,12 @@ def agents_shell(search: Search, found: Found) -> Found:
 
 def other_worktrees(search: Search, found: Found) -> Found:
     """No host tells us when the agent makes a worktree, and works there command by command."""
-    lead, place = found.lead, found.place
-    if not (lead and place and place.checkout) or place.checkout.is_linked:
+    hit, place = found.hit, found.place
+    if not (hit and place and place.checkout) or place.checkout.is_linked:
         return found
     trees = linked_worktrees(search.disk, place.checkout, MOST_CANDIDATES)
     twins = [search.locator.walker.twin(place, tree) for tree in trees]
-    return among_worktrees(search, found, tuple(Lead(lead.clue, twin) for twin in twins))
+    return among_worktrees(search, found, tuple(Hit(hit.clue, twin) for twin in twins))
 
 
 def configuration(search: Search, found: Found) -> Found:
@@ -98,9 +98,9 @@ def configuration(search: Search, found: Found) -> Found:
         if clue.carried.is_final or clue.path is None:
             continue
         if not is_unset(clue.path):
-            lead = _configured(search, clue)
-            opened = (*found.opened, lead)
-            return found.moved_to(lead)._replace(named=(lead,), opened=opened, afar=None)
+            hit = _configured(search, clue)
+            opened = (*found.opened, hit)
+            return found.moved_to(hit)._replace(given=(hit,), opened=opened, elsewhere=None)
         search.verdicts[clue] = "it holds a variable that was not expanded"
     return found
 
@@ -109,13 +109,13 @@ def proxys_choice(search: Search, found: Found) -> Found:
     """A proxy in front of us may have been given a project of its own, or been told to move."""
     for clue in search.clues.told:
         if clue.carried.is_final and clue.source in WISHES:
-            found = heed(search, found, [clue])
+            found = weigh(search, found, [clue])
     return found
 
 
 def saved_projects(search: Search, found: Found) -> Found:
     """They are offered when the user has to be asked anyway, and never assumed."""
-    if found.options or not (found.lead or found.afar):
+    if found.options or not (found.hit or found.elsewhere):
         return found._replace(options=(*found.options, *search.locator.saved_names()))
     return found
 
@@ -129,28 +129,28 @@ def choice(search: Search, found: Found) -> Found:
         return found if chosen is None else found._replace(options=())
     clue = Clue("chosen", "an earlier choice", chosen)
     search.verdicts[clue] = None
-    if rival := next((lead for lead in found.named if lead.label == chosen), None):
+    if rival := next((hit for hit in found.given if hit.label == chosen), None):
         named = rival.clue._replace(source=clue.source, origin=clue.origin, path=chosen)
         return found.moved_to(rival._replace(clue=named))
     try:
-        lead = Lead(clue, place := search.locator.insist(chosen, None))
+        hit = Hit(clue, place := search.locator.insist(chosen, None))
     except HereError as error:
         problem = HereError(f"{error.cause} (chosen earlier)", "Choose another directory.")
-        return found.moved_to(Lead(clue, problem=problem))
+        return found.moved_to(Hit(clue, problem=problem))
     # The model makes this call. It opens only what the user saved, unless there is no other way.
     opens = not found.memory.host_is_in or search.locator.is_saved(place.root)
-    return found.moved_to(lead)._replace(opened=found.opened + (lead,) * opens)
+    return found.moved_to(hit)._replace(opened=found.opened + (hit,) * opens)
 
 
 def removed_worktree(search: Search, found: Found) -> Found:
     """If its folder is left behind, a walk up from there would end in the main checkout."""
-    if not (found.lead and (place := found.place)):
+    if not (found.hit and (place := found.place)):
         return found
     for folder in (place.directory, *place.directory.parents):
         if folder == place.top:
             break
         if folder in found.memory.worktrees:
-            return found.moved_to(Lead(found.lead.clue, problem=gone(f"the worktree {folder}")))
+            return found.moved_to(Hit(found.hit.clue, problem=gone(f"the worktree {folder}")))
     if not (place.checkout and place.checkout.is_linked):
         return found
     worktrees = _with(found.memory.worktrees, [place.top])
@@ -164,23 +164,23 @@ def argument(search: Search, found: Found) -> Found:
     clue = Clue("argument", SAVED if search.locator.is_saved_name(text) else "argument", text)
     search.verdicts[clue] = None
     if is_dot(text):
-        return found._replace(lead=Lead(clue, found.place)) if found.place else found
+        return found._replace(hit=Hit(clue, found.place)) if found.place else found
     try:
-        lead = Lead(clue, search.locator.insist(text, found.place and found.place.directory))
+        hit = Hit(clue, search.locator.insist(text, found.place and found.place.directory))
     except Relative:
-        if found.lead:
+        if found.hit:
             return found
         cause = f"{quoted(text)} is a relative path, and no project is known to start from."
-        return found._replace(lead=Lead(clue, problem=NoProject(cause, "Give an absolute path.")))
+        return found._replace(hit=Hit(clue, problem=NoProject(cause, "Give an absolute path.")))
     except HereError as error:
-        return found.moved_to(Lead(clue, problem=error))
+        return found.moved_to(Hit(clue, problem=error))
     if clue.origin == SAVED or os.path.isabs(readings(text, search.locator.system)[0]):
-        return found.moved_to(lead)
+        return found.moved_to(hit)
     doubts = {
         doubt: tuple(filter(None, (_beside(search, other, text) for other in others)))
         for doubt, others in found.doubts.items()
     }
-    return found._replace(lead=lead, doubts=doubts)
+    return found._replace(hit=hit, doubts=doubts)
 
 
 def new_choice(search: Search, found: Found) -> Found:
@@ -199,11 +199,11 @@ def terminals_directory(search: Search, found: Found) -> Found:
     clue = Clue("argument", "argument", text)
     search.verdicts[clue] = None
     try:
-        return found.moved_to(Lead(clue, search.locator.insist(text, here and here.directory)))
+        return found.moved_to(Hit(clue, search.locator.insist(text, here and here.directory)))
     except Relative:
         return found
     except HereError as error:
-        return found.moved_to(Lead(clue, problem=error))
+        return found.moved_to(Hit(clue, problem=error))
 
 
 Steps = Sequence[Callable[[Search, Found], Found]]
@@ -226,12 +226,12 @@ IN_A_SERVER: Steps = (
 IN_A_TERMINAL: Steps = (terminals_directory,)
 
 
-def _configured(search: Search, clue: Clue) -> Lead:
+def _configured(search: Search, clue: Clue) -> Hit:
     search.verdicts[clue] = None
     here, text = search.launch_place, clue.path or ""
     try:
         try:
-            return Lead(clue, search.locator.insist(text, None))
+            return Hit(clue, search.locator.insist(text, None))
         except Relative:
             place = search.locator.insist(text, here and here.directory)
     except Relative:
@@ -240,10 +240,10 @@ def _configured(search: Search, clue: Clue) -> Lead:
         problem = HereError(f"{error.cause} (from {clue.origin})", error.fix or "Correct it there.")
     else:
         if not place.shared:
-            return Lead(clue, place)
+            return Hit(clue, place)
         cause = f"{clue.origin} is relative, and the server was started in {place.directory}."
         problem = HereError(cause, "Make it absolute.")
-    return Lead(clue, problem=problem)
+    return Hit(clue, problem=problem)
 
 
 def _choosing(found: Found, chosen: str) -> Found:
@@ -251,7 +251,7 @@ def _choosing(found: Found, chosen: str) -> Found:
     return found._replace(memory=found.memory._replace(choices=tuple(choices.items())))
 
 
-def _beside(search: Search, other: Lead, relative: str) -> Lead | None:
+def _beside(search: Search, other: Hit, relative: str) -> Hit | None:
     """A path that is relative to a doubtful project is just as doubtful."""
     if not other.place:
         return other

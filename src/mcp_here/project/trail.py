@@ -4,12 +4,12 @@ from typing import get_args
 
 from mcp_here.project.clues import Clue
 from mcp_here.project.model import NoProject, Source
-from mcp_here.project.resolution import Step
+from mcp_here.project.resolution import TrailLine
 from mcp_here.project.search import Found, Search
 from mcp_here.text import printable
 
 
-def trail(search: Search, found: Found) -> tuple[Step, ...]:
+def trail(search: Search, found: Found) -> tuple[TrailLine, ...]:
     """At least one step for every source, the strongest first."""
     steps = []
     for source in get_args(Source):
@@ -17,23 +17,23 @@ def trail(search: Search, found: Found) -> tuple[Step, ...]:
         held = [clue for clue in clues if clue.source == source]
         roots = search.clues.roots
         if source == "roots" and isinstance(roots, str):
-            steps.append(Step(source, None, None, roots))
+            steps.append(TrailLine(source, None, None, roots))
         elif not held:
-            steps.append(Step(source, None, None, "nothing"))
-        steps += [Step(source, c.origin, str(c), _verdict(c, search, found)) for c in held]
+            steps.append(TrailLine(source, None, None, "nothing"))
+        steps += [TrailLine(source, c.origin, str(c), _verdict(c, search, found)) for c in held]
     return tuple(steps)
 
 
-def no_project(search: Search, found: Found, steps: tuple[Step, ...]) -> NoProject:
-    rivals = found.named if len(found.named) > 1 else ()
+def no_project(search: Search, found: Found, steps: tuple[TrailLine, ...]) -> NoProject:
+    rivals = found.given if len(found.given) > 1 else ()
     if rivals:
         lines = ["Several projects are open, and nothing says which one is meant:"]
-        lines += [f"  {printable(lead.label)}" for lead in rivals[:20]]
+        lines += [f"  {printable(hit.label)}" for hit in rivals[:20]]
     else:
         lines = ["No project is known."]
         lines += [f"  {step.source}: {step}" for step in steps if step.verdict != "nothing"]
     fixes = [_fix(search)]
-    if not found.afar:  # Most calls are then answered from that, and nobody would read these.
+    if not found.elsewhere:  # Most calls are then answered from that, and nobody would read these.
         here = None if rivals else search.launch_place
         clones = search.locator.walker.clones_in(here.directory) if here else []
         nearby = f"Repositories there: {', '.join(map(printable, clones))}" if clones else ""
@@ -55,7 +55,7 @@ def _fix(search: Search) -> str:
 
 
 def _verdict(clue: Clue, search: Search, found: Found) -> str:
-    winner = found.lead.clue if found.lead and found.place else None
+    winner = found.hit.clue if found.hit and found.place else None
     if winner and winner[:3] == clue[:3]:
         return "used"
     if reason := search.verdicts.get(clue):

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from mcp_here.hosts.asking import Asking, Inquiry
+from mcp_here.hosts.asking import Asking, Lookup
 from mcp_here.hosts.carried import resolution_as_meta
 from mcp_here.nested import Json
 from mcp_here.project.clues import Query
@@ -40,21 +40,21 @@ class Decision(NamedTuple):
 
 
 def decide(
-    policy: Policy, router: Router, inquiry: Inquiry, plan: Plan, given: Given
+    policy: Policy, router: Router, lookup: Lookup, plan: Plan, given: Given
 ) -> Asking[Decision]:
     """`given` has the call's values for `plan.names`. Raises `HereError` to hold the call."""
     rules = policy.rules
     if rules.reach.kind == "remote" and not (plan.names or policy.options.roots):
         return Decision(plan)
     forge = rules.forge if plan.needs_repo else policy.forge
-    agent = yield from inquiry.resolve(
+    agent = yield from lookup.resolve(
         Query(None, forge, policy.markers), plan.writes and bool(plan.names)
     )
     named = []
     for folder in folders_in(rules, plan, dict(given)) if given else ():
-        named.append((folder, (yield from inquiry.resolve(Query(folder, forge, policy.markers)))))
-    is_open = agent.is_torn and policy.follows and not _says_where(plan, dict(given))
-    if is_open and inquiry.can_ask_user:
+        named.append((folder, (yield from lookup.resolve(Query(folder, forge, policy.markers)))))
+    is_open = agent.awaits_pick and policy.follows and not _says_where(plan, dict(given))
+    if is_open and lookup.can_ask_user:
         known(agent.best.place)  # Raises, so that the user is asked where the server is to run.
     return _decided(policy, router, plan, given, agent, tuple(named))
 

@@ -10,7 +10,7 @@ from mcp_here.errors import HereError
 from mcp_here.git import Git
 from mcp_here.hosts.known import PLACE_VARIABLES, Introduction, clues_in
 from mcp_here.project.disk import Disk
-from mcp_here.project.doubt import Use, vouch
+from mcp_here.project.doubt import Use, permit
 from mcp_here.project.model import NoProject
 from mcp_here.project.places import Place
 from mcp_here.project.resolution import Resolution, known
@@ -78,7 +78,7 @@ class Router:
         if self._stays_behind(place, agent.launch) and not self._has_root:
             return Route(site, note=self._from_afar(agent, site, use.writes))
         # Where it would have gone anyway, we supply nothing.
-        _, note = vouch(agent, use._replace(writes=False) if is_unwrapped else use)
+        _, note = permit(agent, use._replace(writes=False) if is_unwrapped else use)
         return Route(self._opened(agent), note=note)
 
     def command_at(self, site: Site) -> tuple[list[str], dict[str, str]]:

@@ -1,7 +1,7 @@
 """`set_working_directory` and `get_working_directory`, for every face that offers them."""
 
 from mcp_here.errors import HereError
-from mcp_here.hosts.asking import Asking, Inquiry
+from mcp_here.hosts.asking import Asking, Lookup
 from mcp_here.nested import Json
 from mcp_here.project.clues import Query
 from mcp_here.project.spelling import is_unset, quoted
@@ -46,8 +46,8 @@ def definitions() -> list[Json]:
     ]
 
 
-def set_directory(inquiry: Inquiry, directory: str) -> Asking[str]:
-    if inquiry.connection.resolver.is_remote:
+def set_directory(lookup: Lookup, directory: str) -> Asking[str]:
+    if lookup.connection.resolver.is_remote:
         raise HereError(
             "A working directory cannot be kept over HTTP.", "Name the project in each call."
         )
@@ -55,13 +55,13 @@ def set_directory(inquiry: Inquiry, directory: str) -> Asking[str]:
         raise HereError(
             f"'{quoted(directory)}' is not a path.", "Give the project's absolute path."
         )
-    resolution = yield from inquiry.resolve(Query(directory, chooses=True), writes=True)
+    resolution = yield from lookup.resolve(Query(directory, chooses=True), writes=True)
     chosen = printable(resolution.project.directory)
     return f"Working directory set to: {chosen}\nThis holds for this server only."
 
 
-def get_directory(inquiry: Inquiry) -> Asking[str]:
-    resolution = yield from inquiry.resolve(Query())
+def get_directory(lookup: Lookup) -> Asking[str]:
+    resolution = yield from lookup.resolve(Query())
     try:
         project = resolution.project
     except HereError as error:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from mcp_here.errors import HereError
 from mcp_here.project.clues import SAVED
-from mcp_here.project.doubt import Held, Use, Values, vouch
+from mcp_here.project.doubt import Held, Use, Values, permit
 from mcp_here.project.identity import REPO_VARIABLES
 from mcp_here.project.resolution import Candidate, Resolution, Unfit, known
 from mcp_here.project.spelling import is_dot, is_unset
@@ -63,7 +63,7 @@ def fill(
         target = next(iter(named.values()), agent)
         use = Use(partial(rendered, rules, lacking, arguments), plan.writes, True, plan.caution)
         try:
-            values, doubt = vouch(target, use)
+            values, doubt = permit(target, use)
         except Held:
             raise
         except HereError as error:
@@ -81,7 +81,7 @@ def fill(
             )
         elif _is_relative(given) and not _may_be_a_name(slot, given, agent):
             use = Use(partial(_absolute, rules, slot, given, agent.best), plan.writes)
-            values, doubt = vouch(agent, use)
+            values, doubt = permit(agent, use)
             filled = filled.joined(values, agent.origin, doubt)
     return filled
 

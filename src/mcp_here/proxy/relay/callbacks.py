@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from mcp_here.hosts.asking import Connection, Inquiry
+from mcp_here.hosts.asking import Connection, Lookup
 from mcp_here.nested import Json, obj
 from mcp_here.project.clues import Query
 from mcp_here.project.resolution import Resolution
@@ -103,8 +103,8 @@ class Callbacks:
     def _offer(self, child: Child, id: Id) -> Work[None]:
         agent = child.latest
         if agent is None and self._policy.options.roots:
-            inquiry = Inquiry(self._connection, {}, {})
-            agent = yield from inquiry.resolve(Query(forge=self._policy.forge))
+            lookup = Lookup(self._connection, {}, {})
+            agent = yield from lookup.resolve(Query(forge=self._policy.forge))
             agent = child.latest or agent
         offer = self._offered[child.number] = roots.offered(agent, self._policy)
         child.has_roots = True

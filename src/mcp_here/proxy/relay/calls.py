@@ -3,7 +3,7 @@
 from functools import partial
 
 from mcp_here.errors import HereError
-from mcp_here.hosts.asking import ROOTS_KEY, Connection, InputRequired, Inquiry
+from mcp_here.hosts.asking import ROOTS_KEY, Connection, InputRequired, Lookup
 from mcp_here.nested import Json, text
 from mcp_here.protocol import CALLS, UNCACHEABLE
 from mcp_here.proxy import wire
@@ -93,25 +93,23 @@ class Calls:
         """Raises `HereError` to hold the call."""
         if call.message.method not in CALLS:
             return (yield from self._prepare_list(call))
-        inquiry = Inquiry(self._connection, call.meta, call.answers)
+        lookup = Lookup(self._connection, call.meta, call.answers)
         child = self._children.current
         plan = self._catalog.tools.plans.get(call.tool or "") or (
             yield from self._plan(child, call)
         )
-        decision = yield from inquiry.settle(self._decide, plan, call.arguments(plan.names))
+        decision = yield from lookup.settle(self._decide, plan, call.arguments(plan.names))
         if self._policy.follows:
             asked, child = child, (yield from self._children.on(decision.route, call.outbound_meta))
             # Another project's process may have other tools.
             if child is not asked and (own := (yield from self._plan(child, call))) is not NO_PLAN:
-                decision = yield from inquiry.settle(self._decide, own, call.arguments(own.names))
+                decision = yield from lookup.settle(self._decide, own, call.arguments(own.names))
         return Delivery(child, decision)
 
     def _prepare_list(self, call: Call) -> Work[Delivery]:
         """No hook runs for a list, and in the stateless era the host cannot be asked during one."""
-        inquiry = Inquiry(
-            self._connection, call.meta, {ROOTS_KEY: None} if call.is_stateless else {}
-        )
-        decision = yield from self._decide(inquiry, _ONLY_READS, ())
+        lookup = Lookup(self._connection, call.meta, {ROOTS_KEY: None} if call.is_stateless else {})
+        decision = yield from self._decide(lookup, _ONLY_READS, ())
         child, now = self._children.current, decision.agent
         before = child.latest
         is_in_shell = before and before.clue and before.clue.source == "hook"
@@ -129,11 +127,11 @@ class Calls:
         return child.tools.plans.get(call.tool, NO_PLAN)
 
     def _directory_tool(self, call: Call) -> Work[str]:
-        inquiry = Inquiry(self._connection, call.meta, call.answers)
+        lookup = Lookup(self._connection, call.meta, call.answers)
         if call.tool == directory.GET:
-            return (yield from directory.get_directory(inquiry))
+            return (yield from directory.get_directory(lookup))
         given = text(dict(call.arguments([directory.PARAMETER])).get(directory.PARAMETER))
-        reply = yield from directory.set_directory(inquiry, given or "")
+        reply = yield from directory.set_directory(lookup, given or "")
         self._catalog.outdate()
         return reply
 

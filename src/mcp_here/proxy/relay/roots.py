@@ -39,7 +39,7 @@ def offered(agent: Resolution | None, policy: Policy) -> Json:
         return {"roots": []}
     root = agent.place and agent.place.root
     seen = policy.reach.translate(root, root) if root else None
-    others = tuple(other for other in agent.alternatives(faint=False) if isinstance(other, Repo))
+    others = tuple(other for other in agent.alternatives(slight=False) if isinstance(other, Repo))
     roots = [as_root(seen and _uri(seen), agent.repo, others)] if seen or agent.repo else []
     for path in agent.roots if policy.reach.kind == "local" else ():
         if not (root and path.is_relative_to(root)):
