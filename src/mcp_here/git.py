@@ -152,7 +152,9 @@ class Git:
         if "not a git repository" in complaint:
             return GitError(
                 f"Not a git repository: {self.top} has a .git that git cannot read.",
-                "If it is a worktree that was moved, run `git worktree repair` there.",
+                "It may be a worktree whose repository is not where it says. In a container, mount "
+                "the repository too, at the same path as outside, or set MCP_HERE_REPO. If the "
+                "repository was moved, run `git worktree repair` in it.",
             )
         if "promisor remote" in complaint or "lazy fetching disabled" in complaint:
             return GitError(

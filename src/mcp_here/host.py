@@ -11,8 +11,10 @@ from typing import Any
 
 from mcp_here.hosts.carried import PROJECT_KEY, as_meta, as_root
 from mcp_here.nested import Json
+from mcp_here.project.checkout import Checkout
 from mcp_here.project.clues import Carried, Clue, Clues, Query
 from mcp_here.project.model import Project, Repo
+from mcp_here.project.places import Place
 from mcp_here.project.resolver import Resolver
 from mcp_here.project.settings import Settings
 from mcp_here.proxy.filling.fill import fill, folders_in
@@ -47,10 +49,11 @@ def fill_arguments(
     plan = rules.plan(tool)
     resolver, clues = Resolver(Settings(), "given", environ={}), Clues((_clue(project),))
     agent = resolver.resolve_now(clues, Query(None, rules.forge))
-    if isinstance(project, Project) and agent.place:  # It may be from markers of the caller's own.
-        agent = replace(
-            agent, best=agent.best._replace(place=agent.place._replace(root=project.root))
-        )
+    if isinstance(project, Project):  # It may have markers of its own, or be on another disk.
+        checkout = Checkout(project.git_root, "", "") if project.git_root else None
+        place = Place(project.directory, project.root, checkout, project.root, True, None)
+        best = agent.best._replace(place=place, branch=project.branch)
+        agent = replace(agent, best=best, clue=clues.told[0], opening=None)
     named = {
         folder: resolver.resolve_now(clues, Query(folder, rules.forge))
         for folder in folders_in(rules, plan, arguments)

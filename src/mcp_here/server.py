@@ -20,9 +20,9 @@ from mcp_here.summary.budget import DEFAULT_MAX_CHARS
 from mcp_here.text import printable, printable_lines
 
 INSTRUCTIONS = (
-    "Summarizes the current git branch for a merge or pull request. The tools find your project "
-    "and its base branch themselves, so call them with no arguments. Use set_working_directory "
-    "only if they find no project, or the wrong one."
+    "After you make a git worktree to work in, call set_working_directory: your other MCP servers "
+    "follow. get_working_directory gives the repository's owner and name for any other tool. The "
+    "merge request tools need no arguments."
 )
 WRITING_PROMPT = """\
 Write the description of a merge request for my current branch.

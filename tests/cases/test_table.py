@@ -65,7 +65,7 @@ TABLE = {
         *(do.roots(["blog"], after=3.3), then("blog")),
     ],
     "roots come late the first time": [
-        *(do.launch(roots=[]), do.roots(["blog"], after=3.3), then("blog", only=WRITES)),
+        *(do.launch(roots=[]), do.roots(["blog"], after=3.3), then("blog", only=["edit", *WRITES])),
     ],
     "roots fail, or turn empty": [
         *(do.launch(roots=["blog"]), then("blog")),
@@ -129,7 +129,17 @@ TABLE = {
         *(do.launch(roots=["/no/such/disk/shop"]), then("shop")),
         *(do.roots(["/no/such/disk/blog"]), only_reads("shop", note="not on this machine")),
     ],
+    "and only shares a word with ours": [
+        *(do.launch(roots=["/no/such/shop/blog"]), only_reads("shop", note="not on this machine")),
+    ],
     # Several candidates.
+    "a plain folder beside the project is no rival": [
+        *(
+            lambda world: world.path("notes").mkdir(),
+            do.launch(roots=["notes", "shop"]),
+            then("shop"),
+        ),
+    ],
     "several repositories are open": [
         *(do.launch(roots=["blog", "shop"]), only_reads("shop", "blog", note="blog")),
     ],
@@ -161,7 +171,7 @@ TABLE = {
     ],
     "Zed's launch folder is its own": [
         *(do.launch(host="Zed"), only_reads("shop", note="started in")),
-        *(do.save("blog"), do.choose("blog"), then("blog")),
+        *(do.choose("blog"), then("blog")),
     ],
     "goose names its folder": [do.launch(), do.goose_in("blog"), then("blog")],
     # What the user or the call says.
@@ -174,6 +184,18 @@ TABLE = {
         *(do.save("blog"), do.worktree("fix"), do.launch(roots=["shop"], host="claude-code")),
         *(do.shell_in("shop"), do.choose("blog"), do.shell_in("fix"), then("fix")),
         *(do.shell_in("shop"), then("blog")),
+    ],
+    "nor when a root is added": [
+        *(do.save("blog"), do.clone("api"), do.launch(roots=["shop"]), do.choose("blog")),
+        *(do.roots(["shop", "api"]), then("blog")),
+    ],
+    "the latest choice counts, wherever the shell was": [
+        *(do.save("blog"), do.clone("api"), do.launch(roots=["shop", "api"], host="claude-code")),
+        *(do.shell_in("api"), do.choose("blog"), do.shell_in("shop"), then("blog")),
+        *(do.choose("api"), do.shell_in("api"), then("api")),
+    ],
+    "a stated repository does not follow a choice of another open project": [
+        *(do.launch(roots=["shop", "blog"], GH_REPO="acme/shop"), do.choose("blog"), then("blog")),
     ],
     "a choice is for one Codex thread": [
         *(do.save("blog"), do.launch(host="codex-mcp-client"), do.codex_in("shop")),

@@ -86,6 +86,11 @@ def tidy(project: here.CurrentProject, current: here.CurrentRepo, what: str) -> 
     return f"{project.root} {current}"
 
 
+@writes
+def format_code(project: here.CurrentProject, repo_path: str = "") -> str:
+    return show(project)
+
+
 @reads
 def lint(project: here.CurrentProject, projectRoot: str = "") -> str:
     return show(project)

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import re
 
 import fastmcp
 import pytest
@@ -99,7 +100,8 @@ def test_the_user_is_asked_once_and_offered_saved_projects(server, connect, era,
     assert [host.json("project")["root"] for _ in range(2)] == [str(repo.path)] * 2
     assert offered == [[*map(str, roots), "shop"]]
 
-    host.roots, host.pick, host.asked = [repo.path, *roots], lambda options: None, []
+    others = [make_repo("three").path, make_repo("four").path]
+    host.roots, host.pick, host.asked = others, lambda options: None, []
     assert all("Several projects" in host.error("project") for _ in range(2))
     assert host.asked.count("elicitation/create") == 1
 
@@ -221,8 +223,8 @@ def test_a_tool_that_is_hard_to_undo_is_told_its_target(server, connect, era, re
     assert '{"owner": "acme", "repo": "widgets"}' in host.error("delete_issue")
     assert host.text("delete_issue", {"owner": "acme", "repo": "widgets"})
     # This one has no parameter to name it with.
+    assert f"It would act on {repo.path}" in host.error("tidy", {"what": "all"})
     for _ in range(2):
-        assert f"It would act on {repo.path}" in host.error("tidy", {"what": "all"})
         assert host.text("tidy", {"what": "all"}) == f"{repo.path} github.com/acme/widgets"
 
 
@@ -233,7 +235,23 @@ def test_any_usual_folder_parameter_points_it_elsewhere(server, connect, repo, m
     )
 
 
+def test_what_a_hold_offers_leads_back_to_the_same_root(server, connect, repo):
+    repo.commit("Add a package", {"pkg/mine.toml": ""})
+    tree = repo.worktree("fix")
+    host = connect(server(markers="mine.toml"), roots=[repo.path / "pkg"])
+    offers = map(json.loads, re.findall("{.*}", host.error("format_code")))
+    roots = [host.json("format_code", offer)["root"] for offer in offers]
+    assert roots == [str(repo.path / "pkg"), str(tree.path / "pkg")]
+
+
 class TestBehindWrap:
+    def test_its_own_choice_reaches_the_process_that_gets_the_calls(self, server, connect, repo):
+        tree = repo.worktree("fix")
+        host = connect(wrapped(server=server(directory_tools=True)), roots=[repo.path])
+        said = host.text("set_working_directory", {"working_directory": str(tree.path)})
+        assert "this server only" in said
+        assert host.json("edit")["root"] == str(tree.path)
+
     def test_wraps_own_failure_is_final(self, server, connect, repo):
         command = wrapped("--single", "--project", repo.path / "gone", server=server())
         assert "does not exist" in connect(command, roots=[repo.path]).error("project")

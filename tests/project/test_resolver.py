@@ -269,7 +269,7 @@ class TestTheHook:
     def test_in_a_worktree_leaves_no_doubt(self, server, repo):
         tree = repo.worktree("fix")
         found = server().find(meta=hooked(tree.path), roots=[repo.path])
-        assert (found.project.branch, found.doubts, found.is_opened) == ("fix", {}, True)
+        assert (found.project.branch, found.doubts, found.opening.folder) == ("fix", {}, tree.path)
 
     def test_in_an_unopened_repository_keeps_the_hosts_as_an_alternative(
         self, server, repo, make_repo
@@ -281,7 +281,7 @@ class TestTheHook:
             "github.com/acme/widgets",
             str(repo.path),
         ]
-        assert not found.is_opened
+        assert found.opening.folder == repo.path
         with pytest.raises(HereError, match="two folders"):
             server().folder_to_write(meta=hooked(lib.path), roots=[repo.path])
         assert server().folder_to_write(lib.path, meta=hooked(lib.path), roots=[repo.path])
@@ -296,4 +296,4 @@ class TestTheHook:
         repo.worktree("fix")
         repo.write({"vendor/lib/.git": f"gitdir: {repo.path / target}\n"})
         found = server().find(meta=hooked(repo.path / "vendor/lib"), roots=[repo.path])
-        assert not found.is_opened
+        assert found.opening.folder == repo.path

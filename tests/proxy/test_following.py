@@ -11,7 +11,7 @@ import pytest
 from support.command import ECHO, record_hook, wrapped
 from support.echo_server import tool
 from support.repos import Repository
-from support.wire import STATELESS
+from support.wire import SILENT, STATELESS
 
 from mcp_here.project import saved
 from mcp_here.proxy.relay.children import MOST_CHILDREN
@@ -32,7 +32,7 @@ def test_each_project_has_its_own_child_and_keeps_it(connect, era, repo, make_re
     for folder in repo.path, tree.path, other.path / "src", repo.path:
         host.roots = [folder]
         reports.append(host.json("echo"))
-    expected = repo.path / "src", tree.path / "src", other.path, repo.path / "src"
+    expected = repo.path / "src", tree.path / "src", other.path / "src", repo.path / "src"
     assert [report["cwd"] for report in reports] == list(map(str, expected))
     assert [report["calls"] for report in reports] == [1, 1, 1, 2]
     assert reports[1]["env"] == str(tree.path)
@@ -78,7 +78,11 @@ def test_no_child_starts_where_only_a_cd_or_an_argument_points(connect, repo, ma
     lib = make_repo("widgets/vendor/lib")
     host = connect(wrapped(), cwd=repo.path, roots=[repo.path])
     strayed = record_hook("toolu_1", lib.path)
-    assert "has not opened" in host.error("echo", meta=strayed)
+    report, note = host.call("edit", meta=strayed)["content"]
+    assert json.loads(report["text"])["cwd"] == str(repo.path)
+    assert f"not in {lib.path} inside it" in note["text"]
+    beside = record_hook("toolu_2", make_repo("beside").path)
+    assert "has not opened" in host.error("echo", meta=beside)
     assert "two folders" in host.error("commit", meta=strayed)
     for report in (
         host.json("status", meta=strayed),
@@ -241,7 +245,24 @@ def test_a_root_command_never_serves_a_call_about_another_folder(connect, repo, 
     lib = make_repo("widgets/vendor/lib")
     host = connect(wrapped("--map", "{root}=/work", server=[*ECHO, "{root}"]), roots=[repo.path])
     assert host.json("status")["arguments"] == {"repo_path": "/work"}
-    assert "has not opened" in host.error("status", meta=record_hook("toolu_1", lib.path))
+    inside = host.json("status", meta=record_hook("toolu_1", lib.path))
+    assert (inside["arguments"], inside["argv"]) == (
+        {"repo_path": "/work/vendor/lib"},
+        [str(repo.path)],
+    )
+    assert "has not opened" in host.error(
+        "status", meta=record_hook("toolu_2", make_repo("b").path)
+    )
+
+
+def test_a_container_is_in_as_much_doubt_though_every_worktree_is_at_work(connect, repo):
+    tree = repo.worktree("fix")
+    host = connect(wrapped("--map", "{root}=/work", server=[*ECHO, "{root}"]), roots=[repo.path])
+    for given in {}, {"repo_path": "/work"}:
+        assert json.dumps({"repo_path": str(tree.path)}) in host.error("commit", given)
+    for folder in tree.path, repo.path:
+        report = host.json("commit", {"repo_path": str(folder)})
+        assert (report["arguments"], report["argv"]) == ({"repo_path": "/work"}, [str(folder)])
 
 
 def test_a_nested_wrap_gets_its_own_answers(connect, era, repo):
@@ -294,7 +315,7 @@ class TestAServerThatCannotLeaveItsRepository:
     def test_may_be_in_its_own_checkout_and_then_only_says_so(self, host, repo, make_repo):
         host.roots = [make_repo("other").path]
         assert f"the server runs in {repo.path}" in host.call("echo")["content"][1]["text"]
-        assert "call it again" in host.error("edit")
+        assert all("call it again" in host.error(name) for name in ("edit", "unlisted"))
         assert host.json("edit")["cwd"] == str(repo.path)
 
     def test_does_not_run_a_clone_that_took_a_worktrees_place(self, host, repo, make_repo):
@@ -391,3 +412,22 @@ def test_a_profiles_marker_finds_its_servers_root(connect, era, repo, tmp_path):
     for given in {}, {"projectRoot": "."}:
         report = host.json("get_tasks", given)
         assert (report["arguments"], report["cwd"]) == ({"projectRoot": str(package)}, str(package))
+
+
+def test_a_list_is_answered_while_the_project_is_open_to_question(connect, repo, make_repo):
+    host = connect(wrapped(), roots=[repo.path, make_repo("other").path], pick=min)
+    assert "result" in host.request("prompts/list")
+    assert "elicitation/create" not in host.asked
+
+
+def test_a_question_is_taken_back_with_its_call_and_asked_again(connect, repo, make_repo):
+    host = connect(wrapped(), roots=[repo.path, make_repo("other").path], pick=max)
+    answer = host._answer
+    host._answer = lambda request: SILENT if "params" in request else answer(request)
+    abandoned = host.start("tools/call", {"name": "create_issue"})
+    host.step()
+    host.step()
+    host.send({"method": "notifications/cancelled", "params": {"requestId": abandoned}})
+    host._answer = answer
+    assert host.json("create_issue")["arguments"]["repo"] == "widgets"
+    assert [notice["method"] for notice in host.notifications] == ["notifications/cancelled"]

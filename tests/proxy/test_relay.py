@@ -213,8 +213,8 @@ def test_every_call_is_answered_once_and_about_its_own_project(script, era, fold
 def test_roots_are_awaited_generously_then_briefly_until_the_host_answers_again(folders):
     world = World(folders, HANDSHAKE, single=True)
 
-    def leave_roots_unanswered(hearing_host=True):
-        world.call(0, "echo")
+    def leave_roots_unanswered(hearing_host=True, tool="list_issues"):
+        world.call(0, tool)
         (_, answer), start = world.unanswered.pop(), world.now
         while world.relay.has_waiting_calls and world.now < start + 20:
             world.now += 0.125
@@ -229,6 +229,7 @@ def test_roots_are_awaited_generously_then_briefly_until_the_host_answers_again(
     assert waited == 0.25
     world.perform(world.relay.from_host(late_answer))
     assert [leave_roots_unanswered()[0] for _ in range(3)] == [10, 3, 3]
+    assert leave_roots_unanswered(tool="echo")[0] == 0.25
     assert leave_roots_unanswered(hearing_host=False)[0] == 20
 
 

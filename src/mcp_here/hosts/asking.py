@@ -5,13 +5,13 @@ the library each meet those needs in their own way, and neither lets one hold up
 """
 
 from collections.abc import Callable, Generator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from mcp_here.hosts import carried
 from mcp_here.hosts.known import Introduction, clues_in
 from mcp_here.nested import Json, dig, text
 from mcp_here.project.candidates import AskGit
-from mcp_here.project.clues import Clue, Query
+from mcp_here.project.clues import UNANSWERED, Clue, Query
 from mcp_here.project.doubt import Held
 from mcp_here.project.model import NoProject
 from mcp_here.project.resolution import Resolution
@@ -22,6 +22,9 @@ ROOTS_KEY = "mcp-here/roots"
 QUESTION_KEY = "mcp-here/question"
 SILENCE = object()
 """What to send for an `AskRoots` that ran out of time. For an error, send None."""
+Stake = Literal["nothing", "read", "write"]
+"""What a call would lose by going without the roots."""
+_GENEROUS = 10
 _MOST_OPTIONS = 100
 _MOST_NOTES = 100
 
@@ -89,13 +92,26 @@ class Connection:
         self._latest: Resolution | None = None
         self._said: set[str] = set()
         self._said_about: object = None
+        self._warnings: set[object] = set()
 
-    def patience(self, writes: bool) -> float:
+    def patience(self, stake: Stake) -> float:
         """How long to wait for roots. Some hosts declare them and never answer."""
-        if (self._has_answered or writes) and self._waited_in_vain < 10:
-            return 10
         # A silent host is still asked, for a moment: one that was only busy is then heard again.
+        if self._waited_in_vain and stake == "nothing":
+            return 0.25
+        if (self._has_answered or stake == "write") and self._waited_in_vain < _GENEROUS:
+            return _GENEROUS
         return 3 if self._has_answered or not self._waited_in_vain else 0.25
+
+    @property
+    def may_yet_answer(self) -> bool:
+        return self._waited_in_vain < _GENEROUS
+
+    def is_first_time(self, warning: object) -> bool:
+        """A call that cannot name its target is held once, to show the model what that is."""
+        is_new = warning not in self._warnings
+        self._warnings = self._warnings | {warning} if len(self._warnings) < 1000 else {warning}
+        return is_new
 
     def heard_roots(self) -> None:
         self._has_answered, self._waited_in_vain = True, 0
@@ -144,11 +160,11 @@ class Lookup:
         for key, answer in answers.items():
             self._hear(key, answer)
 
-    def resolve(self, query: Query, writes: bool = False) -> Asking[Resolution]:
+    def resolve(self, query: Query, stake: Stake = "read") -> Asking[Resolution]:
         connection = self.connection
         is_unasked = self.host.has_roots and ROOTS_KEY not in self._answers
         if is_unasked and connection.resolver.needs_roots(self._clues, query):
-            need = AskRoots(connection.patience(writes))
+            need = AskRoots(connection.patience(stake))
             if self._is_stateless:
                 raise InputRequired({ROOTS_KEY: need.request})
             if (answer := (yield need)) is SILENCE:
@@ -156,6 +172,8 @@ class Lookup:
             else:
                 connection.heard_roots()
             self._hear(ROOTS_KEY, answer)
+            if answer is SILENCE and connection.may_yet_answer:
+                self._clues = self._clues._replace(roots=UNANSWERED)
         self._latest = yield from connection.resolver.resolve(self._clues, query)
         return self._latest
 

@@ -30,7 +30,7 @@ def as_meta(directory: object, repo: Repo | None, alternatives: Iterable[object]
 
 
 def resolution_as_meta(
-    resolution: Resolution, stated: str | None, translate: Callable[[Path, Path], str | None]
+    resolution: Resolution, stated: str | None, translate: Callable[[Path, Path | None], str | None]
 ) -> Json:
     """All that a server behind us needs to come to the same verdict. It finds worktrees itself.
 
@@ -38,8 +38,11 @@ def resolution_as_meta(
     """
     place, problem = resolution.place, resolution.best.place
     others = resolution.alternatives(slight=False)
-    seen = [translate(other, other) if isinstance(other, Path) else other for other in others]
-    directory = place and translate(place.directory, place.root)
+    seen = [
+        translate(other, resolution.served_root) if isinstance(other, Path) else other
+        for other in others
+    ]
+    directory = place and translate(place.directory, resolution.served_root)
     unlisted = [
         doubt.reason if directory else "The host may be in another project."
         for doubt, others in resolution.doubts.items()

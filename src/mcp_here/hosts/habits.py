@@ -15,6 +15,8 @@ class Habits(NamedTuple):
     first_root_is_current: bool = False
     launches_in_project: bool = True
     """Whether a server's launch folder, if it is a project at all, is the one that is open."""
+    is_one_window: bool = True
+    """False if one process serves several windows, and nothing tells their servers apart."""
     read_meta: Callable[[Json], Iterable[Clue]] | None = None
     """The folders in a call's `_meta`, the strongest first."""
     read_thread: Callable[[Json], str | None] | None = None

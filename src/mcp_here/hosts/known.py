@@ -65,9 +65,8 @@ def clues_in(meta: Json, environ: Mapping[str, str], host: Introduction, is_loca
             told += [Clue("environment", name, path) for path in split(value)]
     habits = _habits_of(host.name)
     roots = "not asked for" if host.has_roots else "the host offers none"
-    return Clues(
-        tuple(told), roots, thread, habits.first_root_is_current, habits.launches_in_project
-    )
+    traits = habits.first_root_is_current, habits.launches_in_project, habits.is_one_window
+    return Clues(tuple(told), roots, thread, *traits)
 
 
 @lru_cache(64)

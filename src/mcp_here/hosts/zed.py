@@ -3,7 +3,7 @@
 from mcp_here.hosts.config.host import Folders, Host
 from mcp_here.hosts.habits import Habits
 
-HABITS = Habits(client_names=("zed",), launches_in_project=False)
+HABITS = Habits(client_names=("zed",), launches_in_project=False, is_one_window=False)
 
 
 def configuration(folders: Folders) -> Host:

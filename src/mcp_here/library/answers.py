@@ -1,5 +1,6 @@
 """The values that a tool's annotations receive."""
 
+import os
 from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -13,12 +14,12 @@ from mcp_here.project.clues import Query, Requirement
 from mcp_here.project.doubt import Held, Use, Values, permit
 from mcp_here.project.model import NoProject, Project, Repo
 from mcp_here.project.resolution import Candidate, Resolution, Unfit, known
-from mcp_here.project.spelling import is_dot, is_unset
+from mcp_here.project.spelling import is_unset
 from mcp_here.project.urls import DEFAULT_FORGE, repo_named
 from mcp_here.tools import risk
 from mcp_here.tools.parameters import FOLDER_PARAMETERS, REPO_PARAMETERS, half_a_name, plain
 
-_FOLDER_FIELDS = {plain(name): form.strip("{}") for name, form in FOLDER_PARAMETERS.items()}
+_FOLDERS = {plain(name): form for name, form in FOLDER_PARAMETERS.items()}
 
 
 class Tool(NamedTuple):
@@ -42,7 +43,7 @@ class Tool(NamedTuple):
 def _described(
     name: str, parameters: tuple[str, ...], reads: bool | None, destroys: bool | None
 ) -> Tool:
-    folders = [parameter for parameter in parameters if plain(parameter) in _FOLDER_FIELDS]
+    folders = [parameter for parameter in parameters if plain(parameter) in _FOLDERS]
     hints = {"readOnlyHint": reads, "destructiveHint": destroys}
     return Tool(
         name,
@@ -65,8 +66,9 @@ def project(
     needs: Requirement | None = None,
 ) -> Asking[Project | None]:
     query = Query(_given(arguments, tool.folder), visit.setup.forge, needs=needs)
-    use = Use(partial(_folder_for, tool), tool.writes, are_arguments=bool(tool.folder))
-    found = yield from visit.lookup.settle(_find, visit, tool, arguments, query, use, optional)
+    caution = _caution(tool, tool.folder, query.folder)
+    use = Use(partial(_folder_for, tool), tool.writes, bool(tool.folder), caution)
+    found = yield from visit.lookup.settle(_find, visit, tool, query, use, optional)
     return found.project if found else None
 
 
@@ -80,8 +82,9 @@ def repo(
     if (owner and name) or "/" in name:
         current = None if forge else (yield from visit.lookup.resolve(query)).repo
         return _named(forge or (current.host if current else DEFAULT_FORGE), owner, name)
-    use = Use(partial(_repo_for, tool, owner, name), tool.writes, are_arguments="repo" in given)
-    found = yield from visit.lookup.settle(_find, visit, tool, arguments, query, use, optional)
+    caution = _caution(tool, "repo" in given, os.path.isabs(query.folder or ""))
+    use = Use(partial(_repo_for, tool, owner, name), tool.writes, "repo" in given, caution)
+    found = yield from visit.lookup.settle(_find, visit, tool, query, use, optional)
     return found.repo if found else None
 
 
@@ -89,16 +92,21 @@ def _find(
     lookup: Lookup,
     visit: Visit,
     tool: Tool,
-    arguments: Arguments,
     query: Query,
     use: Use,
     optional: bool,
 ) -> Asking[Resolution | None]:
-    resolution = yield from lookup.resolve(query, tool.writes)
+    resolution = yield from lookup.resolve(query, "write" if tool.writes else "read")
     try:
-        if tool.is_hard_to_undo and not (query.folder and not is_dot(query.folder)):
-            use = _cautious(visit, tool, arguments, resolution, use)
         _, note = permit(resolution, use)
+        # Over HTTP nothing is kept, and code that calls its own tool has no user to show.
+        if tool.is_hard_to_undo and not (use.are_arguments or query.folder or visit.is_remote):
+            warning = tool.name, resolution.thread, str(resolution.best)
+            if visit.request and lookup.connection.is_first_time(warning):
+                raise Held(
+                    f"{risk.CAUTION}, so it was not run. It would act on {resolution.best}.",
+                    "If that is what the user wants, repeat the call.",
+                )
     except (NoProject, Unfit) as lack:
         # A tool that can do without is no reason to offer the saved projects.
         awaits_pick = resolution.awaits_pick and lookup.can_ask_user
@@ -110,22 +118,8 @@ def _find(
     return resolution
 
 
-def _cautious(visit: Visit, tool: Tool, arguments: Arguments, found: Resolution, use: Use) -> Use:
-    """A tool with no parameter for its target confirms it by being called again."""
-    if use.are_arguments:
-        return use._replace(caution=risk.CAUTION)
-    permit(found, use)
-    call = tool.name, repr(sorted(arguments.items())), found.thread, str(found.best)
-    # Over HTTP nothing is kept, and code that calls its own tool has no user to show.
-    if visit.is_remote or not visit.request or call in visit.confirmed | visit.setup.told:
-        visit.setup.told.discard(call)
-        visit.confirmed.add(call)
-        return use
-    visit.setup.told.add(call)
-    raise Held(
-        f"{risk.CAUTION}, so it was not run. It would act on {found.best}.",
-        "If that is what the user wants, repeat the call unchanged.",
-    )
+def _caution(tool: Tool, can_be_named: object, is_named: object) -> str:
+    return risk.CAUTION if tool.is_hard_to_undo and can_be_named and not is_named else ""
 
 
 def _given(arguments: Arguments, name: str | None) -> str | None:
@@ -137,7 +131,12 @@ def _folder_for(tool: Tool, candidate: Candidate) -> Values:
     place = known(candidate.place)
     if not tool.folder:
         return {"root": str(place.root)}
-    return {tool.folder: str(getattr(place, _FOLDER_FIELDS[plain(tool.folder)]) or place.root)}
+    # Not git's top level, even for `repo_path`: that would lead back to another root.
+    return {
+        tool.folder: str(
+            place.directory if _FOLDERS[plain(tool.folder)] == "{directory}" else place.root
+        )
+    }
 
 
 def _repo_for(tool: Tool, owner: str, name: str, candidate: Candidate) -> Values:

@@ -30,6 +30,8 @@ class Middleware:
 
     async def __call__(self, ctx: Request, call_next: CallNext) -> HandlerResult:
         if ctx.method in GREETINGS:
+            if ctx.request is None:
+                self.setup.local.resolver.offer_choosing()
             return _with_wanted_capabilities(ctx, await call_next(ctx))
         if ctx.method not in CALLS:
             return await call_next(ctx)
@@ -77,7 +79,6 @@ def _finished(visit: Visit, result: HandlerResult) -> HandlerResult:
         return result
     if result.get("resultType") == "input_required":
         # The tool has a round of its own, and its retry must find the same project.
-        visit.setup.told |= visit.confirmed
         state = _STATE_PREFIX + json.dumps([visit.answers, result.get("requestState")])
         return {**result, "requestState": state} if visit.answers else result
     if result.get("ttlMs"):  # The host would keep it under the same name when the agent has moved.

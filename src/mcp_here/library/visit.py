@@ -32,8 +32,6 @@ class Visit:
         self.is_remote = bool(request and request.request is not None)
         self.notes: list[str] = []
         """For the model, after the tool's own result."""
-        self.confirmed: set[object] = set()
-        """What it has used up of `Setup.told`."""
         self.is_about_a_project = False
 
     @cached_property

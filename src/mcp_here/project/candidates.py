@@ -1,6 +1,6 @@
 """Completes what a search found with what only git knows: branches and repositories."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from mcp_here.errors import HereError
@@ -9,11 +9,15 @@ from mcp_here.project.checkout import IN_TABLES, Checkout, branch_in_head, branc
 from mcp_here.project.disk import Disk
 from mcp_here.project.identity import Identity
 from mcp_here.project.model import NoProject, Repo
+from mcp_here.project.opening import opening_of
 from mcp_here.project.places import Place
 from mcp_here.project.remotes import Remote, remotes_of
-from mcp_here.project.resolution import Candidate, Doubt, Resolution, known
+from mcp_here.project.resolution import Candidate, Doubt, Resolution, Unfit, known
 from mcp_here.project.search import UNKNOWN, Found, Hit, Search
 from mcp_here.project.trail import no_project, trail
+from mcp_here.project.urls import repo_at
+from mcp_here.project.workspaces import remote_urls
+from mcp_here.text import printable
 
 T = TypeVar("T")
 
@@ -44,11 +48,6 @@ def complete(search: Search, found: Found) -> WithGit[Resolution]:
     best = yield from _candidate(search, place, repo or no_project(search, found, steps))
 
     doubts: dict[Doubt, tuple[Candidate, ...]] = {}
-    if isinstance(repo, Identity) and repo.alternatives:
-        others = ", ".join(map(str, repo.alternatives))
-        reason = f"There are several repositories: {repo.repo}, which comes first, and {others}."
-        forks = tuple(best._replace(repo=other) for other in repo.alternatives)
-        doubts[Doubt(reason, _FORK_ADVICE)] = forks
     for doubt, hits in found.doubts.items():
         doubts[doubt] = ()
         for other in hits:
@@ -57,12 +56,18 @@ def complete(search: Search, found: Found) -> WithGit[Resolution]:
             theirs = repo if is_twin else (yield from _identity(search, found, other))
             at = _required(search, other.place) if other.place else other.problem
             doubts[doubt] += ((yield from _candidate(search, at or UNKNOWN, theirs or UNKNOWN)),)
+    # A proxy lists the repositories of other folders together with those of other remotes.
+    accounted_for = {other.repo for others in doubts.values() for other in others}
+    remotes = repo.alternatives if isinstance(repo, Identity) else ()
+    if forks := [other for other in remotes if other not in accounted_for]:
+        others = ", ".join(map(str, forks))
+        reason = f"There are several repositories: {best.repo}, which comes first, and {others}."
+        doubts[Doubt(reason, _FORK_ADVICE)] = tuple(best._replace(repo=other) for other in forks)
 
-    here, there = search.launch_place, found.place
-    twin = None
-    if here and there and there.checkout and here.same_repository(there):
-        twin = search.locator.walker.twin(here, there.checkout).directory
-    folders = filter(None, (there and there.root, here and here.directory, twin))
+    here, opening = search.launch_place, opening_of(search, found)
+    folders = [here and here.directory, *(opening[1:] if opening else ())]
+    roots = [other.place for other in found.opened if other.clue.source == "roots"]
+    was_opened = bool(here and here.root in found.memory.opened)
     return Resolution(
         best=best,
         clue=hit and hit.clue,
@@ -70,18 +75,14 @@ def complete(search: Search, found: Found) -> WithGit[Resolution]:
         thread=search.clues.thread,
         doubts=doubts,
         options=found.options,
-        is_opened=_is_among(found.place, found.opened),
-        roots=tuple(
-            other.place.directory
-            for other in found.opened
-            if other.place and other.clue.source == "roots"
-        ),
-        host_is_in=found.memory.host_is_in,
+        opening=opening,
+        can_choose=not (opening or found.elsewhere) and search.can_choose,
+        is_shared=found.is_shared,
+        roots=tuple(root.directory for root in roots if root),
+        host_is_in=found.host.projects,
         launch=here,
-        launch_is_a_project=_is_among(here, found.opened)
-        or bool(here and here.root in found.memory.opened),
-        twin=twin if twin and there and twin.is_relative_to(there.root) else None,
-        identities={folder: search.disk.identity(folder) for folder in folders},
+        launch_is_a_project=was_opened or _is_among(here, found.opened),
+        identities={folder: search.disk.identity(folder) for folder in folders if folder},
         trail=steps,
     )
 
@@ -96,7 +97,7 @@ def _place(search: Search, found: Found) -> WithGit[Place | HereError | None]:
     )
     stand_in = next((hit.place for hit in found.given if hit.place), None)
     if elsewhere and stand_in:
-        remotes = yield from _remotes(stand_in)
+        remotes = yield from _remotes(search, stand_in)
         if isinstance(remotes, HereError):
             return remotes
         if remotes and not any(remote.repo.matches(elsewhere.repo) for remote in remotes):
@@ -121,13 +122,23 @@ def _candidate(
 ) -> WithGit[Candidate]:
     branch, clones = None, []
     if isinstance(place, Place) and not place.checkout:
-        clones = search.locator.walker.clones_in(place.root)
+        clones = [] if place.workspace else search.locator.walker.clones_in(place.root)
+        if clones and isinstance(repo, Unfit):
+            repo = _folder_of_clones(place, clones, search.can_choose)
     elif isinstance(place, Place) and place.checkout:
         branch = branch_in_head(search.disk, place.checkout)
         if branch == IN_TABLES:
             branch = yield AskGit(branch_in_tables, place.checkout)
     plain: Repo | HereError = repo.repo if isinstance(repo, Identity) else repo
     return Candidate(place, plain, branch, tuple(clones))
+
+
+def _folder_of_clones(place: Place, clones: Sequence[str], can_choose: bool) -> Unfit:
+    choose = "\nCall set_working_directory with the one that you mean." if can_choose else ""
+    inside = ", ".join(map(printable, clones))
+    return Unfit(
+        f"{place.root} is not a git repository.", f"Repositories inside it: {inside}{choose}"
+    )
 
 
 def _identity(
@@ -139,7 +150,9 @@ def _identity(
             return claimed
         if not place:
             return hit and hit.problem
-        return identity.on_disk(search.disk, place, known((yield from _remotes(place))), forge)
+        return identity.on_disk(
+            search.disk, place, known((yield from _remotes(search, place))), forge
+        )
     except HereError as error:
         return error.copy()
 
@@ -152,7 +165,11 @@ def _claimed(search: Search, found: Found, hit: Hit | None) -> Identity | None:
             return None
         is_hosts, carriers = True, []
     else:
-        is_hosts = not place or _is_among(place, found.given)
+        # A choice or a path picks one of several projects, and only the likeliest was described.
+        is_wish = hit and hit.clue.source in ("argument", "chosen")
+        likeliest = found.given[:1] if _is_among(search.launch_place, found.given) else ()
+        described = likeliest if is_wish and len(found.given) > 1 else found.given
+        is_hosts = not place or _is_among(place, described)
         same = [other for other in (*found.given, *found.opened) if _is_among(place, (other,))]
         hits = filter(None, (found.elsewhere if is_hosts else None, hit, *same))
         # The host's view of the remotes counts only where we cannot read them ourselves.
@@ -170,8 +187,11 @@ def _claimed(search: Search, found: Found, hit: Hit | None) -> Identity | None:
     return told[0][1] if told else None
 
 
-def _remotes(place: Place) -> WithGit[tuple[Remote, ...] | HereError]:
-    return (place.checkout and (yield AskGit(remotes_of, place.checkout))) or ()
+def _remotes(search: Search, place: Place) -> WithGit[tuple[Remote, ...] | HereError]:
+    if place.store:
+        return (yield AskGit(remotes_of, place.store)) or ()
+    urls = remote_urls(search.disk, place.workspace) if place.workspace else ()
+    return tuple(Remote(name, repo) for name, url in urls if (repo := repo_at(url)))
 
 
 def _is_among(place: Place | None, hits: tuple[Hit, ...]) -> bool:

@@ -35,13 +35,13 @@ def checkout_at(disk: Disk, top: Path) -> Checkout:
     if not disk.has_file(top, ".git"):
         git_dir = dot_git if disk.has(top, ".git") else str(top)
         return Checkout(top, git_dir, git_dir)
-    git_dir = common_dir = _follow(disk, dot_git, prefix="gitdir: ")
+    git_dir = common_dir = follow(disk, dot_git, prefix="gitdir: ")
     # Any folder can claim to be part of a repository. Believe it only if that one agrees.
     records, name = os.path.split(git_dir)
     if name == ".git":
         common_dir = dot_git
     elif records.endswith("worktrees"):
-        recorded = os.path.dirname(_follow(disk, f"{git_dir}/gitdir"))
+        recorded = os.path.dirname(follow(disk, f"{git_dir}/gitdir"))
         if disk.is_same(recorded, top):
             common_dir = os.path.dirname(records)
     return Checkout(top, git_dir, common_dir)
@@ -51,7 +51,7 @@ def linked_worktrees(disk: Disk, main: Checkout, most: int) -> list[Checkout]:
     """Those that are still on the disk, the latest used first."""
     found: list[Checkout] = []
     for record in disk.folders_in(f"{main.common_dir}/worktrees"):
-        dot_git = _follow(disk, f"{record}/gitdir")
+        dot_git = follow(disk, f"{record}/gitdir")
         if len(found) == most:
             break
         if disk.is_file(dot_git):
@@ -78,6 +78,7 @@ def _branch(reference: str) -> str | None:
     return reference.removeprefix("refs/heads/") if reference.startswith("refs/heads/") else None
 
 
-def _follow(disk: Disk, file: str, prefix: str = "") -> str:
+def follow(disk: Disk, file: str, prefix: str = "") -> str:
+    """The real path that a file names, which may be relative to the file's folder."""
     target = disk.first_line(file).removeprefix(prefix).replace("\0", "")
     return os.path.realpath(os.path.join(os.path.dirname(file), target))

@@ -9,6 +9,8 @@ from mcp_here.project.spelling import quoted
 
 SAVED = "a saved project"
 """The origin of an argument that is a saved project's name."""
+UNANSWERED = "the host has not answered yet"
+"""In place of the roots of a host that may only be slow."""
 
 
 class Carried(NamedTuple):
@@ -51,8 +53,15 @@ class Clues(NamedTuple):
     """The conversation, where the host names it."""
     first_root_is_current: bool = False
     launches_in_project: bool = True
+    is_one_window: bool = True
+    """Whether the host's process serves one window, or its windows' roots tell them apart."""
     pick: str | None = None
     """The option that the user picked when asked; empty if they declined."""
+
+    @property
+    def share_choices(self) -> bool:
+        """Behind a proxy, the host's choices are the proxy's business."""
+        return self.is_one_window and not any(clue.carried.is_final for clue in self.told)
 
 
 class Requirement(NamedTuple):
@@ -74,3 +83,5 @@ class Query(NamedTuple):
     needs: Requirement | None = None
     chooses: bool = False
     """Whether `folder` is to hold for later calls too."""
+    skips_git: bool = False
+    """For a call that needs only the folder. The repository is then left unknown."""

@@ -77,6 +77,16 @@ class Disk:
             return []
         return [entry.path for entry in found]
 
+    def names_in(self, folder: StrPath) -> list[str]:
+        try:
+            return os.listdir(folder) if self._status(folder) else []
+        except OSError:
+            return []
+
+    def was_there_at(self, path: StrPath, moment: float) -> bool:
+        """Going by its time of change, which no archive can set. The past needs no watching."""
+        return bool((status := Disk()._status(path)) and status.st_ctime < moment)
+
     def through(self, read: Callable[[], T], path: StrPath) -> T:
         """For a file that other code parses."""
         self._status(path)
@@ -87,7 +97,7 @@ class Disk:
         self._status(path)
 
     def fail(self) -> None:
-        """The answer is down to a passing fault, not to a file, so it must not be kept."""
+        """The answer is down to a passing fault, or the time, so it must not be kept."""
         self._stamps[""] = _NEVER_MATCHES
 
     def include(self, other: "Disk") -> None:

@@ -30,6 +30,8 @@ class Use(NamedTuple):
     """Whether the call could give these itself."""
     caution: str = ""
     """Why even a certain target has to be in the call, which the user approves before we fill."""
+    subject: str = "this call used"
+    """How a note begins."""
 
 
 def permit(resolution: Resolution, use: Use) -> tuple[Values, str]:
@@ -86,7 +88,7 @@ def _held(doubts: list[Doubt], offers: list[str], use: Use) -> Held:
 
 def _note(doubts: list[Doubt], offers: list[str], use: Use) -> str:
     used, *others = offers
-    lines = [" ".join([f"mcp-here: this call used {used}.", *(doubt.reason for doubt in doubts)])]
+    lines = [" ".join([f"mcp-here: {use.subject} {used}.", *(doubt.reason for doubt in doubts)])]
     if others:
         lines += ["For another, add its arguments:" if use.are_arguments else "The others:"]
         lines += [f"  {other}" for other in others]

@@ -36,7 +36,7 @@ class Launch:
         self._identity = Disk().identity(directory)
         self._system = system
         self._code = code
-        self.is_a_terminals = code is None
+        self.is_a_servers = code is not None
         self._objections: dict[Path, str | None] = {}
 
     def directory(self, disk: Disk) -> str:

@@ -6,12 +6,14 @@ from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from mcp_here.project.checkout import Checkout, checkout_at
+from mcp_here.project import workspaces
+from mcp_here.project.checkout import Checkout, checkout_at, linked_worktrees
 from mcp_here.project.disk import Disk
 from mcp_here.project.folders import why_shared
 from mcp_here.project.spelling import Elsewhere, System
+from mcp_here.project.workspaces import Workspace
 
-REPOSITORY_MARKERS = (".git", ".jj", ".hg")
+REPOSITORY_MARKERS = (".git", *workspaces.MARKERS)
 MARKERS = (*REPOSITORY_MARKERS, ".blue", "project.faf")
 
 
@@ -32,6 +34,18 @@ class Place(NamedTuple):
     """Whether `root` has a marker, rather than being just the folder that was named."""
     shared: str | None
     """Why `directory` is no project, if it is home or a system folder."""
+    workspace: Workspace | None = None
+    """In place of `checkout`, under jj or Sapling."""
+
+    @property
+    def store(self) -> Checkout | None:
+        """The git repository that has its remotes."""
+        return self.checkout or (self.workspace and self.workspace.store)
+
+    @property
+    def is_linked(self) -> bool:
+        """Whether it is in a worktree or workspace other than its repository's first."""
+        return bool((copy := self.checkout or self.workspace) and copy.is_linked)
 
     @property
     def git_root(self) -> Path | None:
@@ -40,7 +54,7 @@ class Place(NamedTuple):
     @property
     def top(self) -> Path:
         """Tells one worktree from another, but not one package of a monorepo from the next."""
-        return self.git_root or self.root
+        return copy.top if (copy := self.checkout or self.workspace) else self.root
 
     def same_repository(self, other: "Place | None") -> bool:
         return other is not None and self.repository == other.repository
@@ -71,21 +85,39 @@ class Walker:
                 repository = disk.identity(checkout.common_dir)
                 return Place(directory, marked or folder, checkout, repository, True, shared)
             marked = marked or (folder if self._has(folder, self._markers) else None)
-            if self._has(folder, REPOSITORY_MARKERS):
-                break
+            if marker := next(
+                (name for name in workspaces.MARKERS if disk.has(folder, name)), None
+            ):
+                is_inside = any(os.path.lexists(outer / ".git") for outer in self._upwards(folder))
+                space = workspaces.workspace_at(disk, folder, marker, is_inside)
+                repository = disk.identity(
+                    space.store.common_dir if space.store else space.repo_dir
+                )
+                return Place(directory, marked or folder, None, repository, True, shared, space)
         root = marked or directory
         return Place(directory, root, None, disk.identity(root), marked is not None, shared)
 
-    def twin(self, place: Place, checkout: Checkout) -> Place:
-        """The same subfolder in another worktree, as far as that has it."""
+    def twin(self, place: Place, other: Place) -> Place:
+        """The same subfolder in another's worktree, as far as that has it."""
+        if place.top == other.top:
+            return place
 
         def moved(folder: Path) -> Path:
-            twin = checkout.top / folder.relative_to(place.top)
-            return twin if folder != place.top and self._disk.is_folder(twin) else checkout.top
+            twin = other.top / folder.relative_to(place.top)
+            return twin if folder != place.top and self._disk.is_folder(twin) else other.top
 
         root = moved(place.root)
-        directory = max(moved(place.directory), root)
-        return place._replace(directory=directory, root=root, checkout=checkout)
+        return other._replace(directory=max(moved(place.directory), root), root=root)
+
+    def linked_twins(self, place: Place, most: int) -> list[Place]:
+        """In the linked worktrees and workspaces, if `place` is in the main one."""
+        if place.is_linked:
+            return []
+        trees = linked_worktrees(self._disk, place.checkout, most) if place.checkout else []
+        others = [place._replace(checkout=tree) for tree in trees]
+        spaces = workspaces.linked_workspaces(self._disk, place.top) if place.store else []
+        others += [place._replace(checkout=None, workspace=space) for space in spaces]
+        return [self.twin(place, other) for other in others[:most]]
 
     def nearest_with(self, marker: str, place: Place) -> Path | None:
         """Not above the repository: that is another tree."""

@@ -56,6 +56,17 @@ class Doubt(NamedTuple):
     """Whether the best is nearly always right, so that only a call with a way on is held."""
 
 
+class Opening(NamedTuple):
+    """An opened project, in which programs may be started."""
+
+    place: Place
+    """The best candidate, or for a submodule and the like, the project around it."""
+    folder: Path
+    """What the host opened of it, such as a monorepo's package, in this worktree."""
+    twin: Path | None
+    """The launch folder in this worktree, if that is of the same project."""
+
+
 class TrailLine(NamedTuple):
     """What one source held, and why it won or lost."""
 
@@ -82,8 +93,12 @@ class Resolution:
     """The other candidates, by the reason why they are."""
     options: tuple[str, ...]
     """What the user could be asked to pick from."""
-    is_opened: bool
-    """Whether the host or the user opened the best, so that programs may start in it."""
+    opening: Opening | None
+    """None if the best is in nothing that the host or the user opened."""
+    can_choose: bool
+    """Whether `set_working_directory` is at hand. Looked into only if something is amiss."""
+    is_shared: bool
+    """Whether a choice that this call made holds for the host's other servers too."""
     roots: tuple[Path, ...]
     """The host's, as far as they are on this disk."""
     host_is_in: frozenset[str]
@@ -91,10 +106,8 @@ class Resolution:
     launch: Place | None
     launch_is_a_project: bool
     """Whether it is one of the user's, as opposed to `/` or the server's own checkout."""
-    twin: Path | None
-    """The launch folder's counterpart, if the best is in the same repository and has one."""
     identities: Mapping[Path, object]
-    """Of the root and those two. A folder that was removed and made again has another."""
+    """Of the launch folder and the opening's. One that is made again has another."""
     trail: tuple[TrailLine, ...]
 
     @cached_property
@@ -104,6 +117,12 @@ class Resolution:
     @property
     def repo(self) -> Repo | None:
         return self.best.repo if isinstance(self.best.repo, Repo) else None
+
+    @property
+    def served_root(self) -> Path | None:
+        """What `{root}` stands for in a server's command: a submodule has no process of its own."""
+        place = self.opening.place if self.opening else self.place
+        return place and place.root
 
     @cached_property
     def awaits_pick(self) -> bool:

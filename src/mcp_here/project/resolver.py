@@ -1,7 +1,8 @@
 """Answers "which project is this call about?".
 
 An answer follows from four things: the `Clues` that came with the call, its own `Query`, the
-`Memory` of earlier calls, and the disk. `steps.py` goes through the clues, from the weakest to the
+`Memory` of earlier calls, and the disk, where
+chosen directories are kept too. `steps.py` goes through the clues, from the weakest to the
 strongest, and `candidates.py` adds what git knows. The result is a frozen `Resolution`, with the
 best candidate and the reasons to doubt it. `doubt.py` says whether a call may use that.
 
@@ -16,8 +17,10 @@ import time
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, Literal, TypeVar
 
+from mcp_here.processes import this_process
 from mcp_here.project import identity, steps
 from mcp_here.project.candidates import AskGit, WithGit, complete
+from mcp_here.project.choices import Choices
 from mcp_here.project.clues import Clues, Query
 from mcp_here.project.disk import Disk
 from mcp_here.project.launch import Launch, launch_directory, running_code
@@ -31,7 +34,6 @@ from mcp_here.project.spelling import System, is_unset
 T = TypeVar("T")
 Mode = Literal["local", "remote", "terminal", "given"]
 
-IDLE_SECONDS = 3600
 _VARIABLES = (PROJECT_VARIABLE, *identity.REPO_VARIABLES)
 _CAPACITY = 512
 _MOST_THREADS = 1000
@@ -74,28 +76,39 @@ class Resolver:
         self._launch = Launch(here, self.system, code) if here else None
         self._memories: dict[str | None, Memory] = {None: Memory()}
         self._clock = clock
-        self._last_call = clock()
+        self._started = time.time()
+        self._choices = Choices()
+
+    def offer_choosing(self) -> None:
+        """The host is there, so its other servers can be told of our `set_working_directory`."""
+        if self._settings.can_choose:
+            self._choices.offer()
 
     def needs_roots(self, clues: Clues, query: Query) -> bool:
         """Whether they could change the answer, so that the host is worth asking."""
         if any(clue.carried.is_final and clue.path for clue in clues.told):
             return False
         told = (clue.path for clue in clues.told if clue.source == "config")
-        pins = self._settings.project, self.environ.get(PROJECT_VARIABLE), *told
-        # A choice outranks a configured project, but lasts only while the host stays put.
-        return all(map(is_unset, pins)) or query.chooses or bool(self._recall(clues).choices)
+        if all(map(is_unset, (self._settings.project, self.environ.get(PROJECT_VARIABLE), *told))):
+            return True
+        # A choice can outrank a configured project, but lasts only while the host stays put.
+        choices = self._choices.read(Disk(), clues.share_choices and not self.is_remote)
+        return query.chooses or any(c.overrode or c.owner == this_process() for c in choices)
 
     def resolve(self, clues: Clues, query: Query) -> WithGit[Resolution]:
-        memory = self._recall(clues)
-        key = self, clues, query, memory, *map(self.environ.get, _VARIABLES)
+        memory = self._memories.get(clues.thread) or self._memories[None]
+        key = self, clues, query, memory, self._choices.private, *map(self.environ.get, _VARIABLES)
         if (entry := _cache.get(key)) and entry[1].is_unchanged():
             kept: tuple[Resolution, Memory] = entry[0]
-            self._remember(clues, kept[1])
+            self._remember(clues.thread, kept[1])
             return kept[0]
         search, found = self._search(clues, query, memory)
-        self._remember(clues, found.memory)
-        resolution = yield from _sparing_git(complete(search, found), search.disk)
-        if not self.is_remote:
+        self._remember(clues.thread, found.memory)
+        if query.skips_git:
+            resolution = _answering(complete(search, found), lambda _: None)
+        else:
+            resolution = yield from _sparing_git(complete(search, found), search.disk)
+        if not (self.is_remote or query.chooses or clues.pick is not None):
             _keep(key, (resolution, found.memory), search.disk)
         return resolution
 
@@ -103,41 +116,35 @@ class Resolver:
         """For a caller that has nothing else to attend to while git runs."""
         return _answering(self.resolve(clues, query), AskGit.run)
 
-    def preview(self, clues: Clues) -> Resolution:
-        """The folders alone: git is not asked, and nothing is remembered."""
-        return _answering(complete(*self._search(clues, Query(), Memory())), lambda _: None)
-
     def _search(self, clues: Clues, query: Query, memory: Memory) -> tuple[Search, Found]:
         disk = Disk()
-        markers = self._settings.markers + query.markers
-        locator = Locator(disk, self.system, markers, self._allowed)
-        search = Search(self._settings, self.environ, self._launch, locator, disk, clues, query)
+        search = Search(
+            self._settings,
+            self.environ,
+            self._launch,
+            Choices() if self.is_remote else self._choices,
+            self._started,
+            self._clock(),
+            Locator(disk, self.system, self._settings.markers + query.markers, self._allowed),
+            disk,
+            clues,
+            query,
+        )
         found = Found(memory)
         for step in self._steps:
             found = step(search, found)
         return search, found
 
-    def _recall(self, clues: Clues) -> Memory:
-        memory = self._memories.get(clues.thread)
-        if memory is None:
-            return self._memories[None]._replace(choices=())
-        # With no word from the host, only time tells one chat from the next.
-        is_anonymous = memory.choices and not (memory.host_is_in or clues.thread)
-        if is_anonymous and self._clock() - self._last_call > IDLE_SECONDS:
-            return memory._replace(choices=())
-        return memory
-
-    def _remember(self, clues: Clues, memory: Memory) -> None:
+    def _remember(self, thread: str | None, memory: Memory) -> None:
         if self.is_remote:
             return
-        self._last_call = self._clock()
-        if clues.thread:
-            # What any thread has shown also goes for a call that fails to name its own.
-            self._memories[None] = memory._replace(choices=())
-            self._memories.pop(clues.thread, None)
+        # What any thread has shown also goes for a new one, and for a call that names none.
+        self._memories[None] = memory
+        if thread:
+            self._memories.pop(thread, None)
+            self._memories[thread] = memory
             if len(self._memories) > _MOST_THREADS:
                 del self._memories[next(filter(None, self._memories))]
-        self._memories[clues.thread] = memory
 
 
 def _answering(procedure: WithGit[T], answer: Callable[[AskGit], object]) -> T:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 from mcp_here.errors import HereError
 from mcp_here.project import identity
+from mcp_here.project.choices import Choices
 from mcp_here.project.clues import Clue, Clues, Query
 from mcp_here.project.disk import Disk
 from mcp_here.project.launch import Launch
@@ -30,13 +32,26 @@ class Memory(NamedTuple):
 
     named: tuple[Clue, ...] = ()
     """The roots or metadata with which the host last named a project."""
-    host_is_in: frozenset[str] = frozenset()
+    projects: frozenset[str] = frozenset()
+    """What those led to."""
     opened: frozenset[Path] = frozenset()
     """Every project that it has had open."""
     worktrees: frozenset[Path] = frozenset()
     """Every linked worktree that a call has been about."""
-    choices: tuple[tuple[Path | None, str], ...] = ()
-    """By `Found.shell`. An empty one records that the user declined to pick."""
+
+
+class Whereabouts(NamedTuple):
+    """Where the host itself is, wherever a choice or the agent's shell has gone."""
+
+    named: frozenset[str] = frozenset()
+    """By its latest roots or metadata."""
+    has_just_said: bool = False
+    started_in: frozenset[str] = frozenset()
+    """By the launch folder and its variables."""
+
+    @property
+    def projects(self) -> frozenset[str]:
+        return self.named or self.started_in
 
 
 class Hit(NamedTuple):
@@ -45,6 +60,8 @@ class Hit(NamedTuple):
     clue: Clue
     place: Place | None = None
     problem: HereError | None = None
+    missing: str = ""
+    """The folder, if the problem is that it has gone."""
 
     @property
     def names_a_project(self) -> bool:
@@ -56,7 +73,7 @@ class Hit(NamedTuple):
         if self.place:
             return str(self.place.root)
         carried = None if self.problem else identity.carried(self.clue, None)
-        return str(carried.repo) if carried else quoted(self.clue.path or "")
+        return str(carried.repo) if carried else self.missing or quoted(self.clue.path or "")
 
 
 class Found(NamedTuple):
@@ -67,12 +84,15 @@ class Found(NamedTuple):
     doubts: Mapping[Doubt, tuple[Hit, ...]] = {}
     options: tuple[str, ...] = ()
     given: tuple[Hit, ...] = ()
-    """The strongest word of the host, or of the configuration. Several if they are rivals."""
+    """The strongest word of the host, or of the configuration. Of rivals, the likeliest first."""
     opened: tuple[Hit, ...] = ()
     elsewhere: Hit | None = None
     """A repository that the host named with no folder here. `hit` only stands in for that."""
-    shell: Path | None = None
-    """The checkout that the agent's shell is in, if that is not the host's."""
+    host: Whereabouts = Whereabouts()
+    host_before: Whereabouts = Whereabouts()
+    shell: str | None = None
+    """The worktree that the shell is in, if that is not the host's. It may be a sub-agent's."""
+    is_shared: bool = False
 
     @property
     def place(self) -> Place | None:
@@ -84,26 +104,32 @@ class Found(NamedTuple):
         return self._replace(hit=hit, doubts={}, options=(), elsewhere=elsewhere)
 
 
+@dataclass
 class Search:
-    def __init__(
-        self,
-        settings: Settings,
-        environ: Mapping[str, str],
-        launch: Launch | None,
-        locator: Locator,
-        disk: Disk,
-        clues: Clues,
-        query: Query,
-    ) -> None:
-        self.settings = settings
-        self.environ = environ
-        self.locator = locator
-        self.disk = disk
-        self.clues = clues
-        self.query = query
-        self.launch = launch
-        self.verdicts: dict[Clue, str | None] = {}
-        """For the trail: each clue that was looked at, and why it was skipped."""
+    settings: Settings
+    environ: Mapping[str, str]
+    launch: Launch | None
+    choices: Choices
+    started: float
+    """When the server was."""
+    now: float
+    locator: Locator
+    disk: Disk
+    clues: Clues
+    query: Query
+    verdicts: dict[Clue, str | None] = field(default_factory=dict)
+    """For the trail: each clue that was looked at, and why it was skipped."""
+
+    @property
+    def shares_choices(self) -> bool:
+        return bool(self.launch and self.launch.is_a_servers) and self.clues.share_choices
+
+    @cached_property
+    def can_choose(self) -> bool:
+        """Whether this server has `set_working_directory`, or another that would move it."""
+        return self.settings.can_choose or (
+            self.shares_choices and self.choices.is_offered(self.disk)
+        )
 
     def told(self, source: Source) -> list[Clue]:
         """The strongest first."""
@@ -125,7 +151,7 @@ class Search:
     def launch_clue(self) -> Clue | None:
         if self.launch is None:
             return None
-        origin = "current directory" if self.launch.is_a_terminals else "launch directory"
+        origin = "launch directory" if self.launch.is_a_servers else "current directory"
         return Clue("cwd", origin, self.launch.directory(self.disk))
 
     @cached_property
@@ -160,7 +186,7 @@ class Search:
         except Useless as reason:
             self.verdicts[clue] = str(reason)
             if isinstance(reason, Missing) and self._was_here(clue, reason, memory, is_current):
-                return Hit(clue, problem=gone(reason.path))
+                return Hit(clue, problem=gone(reason.path), missing=os.path.realpath(reason.path))
             if isinstance(reason, Elsewhere):
                 return Hit(clue)
         return Hit(clue) if clue.repo or clue.remotes else None

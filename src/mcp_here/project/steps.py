@@ -1,16 +1,17 @@
 """The steps of a search, from the weakest clue to the strongest. Each overrules those before it."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from mcp_here.errors import HereError
-from mcp_here.project.checkout import linked_worktrees
-from mcp_here.project.clues import SAVED, Clue
+from mcp_here.project.choosing import earlier_choice, new_choice
+from mcp_here.project.clues import SAVED, UNANSWERED, Clue
 from mcp_here.project.locator import Relative
 from mcp_here.project.model import NoProject
+from mcp_here.project.opening import is_opened
 from mcp_here.project.resolution import Doubt
-from mcp_here.project.search import WISHES, Found, Hit, Search, gone
+from mcp_here.project.search import WISHES, Found, Hit, Search, Whereabouts, gone
 from mcp_here.project.spelling import Useless, is_dot, is_unset, quoted, readings
 from mcp_here.project.weighing import ANYWHERE, MOST_CANDIDATES, among_worktrees, doubting, weigh
 
@@ -36,25 +37,23 @@ def variables_roots_and_metadata(search: Search, found: Found) -> Found:
 
 def last_named(search: Search, found: Found) -> Found:
     """Once the host has named a project, its silence does not send us back to the launch folder."""
-    hits = (found.elsewhere,) if found.elsewhere else found.given
-    if clues := tuple(hit.clue for hit in hits if hit.clue.source in ("roots", "meta")):
-        return found._replace(memory=found.memory._replace(named=clues))
-    if not found.memory.named:
-        return found
-    reason = "Your editor did not say this time what it has open. This is the last that it named."
-    return doubting(search, weigh(search, found, found.memory.named), reason, ANYWHERE)
-
-
-def hosts_move(search: Search, found: Found) -> Found:
-    """What was chosen ends for good when the host goes to another project."""
     memory = found.memory
-    places = [hit.place for hit in found.opened if hit.place]
-    memory = memory._replace(opened=_with(memory.opened, [place.root for place in places]))
-    hits = [*found.given, *filter(None, [found.elsewhere])]
-    now = frozenset(str(hit.place.top) if hit.place else hit.label for hit in hits)
-    if now != memory.host_is_in and not any(hit.problem for hit in hits):
-        memory = memory._replace(host_is_in=now, choices=())
-    return found._replace(memory=memory)
+    started_in = _projects(hit for hit in found.opened if hit.clue.source in ("environment", "cwd"))
+    before = Whereabouts(memory.projects, bool(memory.projects), started_in)
+    hits = (found.elsewhere,) if found.elsewhere else found.given
+    if hits := tuple(hit for hit in hits if hit.clue.source in ("roots", "meta")):
+        memory = memory._replace(named=tuple(hit.clue for hit in hits), projects=_projects(hits))
+    elif memory.named:
+        reason = (
+            "Your editor did not say this time what it has open. This is the last that it named."
+        )
+        found = doubting(search, weigh(search, found, memory.named), reason, ANYWHERE)
+    elif search.clues.roots == UNANSWERED and found.place:
+        reason = "Your editor has not yet said what it has open. This is the folder it started in."
+        found = doubting(search, found, reason, ANYWHERE)
+    opened = _with(memory.opened, [hit.place.root for hit in found.opened if hit.place])
+    host = Whereabouts(memory.projects, bool(hits), started_in)
+    return found._replace(memory=memory._replace(opened=opened), host=host, host_before=before)
 
 
 def agents_shell(search: Search, found: Found) -> Found:
@@ -70,9 +69,10 @@ def agents_shell(search: Search, found: Found) -> Found:
     around = [other for other in opened if place.directory.is_relative_to(other.root)]
     if around and not place.marked:
         place = around[-1]._replace(directory=place.directory)
-    shell = None if str(place.top) in found.memory.host_is_in else place.top
-    moved = found.moved_to(hit := Hit(hit.clue, place))._replace(shell=shell)
-    if any(map(place.same_repository, opened)):
+    is_apart = place.is_linked and str(place.top) not in found.host.projects
+    hit = Hit(hit.clue, place)
+    moved = found.moved_to(hit)._replace(shell=str(place.top) if is_apart else None)
+    if is_opened(search, found, place):
         return moved._replace(given=(hit,))
     if not (others := tuple(other for other in found.given if other.place)):
         return moved
@@ -85,12 +85,10 @@ def agents_shell(search: Search, found: Found) -> Found:
 
 def other_worktrees(search: Search, found: Found) -> Found:
     """No host tells us when the agent makes a worktree, and works there command by command."""
-    hit, place = found.hit, found.place
-    if not (hit and place and place.checkout) or place.checkout.is_linked:
+    if not (found.hit and found.place):
         return found
-    trees = linked_worktrees(search.disk, place.checkout, MOST_CANDIDATES)
-    twins = [search.locator.walker.twin(place, tree) for tree in trees]
-    return among_worktrees(search, found, tuple(Hit(hit.clue, twin) for twin in twins))
+    twins = search.locator.walker.linked_twins(found.place, MOST_CANDIDATES)
+    return among_worktrees(search, found, tuple(Hit(found.hit.clue, twin) for twin in twins))
 
 
 def configuration(search: Search, found: Found) -> Found:
@@ -120,28 +118,6 @@ def saved_projects(search: Search, found: Found) -> Found:
     return found
 
 
-def choice(search: Search, found: Found) -> Found:
-    """An earlier `set_working_directory`, or the user's pick."""
-    chosen, pick = dict(found.memory.choices).get(found.shell), search.clues.pick
-    if chosen is None and pick is not None and found.options:
-        found = _choosing(found, chosen := pick if pick in found.options else "")
-    if not chosen:
-        return found if chosen is None else found._replace(options=())
-    clue = Clue("chosen", "an earlier choice", chosen)
-    search.verdicts[clue] = None
-    if rival := next((hit for hit in found.given if hit.label == chosen), None):
-        named = rival.clue._replace(source=clue.source, origin=clue.origin, path=chosen)
-        return found.moved_to(rival._replace(clue=named))
-    try:
-        hit = Hit(clue, place := search.locator.insist(chosen, None))
-    except HereError as error:
-        problem = HereError(f"{error.cause} (chosen earlier)", "Choose another directory.")
-        return found.moved_to(Hit(clue, problem=problem))
-    # The model makes this call. It opens only what the user saved, unless there is no other way.
-    opens = not found.memory.host_is_in or search.locator.is_saved(place.root)
-    return found.moved_to(hit)._replace(opened=found.opened + (hit,) * opens)
-
-
 def removed_worktree(search: Search, found: Found) -> Found:
     """If its folder is left behind, a walk up from there would end in the main checkout."""
     if not (found.hit and (place := found.place)):
@@ -151,7 +127,7 @@ def removed_worktree(search: Search, found: Found) -> Found:
             break
         if folder in found.memory.worktrees:
             return found.moved_to(Hit(found.hit.clue, problem=gone(f"the worktree {folder}")))
-    if not (place.checkout and place.checkout.is_linked):
+    if not place.is_linked:
         return found
     worktrees = _with(found.memory.worktrees, [place.top])
     return found._replace(memory=found.memory._replace(worktrees=worktrees))
@@ -183,12 +159,6 @@ def argument(search: Search, found: Found) -> Found:
     return found._replace(hit=hit, doubts=doubts)
 
 
-def new_choice(search: Search, found: Found) -> Found:
-    if search.query.chooses and found.place:
-        return _choosing(found, str(found.place.directory))
-    return found
-
-
 def terminals_directory(search: Search, found: Found) -> Found:
     """As git does, a typed command goes by its argument or its own directory, project or not."""
     for clue in *search.told("config"), *search.told("environment"):
@@ -212,13 +182,12 @@ IN_A_SERVER: Steps = (
     launch_folder,
     variables_roots_and_metadata,
     last_named,
-    hosts_move,
     agents_shell,
     other_worktrees,
     configuration,
     proxys_choice,
     saved_projects,
-    choice,
+    earlier_choice,
     removed_worktree,
     argument,
     new_choice,
@@ -246,9 +215,8 @@ def _configured(search: Search, clue: Clue) -> Hit:
     return Hit(clue, problem=problem)
 
 
-def _choosing(found: Found, chosen: str) -> Found:
-    choices = {**dict(found.memory.choices[-_MOST_REMEMBERED:]), found.shell: chosen}
-    return found._replace(memory=found.memory._replace(choices=tuple(choices.items())))
+def _projects(hits: Iterable[Hit]) -> frozenset[str]:
+    return frozenset(str(hit.place.top) if hit.place else hit.label for hit in hits)
 
 
 def _beside(search: Search, other: Hit, relative: str) -> Hit | None:

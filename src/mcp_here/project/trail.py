@@ -32,7 +32,9 @@ def no_project(search: Search, found: Found, steps: tuple[TrailLine, ...]) -> No
     else:
         lines = ["No project is known."]
         lines += [f"  {step.source}: {step}" for step in steps if step.verdict != "nothing"]
-    fixes = [_fix(search)]
+    fixes = (
+        [_fix(search)] if not found.elsewhere else ["Give an absolute path if the tool takes one."]
+    )
     if not found.elsewhere:  # Most calls are then answered from that, and nobody would read these.
         here = None if rivals else search.launch_place
         clones = search.locator.walker.clones_in(here.directory) if here else []
@@ -42,14 +44,14 @@ def no_project(search: Search, found: Found, steps: tuple[TrailLine, ...]) -> No
 
 
 def _fix(search: Search) -> str:
-    if search.launch and search.launch.is_a_terminals:
+    if search.launch and not search.launch.is_a_servers:
         return "Run this inside a project, or name its directory."
     if search.locator.is_remote:
         return (
             "The client has to say which repository it is in, with a root named "
             "faf:repo=HOST/OWNER/NAME. `mcp-here wrap --roots --url URL` does that."
         )
-    if search.settings.can_choose:
+    if search.can_choose:
         return "Call set_working_directory with the project's absolute path."
     return "Give an absolute path if the tool takes one, or have the user set MCP_HERE_PROJECT."
 

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from urllib.parse import unquote
 
 from mcp_here.project.clues import Clue
 from mcp_here.project.places import Place
@@ -11,6 +13,7 @@ from mcp_here.project.search import UNKNOWN, Found, Hit, Search
 from mcp_here.project.spelling import Useless, quoted
 
 MOST_CANDIDATES = 20
+NO_TOOL_ADVICE = "To settle it for good, the user can set MCP_HERE_PROJECT in this server's entry."
 ANYWHERE = (Hit(Clue("meta", "anywhere"), problem=UNKNOWN),)
 """The other candidates, when we only know that there may be some."""
 
@@ -55,8 +58,11 @@ def _among_rivals(search: Search, found: Found, rivals: tuple[Hit, ...]) -> Foun
 
     near = {hit.place: hit for hit in rivals if hit.place and hit.place.same_repository(here)}
     best = max(near, key=nearness, default=None)
-    found = found.moved_to(best and near[best])._replace(given=rivals, elsewhere=None)
+    found = found.moved_to(best and near[best])
     others = [hit for hit in rivals if hit is not found.hit]
+    found = found._replace(given=(*filter(None, [found.hit]), *others), elsewhere=None)
+    if best and best.marked:  # A folder of notes beside a project is no second project.
+        others = [hit for hit in others if not hit.place or hit.place.marked]
     if best and here and best.top == here.top:
         others = [hit for hit in others if hit.place not in near or _top(hit) == best.top]
     if not others:
@@ -69,8 +75,13 @@ def _among_rivals(search: Search, found: Found, rivals: tuple[Hit, ...]) -> Foun
 
 def _standing_in(search: Search, found: Found, clue: Clue) -> Found:
     """The host's folder is not on this machine. In a container, ours may be the same one."""
-    if not found.place or found.place.top.name in re.split(r"[/\\]", clue.path or ""):
+    if not (place := found.place):
         return found
+    parts = re.split(r"[/\\]", unquote(clue.path or ""))
+    for index in (index for index, part in enumerate(parts) if part == place.top.name):
+        with suppress(Useless):
+            if search.locator.locate(str(place.top.joinpath(*parts[index + 1 :]))).top == place.top:
+                return found
     reason = f"Your editor has {quoted(clue.path or '')} open, which is not on this machine."
     return doubting(search, found, reason, ANYWHERE)
 
@@ -104,10 +115,10 @@ def among_worktrees(search: Search, found: Found, twins: tuple[Hit, ...]) -> Fou
 def doubting(
     search: Search, found: Found, reason: str, others: tuple[Hit, ...], is_slight: bool = False
 ) -> Found:
-    if search.settings.can_choose:
+    if search.can_choose:
         advice = "To settle it for later calls, call set_working_directory."
     else:
-        advice = "" if is_slight else "To settle it for good, the user can set MCP_HERE_PROJECT."
+        advice = "" if is_slight else NO_TOOL_ADVICE
     return found._replace(doubts={**found.doubts, Doubt(reason, advice, is_slight): others})
 
 

@@ -1,21 +1,24 @@
 """What is done with one call: what is filled, where it goes, and what is carried along."""
 
 import os
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from mcp_here.hosts.asking import Asking, Lookup
+from mcp_here.hosts.asking import Asking, Lookup, Stake
 from mcp_here.hosts.carried import resolution_as_meta
 from mcp_here.nested import Json
 from mcp_here.project.clues import Query
-from mcp_here.project.doubt import Use
-from mcp_here.project.resolution import Resolution, known
+from mcp_here.project.doubt import Use, Values
+from mcp_here.project.model import NoProject
+from mcp_here.project.resolution import Candidate, Resolution, known
+from mcp_here.project.spelling import LONGEST
 from mcp_here.proxy.filling.fill import (
     Arguments,
     current_values,
     fill,
     folders_in,
+    ours_among,
     rendered,
 )
 from mcp_here.proxy.filling.rules import Plan, Rules
@@ -23,6 +26,7 @@ from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.routing import Route, Router
 
 Given = tuple[tuple[str, Hashable], ...]
+_MOST_FILES = 100
 
 
 class Decision(NamedTuple):
@@ -42,21 +46,26 @@ class Decision(NamedTuple):
 def decide(
     policy: Policy, router: Router, lookup: Lookup, plan: Plan, given: Given
 ) -> Asking[Decision]:
-    """`given` has the call's values for `plan.names`. Raises `HereError` to hold the call."""
-    rules = policy.rules
+    """`given` has the call's values for `plan.inputs`. Raises `HereError` to hold the call."""
+    rules, arguments = policy.rules, dict(given)
     if rules.reach.kind == "remote" and not (plan.names or policy.options.roots):
         return Decision(plan)
-    forge = rules.forge if plan.needs_repo else policy.forge
-    agent = yield from lookup.resolve(
-        Query(None, forge, policy.markers), plan.writes and bool(plan.names)
-    )
-    named = []
-    for folder in folders_in(rules, plan, dict(given)) if given else ():
-        named.append((folder, (yield from lookup.resolve(Query(folder, forge, policy.markers)))))
-    is_open = agent.awaits_pick and policy.follows and not _says_where(plan, dict(given))
-    if is_open and lookup.can_ask_user:
-        known(agent.best.place)  # Raises, so that the user is asked where the server is to run.
-    return _decided(policy, router, plan, given, agent, tuple(named))
+    query = Query(None, rules.forge if plan.needs_repo else policy.forge, policy.markers)
+    is_named = bool(given) and _says_where(plan, arguments)
+    stake: Stake = "write" if plan.writes else "read"
+    is_needed = (plan.names or policy.follows) and not is_named
+    agent = yield from lookup.resolve(query, stake if is_needed else "nothing")
+
+    named, files = [], []
+    for folder in folders_in(rules, plan, arguments) if given else ():
+        there = query._replace(folder=folder, skips_git=not plan.needs_git)
+        named.append((folder, (yield from lookup.resolve(there))))
+    for folder in _folders_of_files(plan, arguments) if given and policy.follows else ():
+        files.append((yield from lookup.resolve(query._replace(folder=folder, skips_git=True))))
+
+    if agent.awaits_pick and policy.follows and lookup.can_ask_user and not (is_named or files):
+        raise NoProject("The user is to be asked where the server should run.")
+    return _decided(policy, router, plan, given, agent, tuple(named), tuple(files))
 
 
 @lru_cache(256)
@@ -66,13 +75,19 @@ def _decided(
     plan: Plan,
     given: Given,
     agent: Resolution,
-    named: tuple[tuple[str, Resolution], ...],
+    folders: tuple[tuple[str, Resolution], ...],
+    files: tuple[Resolution, ...],
 ) -> Decision:
-    """This follows from frozen values alone, so there is nothing in it to go stale."""
+    """A change on the disk that could matter makes new resolutions, so this cannot go stale."""
     rules, arguments, route, carried = policy.rules, dict(given), Route(), None
-    filled = fill(rules, plan, arguments, agent, dict(named))
-    if policy.follows and _says_where(plan, arguments | dict(filled.values)):
-        route = router.for_named(named[0][1] if named else agent, agent)
+    named = ours_among(rules, dict(folders))
+    filled = fill(rules, plan, arguments, agent, named)
+    # To a server elsewhere, an absolute path that we did not map is within whatever it was given.
+    theirs = {} if rules.reach.kind == "local" else {slot.name: None for slot in plan.folders}
+    if policy.follows and _says_where(plan, {**arguments, **theirs, **filled.values}):
+        route = router.for_named(next(iter(named.values()), agent), agent)
+    elif policy.follows and (target := _target_of_files(plan, files, agent)):
+        route = router.for_named(target, agent)
     elif policy.follows:
         route = router.for_unnamed(agent, _use_of_a_process(rules, plan, agent))
     if rules.reach.kind != "remote":
@@ -82,12 +97,29 @@ def _decided(
     return Decision(plan, agent, filled.values, route, carried, report, doubts)
 
 
+def _target_of_files(
+    plan: Plan, files: Sequence[Resolution], agent: Resolution
+) -> Resolution | None:
+    if (
+        len({there.opening and there.opening.place.top for there in files}) == 1
+        and files[0].opening
+    ):
+        return files[0]
+    # A read by absolute paths can be answered anywhere, even if the agent's own folder has gone.
+    return agent if files and not plan.writes else None
+
+
 def _use_of_a_process(rules: Rules, plan: Plan, agent: Resolution) -> Use:
     """A tool's optional parameters, if it has any, are how a call could name another project."""
+    use = Use(_root_of, plan.writes, are_arguments=False, subject="the server runs for")
     for group in plan.recognised if agent.doubts else ():
         if current_values(rules, group, agent):
-            return Use(partial(rendered, rules, [group], {}), plan.writes)
-    return Use(lambda candidate: {"": str(known(candidate.place).root)}, plan.writes, False)
+            return use._replace(values=partial(rendered, rules, [group], {}), are_arguments=True)
+    return use
+
+
+def _root_of(candidate: Candidate) -> Values:
+    return {"root": str(known(candidate.place).root)}
 
 
 def _says_where(plan: Plan, arguments: Arguments) -> bool:
@@ -98,3 +130,17 @@ def _says_where(plan: Plan, arguments: Arguments) -> bool:
         group[0].template.names_repo and all(arguments.get(slot.name) for slot in group)
         for group in plan.recognised
     )
+
+
+def _folders_of_files(plan: Plan, arguments: Arguments) -> list[str]:
+    """The nearest that exists, for each. None if any path is relative, to the agent's project."""
+    values = [arguments[name] for name in plan.files if arguments.get(name)]
+    paths = [path for value in values for path in (value if isinstance(value, tuple) else [value])]
+    if not all(isinstance(path, str) and os.path.isabs(path) for path in paths):
+        return []
+    folders: dict[str, None] = {}
+    for path in paths[:_MOST_FILES]:
+        while len(path) <= LONGEST and not os.path.isdir(path) and os.path.dirname(path) != path:
+            path = os.path.dirname(path)
+        folders[path] = None
+    return list(folders)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from mcp_here.errors import HereError
 from mcp_here.git import Git
 from mcp_here.hosts.known import PLACE_VARIABLES, Introduction, clues_in
+from mcp_here.project.clues import Query
 from mcp_here.project.disk import Disk
 from mcp_here.project.doubt import Use, permit
 from mcp_here.project.model import NoProject
@@ -16,6 +17,8 @@ from mcp_here.project.places import Place
 from mcp_here.project.resolution import Resolution, known
 from mcp_here.project.resolver import Resolver
 from mcp_here.proxy.policy import Policy
+from mcp_here.text import printable
+from mcp_here.tools.directory import save_command
 
 _SINGLE = "If the server does not care where it runs, the user can wrap it with --single."
 
@@ -29,6 +32,8 @@ class Site:
     """A worktree that was removed and made again needs a new process: the old one is in limbo."""
     root: str | None
     """The project that it was started for. None where it runs as it would have unwrapped."""
+    folder: Path | None = field(default=None, compare=False)
+    """What the host has opened of that."""
 
 
 class Route(NamedTuple):
@@ -37,6 +42,8 @@ class Route(NamedTuple):
     fallback: Site | None = None
     """Where a call that names its project may go, if the server will not start at `site`."""
     note: str = ""
+    warning: str = ""
+    """Why a write should be held the first time, though it cannot be known to go wrong."""
 
 
 class Router:
@@ -47,7 +54,6 @@ class Router:
         self._has_root = bool(policy.command and policy.command.has_root)
         self._stand_in: str | None = None
         """An empty repository that stands for `{root}` until a project is known."""
-        self._warned: set[Path] = set()
         self.first = self._first(resolver)
 
     def __enter__(self) -> "Router":
@@ -62,24 +68,32 @@ class Router:
     def for_named(self, target: Resolution, agent: Resolution) -> Route:
         """For a call whose arguments say what it is about, so that any directory may do."""
         if self._has_root:
-            return Route(self._opened(target))
-        found = target if target.is_opened else agent
-        site = self._site(found) if found.is_opened else None
-        return Route(site, self._launch)
+            return Route(self._site(target))
+        found = target if target.opening else agent
+        return Route(self._site(found) if found.opening else None, self._launch)
 
     def for_unnamed(self, agent: Resolution, use: Use) -> Route:
         """For a call that works wherever its process runs. Raises `HereError` to hold it."""
         is_nowhere = isinstance(agent.best.place, NoProject) and not agent.launch_is_a_project
         if is_nowhere and not self._has_root:
-            return Route(self._unwrapped(agent))
-        place = known(agent.best.place)
-        site = self._site(agent)
-        is_unwrapped = agent.launch and site.directory == str(agent.launch.directory)
-        if self._stays_behind(place, agent.launch) and not self._has_root:
-            return Route(site, note=self._from_afar(agent, site, use.writes))
+            site = self._unwrapped(agent)
+            note = (
+                f"mcp-here: no project is known, so the server runs in {printable(site.directory)}."
+            )
+            return Route(site, note=f"{note} {_how_to_move(agent)}" if use.writes else "")
+        place, opening = known(agent.best.place), agent.opening
+        if not self._has_root and self._stays_behind(opening.place if opening else place, agent):
+            return self._from_behind(agent, use.writes)
+        if opening and not opening.place.same_repository(place):
+            site = self._site(agent)
+            note = (
+                f"mcp-here: the server runs in {site.directory}, and not in {place.root} inside it."
+            )
+            return Route(site, note=printable(note))
         # Where it would have gone anyway, we supply nothing.
-        _, note = permit(agent, use._replace(writes=False) if is_unwrapped else use)
-        return Route(self._opened(agent), note=note)
+        is_as_bare = opening and self._site(agent).root is None
+        _, note = permit(agent, use._replace(writes=False) if is_as_bare else use)
+        return Route(self._site(agent), note=note)
 
     def command_at(self, site: Site) -> tuple[list[str], dict[str, str]]:
         """The words, and the variables to change."""
@@ -98,8 +112,9 @@ class Router:
         options = self._policy.options
         if options.url or options.starts_as_given:
             return self._launch
-        found = resolver.preview(clues_in({}, self._environ, Introduction(), is_local=True))
-        if found.place:
+        clues = clues_in({}, self._environ, Introduction(), is_local=True)
+        found = resolver.resolve_now(clues._replace(is_one_window=False), Query(skips_git=True))
+        if found.opening:
             return self._site(found)
         if self._has_root and options.single:
             raise HereError(
@@ -109,44 +124,42 @@ class Router:
             self._stand_in = _empty_repository()
         return self._launch
 
-    def _opened(self, found: Resolution) -> Site:
-        place = known(found.best.place)
-        if not found.is_opened:
-            raise HereError(
-                f"This call is about {place.root}, which the user has not opened. The server works "
-                "where it runs, and starting it there could run that folder's code.",
-                "Go back to the opened project, or have the user add this folder to the session "
-                "(/add-dir in Claude Code).",
-            )
-        return self._site(found)
-
     def _site(self, found: Resolution) -> Site:
-        place, launch = known(found.best.place), found.launch
-        directory = found.twin or place.root
-        if launch and (_is_in(launch, place) or self._stays_behind(place, launch)):
-            if not self._has_root:
-                return self._unwrapped(found)
-            directory = launch.directory
-        return Site(str(directory), found.identities[directory], str(place.root))
+        if not (opening := found.opening):
+            root = known(found.best.place).root
+            raise HereError(
+                f"This call is about {root}, which the user has not opened. The server works "
+                "where it runs, and starting it there could run that folder's code.",
+                _how_to_open(found, root),
+            )
+        launch, (place, directory, twin) = found.launch and found.launch.directory, opening
+        if launch and self._stays_behind(place, found):
+            directory = launch
+        elif twin and (twin.is_relative_to(directory) or self._needs_its_folder):
+            directory = twin
+        if directory == launch and not self._has_root:
+            return self._unwrapped(found)
+        return Site(str(directory), found.identities[directory], str(place.root), opening.folder)
 
     def _unwrapped(self, found: Resolution) -> Site:
         if found.launch is None:
             return self._launch
         return Site(str(found.launch.directory), found.identities[found.launch.directory], None)
 
-    def _stays_behind(self, place: Place, launch: Place | None) -> bool:
-        """Whether the command cannot move into this project, since it would be another there."""
+    @property
+    def _needs_its_folder(self) -> bool:
+        """Whether the command would be another program in another folder."""
         assert self._policy.command
-        is_rooted = self._policy.reach.kind != "local" or self._policy.command.runs_its_folder
-        return bool(
-            is_rooted and launch and not (launch.same_repository(place) or _is_in(launch, place))
-        )
+        return self._policy.reach.kind != "local" or self._policy.command.runs_its_folder
 
-    def _from_afar(self, agent: Resolution, site: Site, writes: bool) -> str:
-        """The note for a call to a server that has stayed behind."""
-        place = known(agent.best.place)
-        if self._policy.reach.kind != "local" or not (agent.launch and agent.launch.marked):
-            return ""
+    def _stays_behind(self, place: Place, found: Resolution) -> bool:
+        is_ours = place.same_repository(found.launch) or (found.opening and found.opening.twin)
+        return bool(self._needs_its_folder and found.launch and not is_ours)
+
+    def _from_behind(self, agent: Resolution, writes: bool) -> Route:
+        site, place = self._unwrapped(agent), known(agent.best.place)
+        if not (agent.launch_is_a_project or (agent.launch and agent.launch.marked)):
+            return Route(site)
         cause = (
             f"You are working in {place.root}, but the server runs in {site.directory}, "
             "and its command would be another program elsewhere."
@@ -154,16 +167,24 @@ class Router:
         if agent.launch_is_a_project:
             raise HereError(cause, _SINGLE)
         # That may be the server's own checkout, or a project that the host left before any call.
-        if writes and place.root not in self._warned:
-            self._warned.add(place.root)
-            raise HereError(cause, "If this tool does not work on that folder, call it again.")
-        return f"mcp-here: {cause}"
+        return Route(site, note=printable(f"mcp-here: {cause}"), warning=cause if writes else "")
 
 
-def _is_in(launch: Place, project: Place) -> bool:
-    if launch.marked or project.shared:
-        return launch.root == project.root
-    return launch.directory.is_relative_to(project.root)
+def _how_to_move(found: Resolution) -> str:
+    if found.can_choose:
+        return "To move it, call set_working_directory."
+    return "To move it, the user can set MCP_HERE_PROJECT in this server's entry."
+
+
+def _how_to_open(found: Resolution, root: Path) -> str:
+    if not found.host_is_in:
+        return _how_to_move(found)
+    if found.clue and found.clue.source == "chosen":
+        return f"Set another directory, or have the user run `{save_command(root)}`."
+    return (
+        "Go back to the opened project, or have the user add this folder to the session "
+        "(/add-dir in Claude Code)."
+    )
 
 
 def _empty_repository() -> str:

@@ -1,5 +1,8 @@
 """`set_working_directory` and `get_working_directory`, for every face that offers them."""
 
+import re
+from pathlib import Path
+
 from mcp_here.errors import HereError
 from mcp_here.hosts.asking import Asking, Lookup
 from mcp_here.nested import Json
@@ -13,9 +16,10 @@ PARAMETER_DESCRIPTION = (
     "An absolute path, a path relative to the current working directory, or a saved project's name."
 )
 DESCRIPTIONS = {
-    SET: "Set the project directory that this server's other tools work in. Needed only if they "
-    "cannot find the project, or to switch to another one.",
-    GET: "Show the directory, branch and repository that this server's tools work in.",
+    SET: "Set the project directory that your MCP tools work in, those of other servers too. "
+    "Call it after you make a git worktree to work in, or if a tool has the wrong project or none.",
+    GET: "Show the directory, branch and repository (host/owner/name) that you are working in, "
+    "for any tool that needs them.",
 }
 ANNOTATIONS = {
     SET: {
@@ -55,9 +59,25 @@ def set_directory(lookup: Lookup, directory: str) -> Asking[str]:
         raise HereError(
             f"'{quoted(directory)}' is not a path.", "Give the project's absolute path."
         )
-    resolution = yield from lookup.resolve(Query(directory, chooses=True), writes=True)
+    resolution = yield from lookup.resolve(Query(directory, chooses=True, skips_git=True), "write")
     chosen = printable(resolution.project.directory)
-    return f"Working directory set to: {chosen}\nThis holds for this server only."
+    reach = (
+        "your other servers that use mcp-here too" if resolution.is_shared else "this server only"
+    )
+    lines = [f"Working directory set to: {chosen}", f"This holds for {reach}."]
+    if not (resolution.opening and resolution.opening.place.same_repository(resolution.place)):
+        lines.append(
+            "The user has not opened this project, so no server is started in it. They can allow "
+            f"that with: {save_command(resolution.project.root)}"
+        )
+    return "\n".join(lines)
+
+
+def save_command(root: Path) -> str:
+    import shlex
+
+    name = re.sub(r"[^\w.-]|^\W", "_", root.name)[:64] or "project"
+    return printable(shlex.join(["mcp-here", "projects", "add", name, str(root)]))
 
 
 def get_directory(lookup: Lookup) -> Asking[str]:

@@ -17,12 +17,18 @@ FOLDER_PARAMETERS: Mapping[str, str] = {
     "working_directory": "{directory}",
     "cwd": "{directory}",
 }
+_PATH = r".*(path|file|filename|dir|folder)s?|.*director(y|ies)|source|destination|src|dest"
 
 
 @lru_cache(1024)
 def plain(name: str) -> str:
     """`repo_path`, `repoPath` and `repo-path` are one name."""
     return re.sub("[-_?]", "", name).lower()
+
+
+def is_path(name: str) -> bool:
+    """Whether a parameter is named like one that holds files or folders."""
+    return bool(re.fullmatch(_PATH, plain(name)))
 
 
 def half_a_name(current: Repo) -> Unfit:

@@ -8,7 +8,7 @@ CAUTION = "This tool is hard to undo, and the call does not show the user its ta
 _VERBS = frozenset(
     """
     abandon abort amend archive cancel clean cleanup clear decline del delete deploy destroy discard
-    drop erase force kill merge overwrite prune publish purge push rebase release remove reset
+    drop erase force kill merge overwrite prune publish purge push rebase remove reset
     restore revert revoke rm rollback squash terminate transfer trash truncate uninstall unpublish
     wipe
     """.split()  # noqa: SIM905
@@ -28,8 +28,8 @@ def sounds_destructive(name: str, hints: Mapping[str, object]) -> bool:
     """For a tool that nobody has vouched for: by its name, unless its hints say otherwise."""
     if hints.get("readOnlyHint") is True or hints.get("destructiveHint") is False:
         return False
-    # To open or comment on a merge request merges nothing.
-    words = re.sub(r"\bmerge requests?\b", "", " ".join(_WORD.findall(name)).lower()).split()
+    # To open a merge request, or to find a merge base, merges nothing.
+    words = re.sub(r"\bmerge (requests?|base)\b", "", " ".join(_WORD.findall(name)).lower()).split()
     verb = next((word for word in words if word in _VERBS or word in _GENTLE_VERBS), None)
     joins_two = not {"and", "or"}.isdisjoint(words)
     return verb in _VERBS or (joins_two and not _VERBS.isdisjoint(words))

@@ -1,7 +1,7 @@
 """Fills one call's arguments, by its tool's plan, from what the resolver found."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +18,7 @@ from mcp_here.text import printable
 from mcp_here.tools.parameters import half_a_name
 
 Arguments = Mapping[str, Any]
+Spell = Callable[[Path], str]
 
 
 class Filled(NamedTuple):
@@ -40,10 +41,18 @@ def lacks(given: object) -> bool:
 
 
 def folders_in(rules: Rules, plan: Plan, arguments: Arguments) -> list[str]:
-    """The folders of this disk that the caller pointed the call at, unless that is just `.`."""
+    """What the caller pointed the call at, unless that is just `.`."""
     paths = [given for _, given in _paths(plan, arguments) if not is_dot(given)]
-    # A server elsewhere has absolute paths of its own.
-    return paths if rules.reach.kind == "local" else list(filter(_is_relative, paths))
+    return paths if rules.reach.takes_paths else list(filter(_is_relative, paths))
+
+
+def ours_among(rules: Rules, named: Mapping[str, Resolution]) -> dict[str, Resolution]:
+    """A server elsewhere has absolute paths of its own, which may happen to exist here too."""
+    return {
+        given: there
+        for given, there in named.items()
+        if rules.reach.kind == "local" or _is_relative(given) or _is_mapped(rules, there)
+    }
 
 
 def fill(
@@ -57,13 +66,13 @@ def fill(
 
     `agent` is where the agent is, and `named` where each of the call's `folders_in` leads.
     """
-    filled = Filled()
+    filled, named = Filled(), ours_among(rules, named)
     groups = plan.groups or plan.withheld
     if lacking := [group for group in groups if _lacks_required(group, arguments)]:
         target = next(iter(named.values()), agent)
-        use = Use(partial(rendered, rules, lacking, arguments), plan.writes, True, plan.caution)
         try:
-            values, doubt = permit(target, use)
+            render = partial(rendered, rules, lacking, arguments)
+            values, doubt = _permitted(rules, target, render, plan.writes, plan.caution)
         except Held:
             raise
         except HereError as error:
@@ -74,14 +83,13 @@ def fill(
         filled = filled.joined(values, _origin(target, lacking), doubt)
     for slot, given in _paths(plan, arguments) if rules.reach.takes_paths else ():
         there = named.get(given)
-        if there and there.clue and there.clue.origin == SAVED:
-            place = known(there.best.place)
-            filled = filled.joined(
-                {slot.name: rules.reach.insist(place.directory, place.root)}, SAVED
-            )
+        is_saved = there and there.clue and there.clue.origin == SAVED
+        if there and (is_saved or not (rules.reach.kind == "local" or _is_relative(given))):
+            seen = _spelling(rules, there)(known(there.best.place).directory)
+            filled = filled.joined({slot.name: seen}, SAVED if is_saved else "--map")
         elif _is_relative(given) and not _may_be_a_name(slot, given, agent):
-            use = Use(partial(_absolute, rules, slot, given, agent.best), plan.writes)
-            values, doubt = permit(agent, use)
+            render = partial(_absolute, rules, slot, given, agent.best)
+            values, doubt = _permitted(rules, agent, render, plan.writes)
             filled = filled.joined(values, agent.origin, doubt)
     return filled
 
@@ -89,9 +97,28 @@ def fill(
 def current_values(rules: Rules, group: Group, agent: Resolution) -> Values:
     """What a call that left out these parameters would be about. Empty if that is not known."""
     try:
-        return rendered(rules, [group], {}, agent.best)
+        return rendered(rules, [group], {}, agent.best, _spelling(rules, agent))
     except HereError:
         return {}
+
+
+def _permitted(
+    rules: Rules, found: Resolution, render: Callable[..., Values], writes: bool, caution: str = ""
+) -> tuple[Values, str]:
+    """Candidates are told apart by our own paths: to a container, they may all be `/work`."""
+    values, note = permit(found, Use(render, writes, caution=caution))
+    return values if rules.reach.kind == "local" else render(
+        found.best, _spelling(rules, found)
+    ), note
+
+
+def _spelling(rules: Rules, found: Resolution) -> Spell:
+    return lambda path: rules.reach.insist(path, found.served_root)
+
+
+def _is_mapped(rules: Rules, found: Resolution) -> bool:
+    place = found.opening and found.place
+    return bool(place and rules.reach.translate(place.directory, found.served_root))
 
 
 def _lacks_required(group: Group, arguments: Arguments) -> bool:
@@ -104,18 +131,22 @@ def _paths(plan: Plan, arguments: Arguments) -> list[tuple[Slot, str]]:
 
 
 def rendered(
-    rules: Rules, groups: Sequence[Group], arguments: Arguments, candidate: Candidate
+    rules: Rules,
+    groups: Sequence[Group],
+    arguments: Arguments,
+    candidate: Candidate,
+    spell: Spell = str,
 ) -> Values:
     values = {}
     for slot in (slot for group in groups for slot in group):
         if lacks(given := arguments.get(slot.name)):
-            values[slot.name] = slot.template.render(partial(_field, rules, candidate))
+            values[slot.name] = slot.template.render(partial(_field, rules, candidate, spell))
         elif slot.template.names_repo and not slot.template.fits(given, known(candidate.repo)):
             raise half_a_name(known(candidate.repo))
     return values
 
 
-def _field(rules: Rules, candidate: Candidate, name: str) -> str:
+def _field(rules: Rules, candidate: Candidate, spell: Spell, name: str) -> str:
     if name in REPO_FIELDS:
         repo, account = known(candidate.repo), rules.account
         if account and repo.owner.partition("/")[0].lower() != account.lower():
@@ -129,22 +160,24 @@ def _field(rules: Rules, candidate: Candidate, name: str) -> str:
     path: Path | None = getattr(place, name)
     if path is None:
         inside = ", ".join(map(printable, candidate.clones))
-        raise Unfit(
-            f"{place.root} is not a git repository.", inside and f"Repositories inside it: {inside}"
+        fix = inside and f"Repositories inside it: {inside}"
+        # The agent may well be in a jj workspace, though git cannot be pointed at it.
+        raise (HereError if place.is_linked else Unfit)(
+            f"{place.root} is not a git repository.", fix
         )
-    return rules.reach.insist(path, place.root)
+    return spell(path)
 
 
 def _absolute(
-    rules: Rules, slot: Slot, given: str, best: Candidate, candidate: Candidate
+    rules: Rules, slot: Slot, given: str, best: Candidate, candidate: Candidate, spell: Spell = str
 ) -> Values:
     if is_dot(given):
-        return {slot.name: slot.template.render(partial(_field, rules, candidate))}
+        return {slot.name: slot.template.render(partial(_field, rules, candidate, spell))}
     place = known(candidate.place)
     path = place.directory / given
     if not os.path.exists(path) and os.path.exists(known(best.place).directory / given):
         raise Unfit(f"{place.directory} has no {given}.")
-    return {slot.name: rules.reach.insist(Path(os.path.realpath(path)), place.root)}
+    return {slot.name: spell(Path(os.path.realpath(path)))}
 
 
 def _may_be_a_name(slot: Slot, given: str, agent: Resolution) -> bool:

@@ -31,7 +31,7 @@ class Reach(NamedTuple):
                 return separator.join((theirs.rstrip("/\\"), *below)) or theirs
         return None
 
-    def insist(self, path: Path, root: Path) -> str:
+    def insist(self, path: Path, root: Path | None) -> str:
         if translated := self.translate(path, root):
             return translated
         raise HereError(

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from mcp_here.nested import Json, obj, text
 from mcp_here.project.urls import DEFAULT_FORGE
 from mcp_here.proxy.filling.reach import Reach
-from mcp_here.proxy.filling.templates import Template, template
-from mcp_here.tools import risk
-from mcp_here.tools.parameters import FOLDER_PARAMETERS, REPO_PARAMETERS, plain
+from mcp_here.proxy.filling.templates import PATH_FIELDS, Template, template
+from mcp_here.tools import directory, risk
+from mcp_here.tools.parameters import FOLDER_PARAMETERS, REPO_PARAMETERS, is_path, plain
 
 USUAL_NAMES: tuple[Mapping[str, str], ...] = (
     REPO_PARAMETERS,
@@ -48,11 +48,22 @@ class Plan:
     """What a call is told to add, rather than have it filled."""
     caution: str = ""
     """Why it is."""
+    files: tuple[str, ...] = ()
+    """The other parameters that hold the paths which it works on."""
 
     @cached_property
     def names(self) -> list[str]:
-        """The only arguments that can matter."""
         return [slot.name for group in self.recognised for slot in group]
+
+    @cached_property
+    def inputs(self) -> list[str]:
+        """The only arguments that can matter."""
+        return [*self.names, *self.files]
+
+    @cached_property
+    def needs_git(self) -> bool:
+        slots = (slot for group in self.groups + self.withheld for slot in group)
+        return any(slot.template.fields.difference(PATH_FIELDS) for slot in slots)
 
     @cached_property
     def needs_repo(self) -> bool:
@@ -80,6 +91,9 @@ class Rules(NamedTuple):
 
     def plan(self, tool: Json) -> Plan:
         name = text(tool.get("name")) or ""
+        # A server's own setter has to reach the process that gets its later calls.
+        if name == directory.SET:
+            return Plan(writes=False)
         schema, hints = obj(tool.get("inputSchema")), obj(tool.get("annotations"))
         listed = schema.get("required")
         required = {entry for entry in listed if text(entry)} if isinstance(listed, list) else set()
@@ -112,7 +126,11 @@ class Rules(NamedTuple):
         slots = (slot for group in recognised for slot in group if slot.template.is_folder)
         folders = tuple(slot for slot in slots if not self._is_excluded(name, slot))
         filled, withheld = ((), tuple(groups)) if objection else (tuple(groups), ())
-        return Plan(filled, recognised, folders, passed_over, writes, withheld, caution)
+        taken = {slot.name for group in recognised for slot in group}
+        paths = [key for key in obj(schema.get("properties")) if is_path(key) and key not in taken]
+        # An optional path may be a mere setting, so it does not decide where a write goes.
+        files = tuple(paths) if not (writes and required.isdisjoint(paths)) else ()
+        return Plan(filled, recognised, folders, passed_over, writes, withheld, caution, files)
 
     def _recognise(self, tool: str, properties: Json, required: set[str]) -> Iterator[Group]:
         free = {plain(name): name for name, schema in properties.items() if _takes_text(schema)}

@@ -43,9 +43,9 @@ class Call:
         return VERSION_KEY in self.meta
 
     def arguments(self, names: Iterable[str]) -> Given:
-        """Only these are read, since the others may be huge. A list or object stays unread."""
+        """Only these are read, since the others may be huge. A list of names becomes a tuple."""
         given = self._arguments
-        return tuple([(n, _scalar(given[n])) for n in names if n in given]) if given else ()
+        return tuple([(n, _frozen(given[n])) for n in names if n in given]) if given else ()
 
     def retry_key(self, state: Raw | None) -> int:
         """The same for a call and for its retry, which has a new id."""
@@ -82,6 +82,8 @@ class Call:
         return self.message.line
 
 
-def _scalar(raw: Raw) -> Hashable:
-    value: Hashable = wire.value(raw, otherwise=[])
+def _frozen(raw: Raw) -> Hashable:
+    value: Hashable = wire.value(raw, otherwise={})
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return tuple(value)
     return bytes(raw) if isinstance(value, (list, dict)) else value

@@ -1,6 +1,5 @@
 """A child's requests to the host: sampling, elicitation, and roots, which we repair or answer."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 from mcp_here.hosts.asking import Connection, Lookup
@@ -111,7 +110,5 @@ class Callbacks:
         self._scheduler.send(child.number, wire.result(id, offer))
 
     def _repaired(self, child: Child, result: object) -> Json | None:
-        lead = None
-        if child.number != FIRST_CHILD:
-            lead = Path(child.site.root or child.site.directory)
+        lead = child.site.folder if child.number != FIRST_CHILD else None
         return roots.repaired(result, self._policy.reach, self._connection.resolver.system, lead)

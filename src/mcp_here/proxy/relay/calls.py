@@ -1,9 +1,10 @@
 """Takes a call from the host to a child and back, through any `input_required` rounds."""
 
+from contextlib import suppress
 from functools import partial
 
 from mcp_here.errors import HereError
-from mcp_here.hosts.asking import ROOTS_KEY, Connection, InputRequired, Lookup
+from mcp_here.hosts.asking import QUESTION_KEY, ROOTS_KEY, Connection, InputRequired, Lookup
 from mcp_here.nested import Json, text
 from mcp_here.protocol import CALLS, UNCACHEABLE
 from mcp_here.proxy import wire
@@ -63,7 +64,7 @@ class Calls:
 
     def cancel(self, id: Id) -> bool:
         if work := self.waiting.pop(id, None):
-            work.close()
+            self._scheduler.abandon(work)
         return work is not None
 
     def _serve(self, call: Call) -> Work[None]:
@@ -98,26 +99,33 @@ class Calls:
         plan = self._catalog.tools.plans.get(call.tool or "") or (
             yield from self._plan(child, call)
         )
-        decision = yield from lookup.settle(self._decide, plan, call.arguments(plan.names))
+        decision = yield from lookup.settle(self._decide, plan, call.arguments(plan.inputs))
+        warning = decision.route.warning
+        if warning and self._connection.is_first_time((call.tool, warning)):
+            raise HereError(warning, "If this tool does not work on that folder, call it again.")
         if self._policy.follows:
             asked, child = child, (yield from self._children.on(decision.route, call.outbound_meta))
             # Another project's process may have other tools.
             if child is not asked and (own := (yield from self._plan(child, call))) is not NO_PLAN:
-                decision = yield from lookup.settle(self._decide, own, call.arguments(own.names))
+                decision = yield from lookup.settle(self._decide, own, call.arguments(own.inputs))
         return Delivery(child, decision)
 
     def _prepare_list(self, call: Call) -> Work[Delivery]:
         """No hook runs for a list, and in the stateless era the host cannot be asked during one."""
-        lookup = Lookup(self._connection, call.meta, {ROOTS_KEY: None} if call.is_stateless else {})
-        decision = yield from self._decide(lookup, _ONLY_READS, ())
-        child, now = self._children.current, decision.agent
-        before = child.latest
-        is_in_shell = before and before.clue and before.clue.source == "hook"
-        if before and now and is_in_shell and before.host_is_in == now.host_is_in:
-            return Delivery(child, Decision(_ONLY_READS))
-        return Delivery(
-            (yield from self._children.on(decision.route, call.outbound_meta)), decision
-        )
+        answers = {QUESTION_KEY: None} | ({ROOTS_KEY: None} if call.is_stateless else {})
+        latest = self._children.current.latest
+        # A host that gets an error for a list shows none, so some list is better.
+        with suppress(HereError):
+            decision = yield from self._decide(
+                Lookup(self._connection, call.meta, answers), _ONLY_READS, ()
+            )
+            is_in_shell = latest and latest.clue and latest.clue.source == "hook"
+            now = decision.agent and decision.agent.host_is_in
+            if not (latest and is_in_shell and latest.host_is_in == now):
+                return Delivery(
+                    (yield from self._children.on(decision.route, call.outbound_meta)), decision
+                )
+        return Delivery(self._children.current, Decision(_ONLY_READS))
 
     def _plan(self, child: Child, call: Call) -> Work[Plan]:
         if call.tool is None:

@@ -152,8 +152,8 @@ class Relay:
         if self._scheduler.take(response) or self._callbacks.respond(response):
             return
         if self._scheduler.is_ours(response.id):
-            late = wire.value(response.fields.get("result"))
-            self._scheduler.run(self._connection.hear_late_roots(late))
+            if "action" not in (late := wire.shallow(response.fields.get("result"))):
+                self._scheduler.run(self._connection.hear_late_roots(late))
         elif FIRST_CHILD in self._children.by_number:  # No other's ids ever reach the host.
             self._scheduler.send(FIRST_CHILD, response.line)
 
@@ -181,6 +181,7 @@ class Relay:
         child, line = self._children.current, outbound(request, self._policy)
         on_response: Callable[[Message], None] | None = None
         if method in GREETINGS:
+            self._connection.resolver.offer_choosing()
             on_response = partial(self._greeted, method, line, self._introduction(request))
         elif method == "tools/list":
             on_response = partial(self._listed, request, child)

@@ -16,17 +16,16 @@ from mcp_here.proxy.policy import Policy
 def repaired(result: object, reach: Reach, system: System, lead: Path | None = None) -> Json | None:
     """A `roots/list` result with only sound file URIs, or None if it needs no change.
 
-    One malformed root fails the whole list in some SDKs. `lead` is the project of a child that
-    we started: it comes first, though it is added only where a root already covers it.
+    One malformed root fails the whole list in some SDKs. `lead` is the opened folder that we
+    started a child for. It comes first, and is added if need be: roots may be all that it may read.
     """
     listed = obj(result).get("roots")
     if not isinstance(listed, list):
         return None
     found = [(root, path) for root in listed if (path := _path(root, system))]
     if lead and found and found[0][1] != lead:
-        if any(lead.is_relative_to(path) for _, path in found):
-            ours = next((root for root, path in found if path == lead), {"name": lead.name})
-            found = [(ours, lead), *(pair for pair in found if pair[1] != lead)]
+        ours = next((root for root, path in found if path == lead), {"name": lead.name})
+        found = [(ours, lead), *(pair for pair in found if pair[1] != lead)]
         found.sort(key=lambda pair: not pair[1].is_relative_to(lead))
     roots = [_sound(root, path, reach) for root, path in found]
     roots += [root for root in listed if _is_foreign_file(root, system)]
@@ -38,7 +37,7 @@ def offered(agent: Resolution | None, policy: Policy) -> Json:
     if not (agent and policy.options.roots):
         return {"roots": []}
     root = agent.place and agent.place.root
-    seen = policy.reach.translate(root, root) if root else None
+    seen = policy.reach.translate(root, agent.served_root) if root else None
     others = tuple(other for other in agent.alternatives(slight=False) if isinstance(other, Repo))
     roots = [as_root(seen and _uri(seen), agent.repo, others)] if seen or agent.repo else []
     for path in agent.roots if policy.reach.kind == "local" else ():

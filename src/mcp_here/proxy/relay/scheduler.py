@@ -51,6 +51,7 @@ class Scheduler:
         self._counter = itertools.count(1)
         self._requests: dict[Id, _Request] = {}
         self._shared: dict[Need, Wait] = {}
+        self._questions: dict[Need, Id] = {}
 
     def send(self, to: int, line: bytes) -> None:
         self.actions.append(Send(to, line))
@@ -79,7 +80,17 @@ class Scheduler:
         for work in waiting:
             self.run(work, value)
 
+    def abandon(self, work: Work[None]) -> None:
+        """Its call was cancelled. A question that nobody else waits for is taken back."""
+        work.close()
+        for need, wait in list(self._shared.items()):
+            wait.waiting = [other for other in wait.waiting if other is not work]
+            if not wait.waiting and (id := self._questions.get(need)):
+                self.send(HOST, wire.notification("notifications/cancelled", {"requestId": id}))
+                self._requests.pop(id).on_reply(None)
+
     def meet(self, need: Need, value: object) -> None:
+        self._questions.pop(need, None)
         self.settle(self._shared.pop(need), value)
 
     def ask(self, to: int, method: str, params: object, seconds: float) -> Wait:
@@ -127,7 +138,10 @@ class Scheduler:
             self.actions.append(need)
         else:
             method, params = need.request["method"], need.request["params"]
-            self._request(HOST, method, params, None, lambda reply: self.meet(need, _result(reply)))
+            if id := self._request(
+                HOST, method, params, None, lambda r: self.meet(need, _result(r))
+            ):
+                self._questions[need] = id
         return wait
 
     def _request(
@@ -137,13 +151,15 @@ class Scheduler:
         params: object,
         seconds: float | None,
         on_reply: Callable[[Message | None], None],
-    ) -> None:
+    ) -> Id:
         if to == HOST and self.host_has_left:
-            return on_reply(None)
+            on_reply(None)
+            return None
         id = self.new_id()
         self._requests[id] = _Request(to, on_reply, seconds, self._clock() + (seconds or 0))
         if to != _NOBODY:
             self.send(to, wire.request(id, method, params))
+        return id
 
     def _expire(self, is_over: Callable[[_Request], bool]) -> None:
         for id in [id for id, request in self._requests.items() if is_over(request)]:
