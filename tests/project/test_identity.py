@@ -64,12 +64,15 @@ def test_other_remotes_count_when_none_has_a_usual_name(server, make_repo):
         ("gh-resolved", "base", "acme", 0),
         ("gh-resolved", "third/widgets", "third", 0),
         ("glab-resolved", "base:third/widgets", "third", 0),
+        ("glab-resolved-base", "base:my.team/web/widgets", "my.team/web", 0),
+        ("gh-resolved", "headless/widgets", "headless", 0),
         ("glab-resolved", "head", "big", 1),
         ("glab-resolved", "head:third/widgets", "big", 1),
     ],
 )
-def test_a_default_set_in_gh_or_glab_settles_it(key, value, owner, doubts, server, repo):
-    add(repo, upstream="github.com/big/widgets")
+def test_a_default_set_in_gh_or_glab_settles_it(key, value, owner, doubts, server, make_repo):
+    repo = make_repo(origin="git@git.corp:acme/widgets")
+    add(repo, upstream="git.corp/big/widgets")
     repo.git("config", f"remote.origin.{key}", value)
     project = server(repo.path).project()
     assert (project.repo.owner, len(project.alternatives)) == (owner, doubts)
@@ -213,3 +216,140 @@ def test_an_alias_in_an_included_ssh_file_is_followed_as_it_changes(server, make
         (home / ".ssh/more/work").write_text(f"Host work\n HostName {host}\n")
         time.sleep(0.05)
         assert running.repo() == f"{host}/acme/a"
+
+
+def test_glabs_choice_of_a_head_does_not_undo_a_default(server, repo):
+    add(repo, upstream="github.com/big/widgets")
+    repo.git("config", "remote.origin.gh-resolved", "base")
+    repo.git("config", "remote.origin.glab-resolved", "head")
+    assert server(repo.path).repo(writes=True) == "github.com/acme/widgets"
+
+
+@pytest.mark.parametrize("key", ["gh-resolved", "glab-resolved", "glab-resolved-base"])
+def test_an_unreadable_default_is_an_error_where_it_would_count(key, server, repo):
+    add(repo, mirror="gitlab.com/acme/widgets")
+    repo.git("config", f"remote.mirror.{key}", "https://me:secret@gitlab.com/widgets")
+    with pytest.raises(HereError, match=f"remote.mirror.{key} does not name") as raised:
+        server(repo.path).repo(forge="gitlab.com")
+    assert "secret" not in str(raised.value)
+    assert server(repo.path).repo(forge="github.com") == "github.com/acme/widgets"
+    repo.git("config", "remote.origin.gh-resolved", "base")
+    assert server(repo.path).repo() == "github.com/acme/widgets"
+
+
+def test_the_url_to_push_to_counts_only_if_the_other_names_nothing(server, repo):
+    repo.git("remote", "set-url", "--push", "origin", "git@github.com:me/widgets")
+    assert server(repo.path).repo() == "github.com/acme/widgets"
+    repo.git("remote", "set-url", "origin", "../cache/widgets.git")
+    assert server(repo.path).repo() == "github.com/me/widgets"
+
+
+@pytest.mark.skipif(not shutil.which("ssh"), reason="needs ssh")
+def test_the_systems_ssh_aliases_come_after_the_users(server, make_repo, home, monkeypatch):
+    (home / "system").write_text("Host work play\n HostName 2001:db8::1\n")
+    monkeypatch.setattr("mcp_here.project.remotes.SYSTEM_SSH_CONFIG", str(home / "system"))
+    (home / ".ssh").mkdir()
+    (home / ".ssh/config").write_text("Host play\n HostName codeberg.org\n")
+    assert server(make_repo("a", origin="work:acme/a").path).repo() == "[2001:db8::1]/acme/a"
+    assert server(make_repo("b", origin="play:acme/b").path).repo() == "codeberg.org/acme/b"
+
+
+@pytest.mark.parametrize(
+    ("url", "name"),
+    [
+        ("https://h.io/git/acme/shop", "acme/shop"),
+        ("https://h.io/Git/acme/web/shop.git", "acme/web/shop"),
+        ("git@h.io:acme/shop", "acme/shop"),
+        ("ssh://git@h.io:2222/git/acme/shop", "git/acme/shop"),
+    ],
+)
+def test_only_a_web_address_has_the_path_of_its_forge(url, name, server, make_repo):
+    repo = make_repo(origin=url)
+    assert server(repo.path).project(forge="h.io/git").repo.full_name == name
+    repo.git("config", "remote.origin.glab-resolved", "base:big/shop")
+    assert server(repo.path).project(forge="h.io/git").repo.full_name == "big/shop"
+
+
+@pytest.mark.parametrize("path", ["acme/shop", "gitea/acme/shop", "git/shop"])
+def test_a_web_address_outside_that_path_is_on_another_forge(path, server, make_repo):
+    with pytest.raises(HereError, match=r"no remote on h\.io/git"):
+        server(make_repo(origin=f"https://h.io/{path}").path).repo(forge="h.io/git")
+
+
+@pytest.mark.parametrize(
+    ("env", "forge", "named"),
+    [
+        ({"GITLAB_REPO": "my.team/web/shop"}, None, "gitlab.com/my.team/web/shop"),
+        ({"GITLAB_REPO": "my.team/web/shop"}, "gitlab.com", "gitlab.com/my.team/web/shop"),
+        ({"GITLAB_REPO": "git.corp/web/shop"}, "git.corp", "git.corp/web/shop"),
+        ({"GITLAB_REPO": "https://git.corp/web/shop"}, None, "git.corp/web/shop"),
+        ({"GITLAB_REPO": "h.io/a/b", "GITLAB_HOST": "h.io"}, None, "h.io/a/b"),
+        ({"GITLAB_REPO": "a.b/c/d", "GITLAB_URI": "https://h.io"}, "h.io", "h.io/a.b/c/d"),
+        ({"GITLAB_REPO": "a/b", "GL_HOST": "h.io"}, "h.io/git", "h.io/git/a/b"),
+        ({"GITLAB_REPO": "a/b", "GITLAB_HOST": "https://h.io/git"}, "h.io/git", "h.io/git/a/b"),
+        ({"GH_REPO": "a/b", "GH_HOST": "ghe.corp"}, None, "ghe.corp/a/b"),
+        ({"GH_REPO": "ghe/a/b", "GH_HOST": "ghe.corp"}, None, "ghe/a/b"),
+        ({"GH_REPO": "a/b", "GH_HOST": "${env:GH_HOST}"}, None, "github.com/a/b"),
+    ],
+)
+def test_a_tools_variables_mean_what_they_mean_to_it(env, forge, named, server, repo):
+    assert server(repo.path, env).repo(forge=forge) == named
+
+
+def test_a_tools_own_hosts_complete_its_variable(server, repo, home):
+    for tool in "gh", "glab-cli":
+        (home / ".config" / tool).mkdir(parents=True)
+    (home / ".config/gh/hosts.yml").write_text("ghe.corp:\n    user: me\n")
+    glab = (
+        "host: git.corp\nhosts:\n    git.corp:\n        user: me\n    old.corp:\n        user: me\n"
+    )
+    (home / ".config/glab-cli/config.yml").write_text(glab)
+    assert server(repo.path, {"GH_REPO": "a/b"}).repo() == "ghe.corp/a/b"
+    assert server(repo.path, {"GITLAB_REPO": "a.b/c/d"}).repo() == "git.corp/a.b/c/d"
+    assert server(repo.path, {"GITLAB_REPO": "old.corp/c/d"}).repo() == "old.corp/c/d"
+    (home / ".config/gh/hosts.yml").write_text(
+        "ghe.corp:\n    user: me\ngithub.com:\n    user: me\n"
+    )
+    assert server(repo.path, {"GH_REPO": "a/b"}).repo() == "github.com/a/b"
+
+
+@pytest.mark.parametrize(
+    ("env", "forge"),
+    [
+        ({"GH_REPO": "shop"}, "github.com"),
+        ({"GH_REPO": "one/two/three/four"}, "github.com"),
+        ({"GH_REPO": "github.com/acme/team/shop"}, "github.com"),
+        ({"GH_HOST": "not a host", "GH_REPO": "a/b"}, "ghe.corp"),
+        ({"GITLAB_REPO": "a//b"}, "gitlab.com"),
+        ({"GITLAB_REPO": "https://git.corp/shop"}, "git.corp"),
+        *(
+            ({name: "https://", "GITLAB_REPO": "a/b"}, "gitlab.com")
+            for name in ["GITLAB_HOST", "GITLAB_URI", "GL_HOST"]
+        ),
+    ],
+)
+def test_a_tools_unreadable_variable_is_an_error_unless_it_is_for_another_forge(
+    env, forge, server, repo
+):
+    for its in forge, None:
+        with pytest.raises(HereError, match=f"{next(iter(env))} does not name"):
+            server(repo.path, env).repo(forge=its)
+    add(repo, mirror="codeberg.org/acme/widgets")
+    assert server(repo.path, env).repo(forge="codeberg.org") == "codeberg.org/acme/widgets"
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["repository: https://me:secret@h.io/shop", "repository: [a/b]", "project: {repo: shop}"],
+)
+def test_an_unreadable_name_in_project_faf_is_an_error(content, server, tmp_path):
+    (tmp_path / "project.faf").write_text(content)
+    with pytest.raises(HereError, match=r"project\.faf does not name a repository") as raised:
+        server(tmp_path).repo()
+    assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize("blank", ["", "null", "~", "slotignored", "{type: git}"])
+def test_a_blank_in_project_faf_is_no_name(blank, server, tmp_path):
+    (tmp_path / "project.faf").write_text(f"repository: {blank}\nproject: {{repo: a/b}}")
+    assert server(tmp_path).repo() == "github.com/a/b"

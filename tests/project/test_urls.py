@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcp_here.project.urls import repo_at, repo_named
+from mcp_here.project.urls import forge_at, repo_at, repo_named
 
 
 @pytest.mark.parametrize(
@@ -21,10 +21,19 @@ from mcp_here.project.urls import repo_at, repo_named
         ("git@ssh.dev.azure.com:v3/org/shop/api", "dev.azure.com/org/shop/api"),
         ("org@vs-ssh.visualstudio.com:v3/org/shop/api", "dev.azure.com/org/shop/api"),
         ("https://org.visualstudio.com/DefaultCollection/p/_git/r", "dev.azure.com/org/p/r"),
+        ("https://dev.azure.com/org/R&D/_git/api", "dev.azure.com/org/R&D/api"),
+        ("git@ssh.dev.azure.com:v3/org/R%26D%20(100%25)!/api", "dev.azure.com/org/R&D (100%)!/api"),
+        ("ssh://git@[2001:db8::1]/acme/shop", "[2001:db8::1]/acme/shop"),
+        ("https://me:pw@[2001:DB8::1]:8443/acme/shop.git", "[2001:db8::1]/acme/shop"),
+        ("git@[2001:db8::1]:acme/shop.git", "[2001:db8::1]/acme/shop"),
+        ("http://proxy@127.0.0.1:4001/git/acme/shop", "127.0.0.1/acme/shop"),
+        ("http://127.0.0.1:4001/git/acme/shop", "127.0.0.1/git/acme/shop"),
+        ("https://me@git.corp:4001/git/acme/shop", "git.corp/git/acme/shop"),
     ],
 )
 def test_a_remote_names_its_repository(url, repo):
     assert str(repo_at(url)) == repo
+    assert repo_named(repo) == repo_at(url)
 
 
 @pytest.mark.parametrize(
@@ -37,6 +46,10 @@ def test_a_remote_names_its_repository(url, repo):
         "C:/a/b",
         "box:b.git",
         "h.io:../b",
+        "https://github.com/acme/shop/issues",
+        "ssh://http://git.corp/acme/shop",
+        "ssh://git@[2001:db8::1/acme/shop",
+        "https://dev.azure.com/org/a%0Ab/_git/api",
     ],
 )
 def test_a_local_or_ownerless_remote_names_none(url):
@@ -56,6 +69,11 @@ def test_a_local_or_ownerless_remote_names_none(url):
         ("git.example:8443/a/b/c", "github.com", ("git.example", "a/b", "c")),
         ("first.last/name", "gitlab.com", ("gitlab.com", "first.last", "name")),
         ("git@codeberg.org:a/b.git", "github.com", ("codeberg.org", "a", "b")),
+        ("[2001:db8::1]:8443/a/b", None, ("[2001:db8::1]", "a", "b")),
+        ("acme/shop", "h.io/git", ("h.io/git", "acme", "shop")),
+        ("h.io/acme/shop", "h.io/git", ("h.io/git", "acme", "shop")),
+        ("https://h.io/git/acme/shop", "h.io/git", ("h.io/git", "acme", "shop")),
+        ("h.io/git/git/acme/shop", "h.io/git", ("h.io/git", "git/acme", "shop")),
     ],
 )
 def test_a_typed_name_is_read(text, default_host, repo):
@@ -81,3 +99,24 @@ def test_whatever_is_read_is_printable_and_has_every_part(text):
         assert all(vars(repo).values())
         assert str(repo).isprintable()
         assert not set(str(repo)) & set("@:?#\\")
+
+
+def test_a_forge_with_no_subgroups_has_no_longer_names():
+    assert repo_named("github.com/acme/team/shop") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "forge"),
+    [
+        ("Git.Corp:8443", "git.corp"),
+        ("https://me:pw@git.corp/api/v4/", "git.corp"),
+        ("https://git.corp/tools/git/api/v1?x=1", "git.corp/tools/git"),
+        ("https://git.corp/stash/rest/api/1.0", "git.corp/stash"),
+        ("git.corp/apiary/", "git.corp/apiary"),
+        ("https://dev.azure.com/org", "dev.azure.com"),
+        ("http://[2001:db8::1]:3000/git", "[2001:db8::1]/git"),
+        *((text, None) for text in ["https://", "a b", "$URL", "op://vault/git/url", "h.io/../x"]),
+    ],
+)
+def test_a_forge_is_its_host_and_the_path_that_it_is_served_under(text, forge):
+    assert forge_at(text) == forge

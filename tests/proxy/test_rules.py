@@ -95,6 +95,10 @@ def test_no_fill_takes_a_tool_a_parameter_or_nothing():
             "g.corp",
         ),
         ("node /x/node_modules/@zereight/mcp-gitlab/build/index.js", {}, "GitLab", "gitlab.com"),
+        ("mcp-gitlab", {"GITLAB_API_URL": "https://h/git/api/v4"}, "GitLab", "h/git"),
+        ("mcp-gitlab --api-url=http://gitlab:8080/api/v4", {}, "GitLab", "gitlab"),
+        ("gitea-mcp", {"GITEA_HOST": "https://h/git/"}, "Gitea", "h/git"),
+        ("forgejo-mcp --url https://h/git", {}, "Forgejo", "h/git"),
         ("gitea-mcp -t stdio --host https://tea.corp", {}, "Gitea", "tea.corp"),
         ("forgejo-mcp", {"FORGEJO_URL": "https://codeberg.org"}, "Forgejo", "codeberg.org"),
         (

@@ -25,7 +25,7 @@ class SetupOptions(TypedDict, total=False):
     markers: Iterable[str]
     """More names of files or folders that mark a project's root."""
     forge: str | None
-    """The one host that your server talks to. Remotes elsewhere do not count."""
+    """The one host that your server talks to, or its URL. Remotes elsewhere do not count."""
     directory_tools: bool
     """Add `set_working_directory` and `get_working_directory`."""
     sources: Iterable[OwnSource]
@@ -46,7 +46,7 @@ class Setup:
             raise TypeError("setup()'s sources must be functions that take the request.")
         project, forge = options.get("project"), options.get("forge")
         self.forge = checked_forge(forge, "forge") if forge else None
-        identity.stated(None, os.environ, self.forge)
+        identity.check_ours(None, os.environ, self.forge)
         settings = Settings(
             project=os.fspath(project) if project else None,
             markers=checked_markers(several(options.get("markers"))),

@@ -4,13 +4,17 @@ from pathlib import Path
 
 from mcp_here.errors import HereError
 from mcp_here.project.disk import Disk
+from mcp_here.project.model import Repo
+from mcp_here.project.urls import repo_named
 
 FILE_NAME = "project.faf"
 _LARGEST = 1 << 20
+_BLANKS = (None, "", "~", "null", "Null", "NULL", "slotignored")
+"""YAML's words for no value, and the format's own."""
 
 
-def repository_in_faf(disk: Disk, root: Path) -> str | None:
-    """The text of `repository` or `project.repo`."""
+def repository_in_faf(disk: Disk, root: Path, default_host: str) -> Repo | None:
+    """What `repository` or `project.repo` names."""
     path = root / FILE_NAME
     if not disk.has_file(root, FILE_NAME):
         return None
@@ -29,8 +33,20 @@ def repository_in_faf(disk: Disk, root: Path) -> str | None:
     except (OSError, yaml.YAMLError, RecursionError):
         raise HereError(f"{path} cannot be read as YAML in UTF-8 or UTF-16.", fix) from None
     repository = _entry(document, "repository")
-    values = repository, _entry(repository, "url"), _entry(_entry(document, "project"), "repo")
-    return next((value for value in values if value and isinstance(value, str)), None)
+    entries = {
+        "repository": _entry(repository, "url") if isinstance(repository, dict) else repository,
+        "project.repo": _entry(_entry(document, "project"), "repo"),
+    }
+    for key, value in entries.items():
+        if value in _BLANKS:
+            continue
+        if isinstance(value, str) and (repo := repo_named(value, default_host)):
+            return repo
+        raise HereError(
+            f"`{key}` in {path} does not name a repository.",
+            "Write it as HOST/OWNER/NAME or as a URL, or remove it.",
+        )
+    return None
 
 
 def _entry(mapping: object, key: str) -> object:

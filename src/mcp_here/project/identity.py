@@ -1,6 +1,9 @@
 """Which repository on a forge a project is."""
 
+import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from mcp_here.errors import HereError
@@ -12,14 +15,25 @@ from mcp_here.project.places import Place
 from mcp_here.project.remotes import USUAL_REMOTES, Remote, rank_of
 from mcp_here.project.resolution import Unfit
 from mcp_here.project.spelling import is_unset
-from mcp_here.project.urls import DEFAULT_FORGE, forge_host, repo_named
+from mcp_here.project.urls import (
+    DEFAULT_FORGE,
+    KNOWN_FORGES,
+    checked_forge,
+    forge_at,
+    forge_host,
+    named_in_gh,
+    named_in_glab,
+    on_forge,
+    repo_named,
+)
 
+OUR_VARIABLE = "MCP_HERE_REPO"
 # These belong to one forge's own tool, so they say nothing to a server for another forge.
 _FORGE_VARIABLES = {
-    "GH_REPO": ("GH_HOST", DEFAULT_FORGE),
-    "GITLAB_REPO": ("GITLAB_HOST", "gitlab.com"),
+    "GH_REPO": (DEFAULT_FORGE, ("GH_HOST",)),
+    "GITLAB_REPO": ("gitlab.com", ("GITLAB_HOST", "GITLAB_URI", "GL_HOST")),
 }
-REPO_VARIABLES = ("MCP_HERE_REPO", "GH_REPO", "GITLAB_REPO")
+REPO_VARIABLES = (OUR_VARIABLE, *_FORGE_VARIABLES)
 
 
 class Identity(NamedTuple):
@@ -28,22 +42,36 @@ class Identity(NamedTuple):
     alternatives: tuple[Repo, ...] = ()
 
 
-def stated(option: str | None, environ: Mapping[str, str], forge: str | None) -> Identity | None:
+def unread_forge(setting: str) -> str:
+    """Stands for the forge of a server whose `setting` we cannot read, though the server may."""
+    return f"${{{setting}}}"
+
+
+def check_ours(option: str | None, environ: Mapping[str, str], forge: str | None) -> None:
+    """At start. Others' settings are left for a call that needs a repository, if any does."""
+    stated(
+        option, {OUR_VARIABLE: environ.get(OUR_VARIABLE, "")}, None if is_unset(forge) else forge
+    )
+
+
+def stated(
+    option: str | None, environ: Mapping[str, str], forge: str | None, disk: Disk | None = None
+) -> Identity | None:
     """The repository that the user set, by option or variable. Raises `HereError` if it is none."""
-    for origin, text in (("--repo", option), ("MCP_HERE_REPO", environ.get("MCP_HERE_REPO"))):
+    _insist_on(forge)
+    for origin, text in (("--repo", option), (OUR_VARIABLE, environ.get(OUR_VARIABLE))):
         if text and not is_unset(text):
-            repo = _read(origin, text, forge or DEFAULT_FORGE)
+            if not (repo := repo_named(text, forge or DEFAULT_FORGE)):
+                raise _no_name(origin)
             if forge and repo.host != forge:
                 raise HereError(
                     f"{origin} names {repo}, but this server is for {forge}.",
-                    f"Name a repository on {forge}, or wrap the server with --forge {repo.host}.",
+                    f"Write it as {forge}/OWNER/NAME, or remove it. {_other_forge([repo])}",
                 )
             return Identity(repo, origin)
-    for variable, (host_variable, host) in _FORGE_VARIABLES.items():
-        if (text := environ.get(variable)) and not is_unset(text):
-            repo = _read(variable, text, forge_host(environ.get(host_variable) or host))
-            if forge in (None, repo.host):
-                return Identity(repo, variable)
+    for variable in _FORGE_VARIABLES:
+        if repo := _stated_for_a_tool(variable, environ, forge, disk or Disk()):
+            return Identity(repo, variable)
     return None
 
 
@@ -54,39 +82,33 @@ def carried(clue: Clue, forge: str | None) -> Identity | None:
     if clue.repo is None:
         return among(clue.remotes, forge)
     repos = [clue.repo, *(other for other in clue.carried.alternatives if isinstance(other, Repo))]
-    repos = _distinct(repo for repo in repos if forge in (None, repo.host))
+    repos = _distinct(filter(None, (on_forge(repo, forge) for repo in repos)))
     return Identity(repos[0], clue.origin, tuple(repos[1:])) if repos else None
 
 
 def on_disk(disk: Disk, place: Place, remotes: Sequence[Remote], forge: str | None) -> Identity:
     """The repository according to the git remotes, then `project.faf`."""
-    remotes = [remote.on(forge) for remote in remotes]
+    _insist_on(forge)
     identity = among(remotes, forge)
     if identity and not identity.alternatives:
         return identity
-    text = repository_in_faf(disk, place.root) or repository_in_faf(disk, place.top)
-    named = repo_named(text, identity.repo.host if identity else DEFAULT_FORGE) if text else None
-    if named and forge in (None, named.host):
-        remote = next((remote for remote in remotes if remote.repo.matches(named)), None)
+    host = identity.repo.host if identity else DEFAULT_FORGE
+    named = repository_in_faf(disk, place.root, host) or repository_in_faf(disk, place.top, host)
+    if named := named and on_forge(named, forge):
+        remote = next((one for one in _on(remotes, forge) if one.repo.matches(named)), None)
         if remote or not identity:
             return Identity(remote.repo if remote else named, FILE_NAME)
     if identity:
         return identity
-    if remotes:
-        hosts = ", ".join(sorted({remote.repo.host for remote in remotes}))
-        raise Unfit(
-            f"{place.root} has no remote on {forge}, only on {hosts}.",
-            "If this server is for another host, the user can wrap it with --forge HOST.",
-        )
-    lacks = "has no remote on a forge" if place.git_root else "is not a git repository"
-    raise Unfit(f"{place.root} {lacks}.", "Add a git remote, or set MCP_HERE_REPO=HOST/OWNER/NAME.")
+    raise _no_remote(place, [remote.repo for remote in remotes], forge)
 
 
 def among(remotes: Sequence[Remote], forge: str | None) -> Identity | None:
     """The best of a repository's remotes."""
-    remotes = [remote for remote in remotes if forge in (None, remote.repo.host)]
-    remotes.sort(key=lambda remote: rank_of(remote.name))
+    remotes = sorted(_on(remotes, forge), key=lambda remote: rank_of(remote.name))
     if default := next((remote for remote in remotes if remote.is_default), None):
+        if default.problem:
+            raise default.problem.copy()
         return Identity(default.repo, f"remote {default.name}, set as the default")
     contenders = [remote for remote in remotes if remote.name in USUAL_REMOTES] or remotes
     repos = _distinct(remote.repo for remote in contenders)
@@ -95,11 +117,116 @@ def among(remotes: Sequence[Remote], forge: str | None) -> Identity | None:
     return Identity(repos[0], f"remote {contenders[0].name}", tuple(repos[1:]))
 
 
-def _read(origin: str, text: str, default_host: str) -> Repo:
-    if repo := repo_named(text, default_host):
-        return repo
-    raise HereError(
+def _on(remotes: Sequence[Remote], forge: str | None) -> list[Remote]:
+    return [there for remote in remotes if (there := remote.on(forge))]
+
+
+def _stated_for_a_tool(
+    variable: str, environ: Mapping[str, str], forge: str | None, disk: Disk
+) -> Repo | None:
+    """What gh or glab would make of its variable, unless that is about another forge."""
+    text, (home, host_variables) = environ.get(variable, ""), _FORGE_VARIABLES[variable]
+    if is_unset(text):
+        return None
+    is_anothers = forge != home and forge in KNOWN_FORGES
+    if name := next((name for name in host_variables if not is_unset(environ.get(name))), None):
+        try:
+            home = checked_forge(environ[name], name)
+        except HereError:
+            if is_anothers:
+                return None
+            raise
+    else:
+        home = (_ghs_host if variable == "GH_REPO" else _glabs_host)(environ, disk) or home
+    if variable == "GH_REPO":
+        repo = named_in_gh(text, home)
+    else:
+        first = forge_host(text)
+        is_host = first == forge_host(forge or "") or _is_known_to_glab(first, environ, disk)
+        repo = named_in_glab(text, home, is_host)
+    if repo:
+        return on_forge(repo, forge)
+    if forge is None or forge_host(forge) in (forge_host(home), forge_host(text)):
+        raise _no_name(variable)
+    return None
+
+
+def _ghs_host(environ: Mapping[str, str], disk: Disk) -> str | None:
+    """The one that it is signed in to, if there is only one."""
+    folders = "$GH_CONFIG_DIR", "$XDG_CONFIG_HOME/gh", "$APPDATA/GitHub CLI", "~/.config/gh"
+    hosts = re.findall(r"(?m)^(\w\S*):", _first_file(folders, "hosts.yml", environ, disk))
+    return forge_at(hosts[0]) if len(hosts) == 1 else None
+
+
+def _glabs_host(environ: Mapping[str, str], disk: Disk) -> str | None:
+    host = re.search(r"(?m)^host: *[\"']?([^\s\"']+)", _glabs_config(environ, disk))
+    return forge_at(host[1]) if host else None
+
+
+def _is_known_to_glab(host: str, environ: Mapping[str, str], disk: Disk) -> bool:
+    section = rf"(?im)^ +[\"']?{re.escape(host)}[\"']?:"
+    return "." in host and bool(re.search(section, _glabs_config(environ, disk)))
+
+
+def _glabs_config(environ: Mapping[str, str], disk: Disk) -> str:
+    shared = "~/.config", "$XDG_CONFIG_HOME", "$LOCALAPPDATA", "~/Library/Application Support"
+    folders = "$GLAB_CONFIG_DIR", *(f"{folder}/glab-cli" for folder in shared)
+    return _first_file(folders, "config.yml", environ, disk)
+
+
+def _first_file(folders: Iterable[str], name: str, environ: Mapping[str, str], disk: Disk) -> str:
+    """It may hold a token, so nothing but the name of a host is ever taken from it."""
+    for folder in folders:
+        first, _, rest = folder.partition("/")
+        base = os.path.expanduser(first) if first == "~" else environ.get(first[1:])
+        with suppress(OSError):
+            if base and disk.is_file(path := os.path.join(base, rest, name)):
+                return disk.read(path, 1 << 20).decode(errors="replace")
+    return ""
+
+
+def _insist_on(forge: str | None) -> None:
+    if forge and is_unset(forge):
+        raise HereError(
+            f"This server's {forge.strip('${}')} cannot be read as a URL, so its forge is unknown.",
+            "The user can correct it, or give `mcp-here wrap` the option `--forge HOST`.",
+        )
+
+
+def _no_name(origin: str) -> HereError:
+    return HereError(
         f"{origin} does not name a repository.", "Write it as OWNER/NAME or HOST/OWNER/NAME."
+    )
+
+
+def _no_remote(place: Place, elsewhere: Sequence[Repo], forge: str | None) -> Unfit:
+    name = f"{forge or 'HOST'}/OWNER/NAME"
+    add = f"`git remote add REMOTE https://{name}`"
+    steps = add if place.git_root else f"`git init` and {add}"
+    fix = (
+        f"If it has a repository on {forge or 'a forge'}, the user can run {steps} there. "
+        f"For the project that the editor has open, {OUR_VARIABLE}={name} "
+        "in the server's environment also works."
+    )
+    if not elsewhere:
+        lacks = "has no remote on a forge" if place.git_root else "is not a git repository"
+        return Unfit(f"{place.root} {lacks}.", fix)
+    hosts = ", ".join(sorted({repo.host for repo in elsewhere}))
+    cause = f"{place.root} has no remote on {forge}, only on {hosts}."
+    return Unfit(cause, f"{fix}\n{_other_forge(elsewhere)}")
+
+
+def _other_forge(repos: Sequence[Repo]) -> str:
+    """A library server's forge is its author's to set, so this says whom it is for."""
+    options: dict[str, None] = {}
+    for repo in repos:
+        url, (first, *groups) = f"https://{repo.host}", repo.owner.split("/")
+        options[f"`--forge {repo.host if '.' in repo.host else url}`"] = None
+        if groups and repo.host not in KNOWN_FORGES:
+            options[f"`--forge {url}/{first}` if its pages are under /{first}"] = None
+    return (
+        "If the server really talks to that host, and `mcp-here wrap` fills its arguments, "
+        f"the user can give `wrap` {', or '.join(options)}."
     )
 
 

@@ -15,7 +15,10 @@ class NoProject(HereError):
 
 @dataclass(frozen=True)
 class Repo:
-    """A repository on a forge. `owner` may hold GitLab subgroups: `group/subgroup`."""
+    """A repository on a forge. `owner` may hold GitLab subgroups: `group/subgroup`.
+
+    `host` ends with the forge's path, if it is known to be served under one: `example.com/git`.
+    """
 
     host: str
     owner: str

@@ -8,15 +8,27 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from mcp_here.errors import HereError
 from mcp_here.git import Git, GitError, on_path
 from mcp_here.project.checkout import GIT_TIME_LIMIT, Checkout
 from mcp_here.project.disk import Disk
 from mcp_here.project.model import Repo
-from mcp_here.project.urls import KNOWN_FORGES, forge_host, repo_at, repo_named, ssh_host
+from mcp_here.project.urls import (
+    KNOWN_FORGES,
+    forge_host,
+    is_under,
+    named_in_gh,
+    named_in_glab,
+    on_forge,
+    repo_at,
+    ssh_host,
+)
 
 USUAL_REMOTES = {"upstream": 0, "github": 1, "gitlab": 1, "origin": 2}
 
-_FETCH_URL = re.compile(r"^(\S+)\t(.*) \(fetch\)", re.MULTILINE)
+SYSTEM_SSH_CONFIG = "/etc/ssh/ssh_config"
+
+_LISTED_URL = re.compile(r"^(\S+)\t(.*) \((?:fetch|push)\)", re.MULTILINE)
 _RESOLVED = re.compile(r"remote\.(.+)\.(?:gh-resolved|glab-resolved(?:-base)?)")
 _INCLUDE = re.compile(r"include(?:if\.(.*))?\.path")
 
@@ -30,12 +42,22 @@ class Remote(NamedTuple):
     """Whether the user picked it with `gh repo set-default` or in `glab`."""
     alias: str | None = None
     """The host as written, where ssh's configuration turns it into another."""
+    is_web: bool = True
+    """Whether `repo` is from a web address. Only that has the path that a forge is served under."""
+    problem: HereError | None = None
+    """Why the default that was set here cannot be read."""
 
-    def on(self, forge: str | None) -> "Remote":
-        """A forge's own name is no alias, even if ssh reaches it by some other address."""
-        if forge and forge == self.alias:
+    def on(self, forge: str | None) -> "Remote | None":
+        """As that forge names it. None if it is on another."""
+        if forge is None or forge == self.repo.host:
+            return self
+        if self.is_web:
+            repo = on_forge(self.repo, forge) if is_under(self.repo, forge) else None
+            return self._replace(repo=repo) if repo else None
+        # A forge's own name is no alias, even if ssh reaches it by some other address.
+        if forge_host(forge) in (self.repo.host, self.alias):
             return self._replace(repo=replace(self.repo, host=forge))
-        return self
+        return None
 
 
 def rank_of(remote: str | None) -> int:
@@ -60,8 +82,9 @@ def remotes_of(disk: Disk, checkout: Checkout) -> tuple[Remote, ...] | GitError:
     defaults = {}
     for origin, entry in zip(fields[::2], fields[1::2], strict=False):
         name, _, value = entry.partition("\n")
-        if resolved := _RESOLVED.fullmatch(name):
-            defaults[resolved[1]] = value
+        # glab keeps its choice of a head repository under the same key.
+        if (resolved := _RESOLVED.fullmatch(name)) and value.partition(":")[0] not in ("", "head"):
+            defaults[resolved[1]] = name, value
         if name == "extensions.worktreeconfig":
             disk.depend_on(os.path.join(git_dir, "config.worktree"))
         if origin.startswith("file:"):
@@ -72,15 +95,16 @@ def remotes_of(disk: Disk, checkout: Checkout) -> tuple[Remote, ...] | GitError:
                 for head in checkout.head_files if "onbranch:" in (include[1] or "") else ():
                     disk.depend_on(head)
 
-    remotes = []
+    remotes: dict[str, Remote] = {}
+    # Git lists the URL to fetch from first. As in gh, the one to push to may stand in for it.
     for name, url in urls:
-        if repo := repo_at(url):
+        if name not in remotes and (repo := repo_at(url)):
             written, alias = repo.host, ssh_host(url)
             if alias and written not in KNOWN_FORGES:
                 repo = replace(repo, host=_real_host(disk, alias) or written)
-            remote = _with_default(name, repo, defaults.get(name, ""))
-            remotes.append(remote if repo.host == written else remote._replace(alias=written))
-    return tuple(remotes)
+            remote = Remote(name, repo, False, None if repo.host == written else written, not alias)
+            remotes[name] = _as_default(remote, *defaults[name]) if name in defaults else remote
+    return tuple(remotes.values())
 
 
 def _ask_git(top: Path) -> tuple[list[tuple[str, str]], list[str]]:
@@ -88,49 +112,62 @@ def _ask_git(top: Path) -> tuple[list[tuple[str, str]], list[str]]:
     git = Git(top, GIT_TIME_LIMIT)
     listing = git.start("config", "--null", "--show-origin", "--list")
     try:
-        urls = _FETCH_URL.findall(os.fsdecode(git.run("remote", "--verbose")))
+        urls = _LISTED_URL.findall(os.fsdecode(git.run("remote", "--verbose")))
     finally:
         fields = os.fsdecode(git.finish(listing)).split("\0")
     return urls, fields
 
 
-def _with_default(name: str, repo: Repo, setting: str) -> Remote:
-    """`base` marks the remote itself; `[base:]OWNER/NAME` names a repository with no remote."""
-    if setting == "base":
-        return Remote(name, repo, is_default=True)
-    named = not setting.startswith("head") or "/" in setting.partition(":")[0]
-    other = repo_named(setting.removeprefix("base:"), repo.host) if named else None
-    return Remote(name, other or repo, is_default=other is not None)
+def _as_default(remote: Remote, key: str, value: str) -> Remote:
+    """`base` marks the remote itself; `[base:]OWNER/NAME` names another repository on its host."""
+    remote, host = remote._replace(is_default=True), remote.repo.host
+    if value == "base":
+        return remote
+    read = named_in_gh if key.endswith(".gh-resolved") else named_in_glab
+    if other := read(value.removeprefix("base:"), host):
+        return remote._replace(repo=replace(other, host=host), is_web=False)
+    problem = HereError(
+        f"Git's setting {key} does not name a repository.",
+        f"Set it to `base` or to OWNER/NAME, or remove it: `git config --unset-all {key}`.",
+    )
+    return remote._replace(problem=problem)
 
 
 def _real_host(disk: Disk, alias: str) -> str | None:
-    config = os.path.expanduser("~/.ssh/config")
-    _depend_on_ssh_config(disk, config)
-    if not disk.is_file(config):
-        return None
-    try:
-        settings = subprocess.run(
-            [on_path("ssh"), "-G", "-F", config, "--", alias],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=GIT_TIME_LIMIT,
-        ).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        disk.fail()
-        return None
-    hostname = re.search(rb"^hostname (\S+)", settings, re.MULTILINE)
-    return forge_host(os.fsdecode(hostname[1])) if hostname else None
+    """Left to itself, ssh would not look in `$HOME`. Given one file, it reads no other."""
+    for config in os.path.expanduser("~/.ssh/config"), SYSTEM_SSH_CONFIG:
+        # Most files rename no host. But only ssh can follow an `Include` with quotes or variables.
+        if not re.search(r"(?im)^\s*\w*hostname|^\s*include.*[\"%$]", _ssh_config(disk, config)):
+            continue
+        try:
+            settings = subprocess.run(
+                [on_path("ssh"), "-G", "-F", config, "--", alias.strip("[]")],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=GIT_TIME_LIMIT,
+            ).stdout
+        except (OSError, subprocess.TimeoutExpired):
+            disk.fail()
+            return None
+        if hostname := re.search(r"(?m)^hostname (\S+)", os.fsdecode(settings)):
+            host = forge_host(f"[{hostname[1]}]" if ":" in hostname[1] else hostname[1])
+            if host != forge_host(alias):
+                return host
+    return None
 
 
-def _depend_on_ssh_config(disk: Disk, file: str, depth: int = 4) -> None:
+def _ssh_config(disk: Disk, file: str, depth: int = 4) -> str:
+    """Its text, and that of the files that it includes."""
     import glob
 
     disk.depend_on(file)
+    texts = []
     with suppress(OSError):
-        lines = re.findall(r"(?im)^\s*include[\s=]+(.*)", Path(file).read_text(errors="replace"))
+        texts.append(Path(file).read_text(errors="replace"))
+        lines = re.findall(r"(?im)^\s*include[\s=]+(.*)", texts[0])
         for word in " ".join(lines).split() if depth else ():
             pattern = os.path.expanduser(word.strip('"'))
             pattern = os.path.join(os.path.expanduser("~/.ssh"), pattern)
             disk.depend_on(os.path.dirname(pattern))
-            for included in glob.glob(pattern):
-                _depend_on_ssh_config(disk, included, depth - 1)
+            texts += (_ssh_config(disk, included, depth - 1) for included in glob.glob(pattern))
+    return "\n".join(texts)

@@ -35,7 +35,7 @@ class Policy:
 
     def resolver(self) -> Resolver:
         """Raises `HereError` if the repository that the user stated is none that we could use."""
-        identity.stated(self.options.repo, self._environ, self.forge)
+        identity.check_ours(self.options.repo, self._environ, self.forge)
         options = self.options
         markers = checked_markers(options.markers)
         settings = Settings(

@@ -8,7 +8,8 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import NamedTuple
 
-from mcp_here.project.urls import forge_host
+from mcp_here.project.identity import unread_forge
+from mcp_here.project.urls import forge_at, forge_host
 
 
 class Profile(NamedTuple):
@@ -47,13 +48,15 @@ class Profile(NamedTuple):
         return bool(self.forge or self.forge_settings)
 
     def forge_for(self, words: Sequence[str], environ: Mapping[str, str]) -> str | None:
-        """The host that the server will talk to, when it is started with these words."""
-        served = (word for word in words if self._serves(word) and "githubcopilot" not in word)
-        settings = (setting_in(name, words, environ) for name in self.forge_settings)
-        url = next(filter(None, (*served, *settings)), None)
-        return (
-            re.sub(r"^(copilot-)?api\.", "", forge_host(url.split(",")[0])) if url else self.forge
-        )
+        """The forge that the server will talk to, when it is started with these words."""
+        for word in words:
+            if self._serves(word) and "githubcopilot" not in word:
+                return forge_host(word).removeprefix("copilot-api.")
+        for name in self.forge_settings:
+            if urls := setting_in(name, words, environ):
+                forge = forge_at(urls.split(",")[0])
+                return re.sub(r"^(copilot-)?api\.", "", forge) if forge else unread_forge(name)
+        return self.forge
 
     def account_for(self, words: Sequence[str]) -> str | None:
         if not self.account_follows_command:
