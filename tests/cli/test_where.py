@@ -70,3 +70,13 @@ def test_every_help_has_an_example(command):
 def test_the_quick_commands_do_not_load_the_sdk(module):
     code = f"import sys, mcp_here.{module}; print({{'mcp', 'pydantic', 'rich'}} & {{*sys.modules}})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_forge_shows_what_a_server_for_that_forge_would_get(repo):
+    repo.git("remote", "add", "work", "https://h.io/git/team/shop")
+    found = json.loads(mcp_here("where", "--json", "--forge", "https://h.io/git", repo.path).stdout)
+    assert found["repo"] == {"host": "h.io/git", "owner": "team", "name": "shop"}
+    assert "no remote on gitlab.com" in mcp_here("where", "--forge=gitlab.com", repo.path).stdout
+    done = mcp_here("where", "--forge", "gitlab", repo.path)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "--forge does not name a host" in done.stderr

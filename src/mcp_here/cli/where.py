@@ -5,17 +5,28 @@ import os
 from mcp_here.cli.usage import command_parser
 from mcp_here.errors import HereError
 from mcp_here.hosts.known import Introduction, clues_in
-from mcp_here.project.resolver import resolve_here
+from mcp_here.project.clues import Query
+from mcp_here.project.resolver import Resolver
+from mcp_here.project.settings import Settings
+from mcp_here.project.urls import checked_forge
 from mcp_here.text import printable
 
 
 def run(arguments: list[str]) -> int:
-    parser = command_parser("where", "mcp-here where", "mcp-here where ~/code/shop --json")
+    parser = command_parser(
+        "where",
+        "mcp-here where",
+        "mcp-here where ~/code/shop --json",
+        "mcp-here where --forge gitlab.com",
+    )
     parser.add_argument("directory", nargs="?", metavar="DIR", help="or a saved project's name")
+    parser.add_argument("--forge", metavar="HOST", help="answer as for a server of this host")
     parser.add_argument("--json", action="store_true", help="print JSON")
     options = parser.parse_args(arguments)
 
-    found = resolve_here(options.directory, clues_in({}, os.environ, Introduction(), True))
+    forge = None if options.forge is None else checked_forge(options.forge, "--forge")
+    clues = clues_in({}, os.environ, Introduction(), True)
+    found = Resolver(Settings(), "terminal").resolve_now(clues, Query(options.directory, forge))
     project, repo = found.project, found.best.repo
     if isinstance(repo, HereError):
         repository = f"none: {repo.cause} {repo.fix}"
