@@ -84,6 +84,8 @@ def test_among_several_repositories_the_call_or_the_user_picks(github, connect, 
     assert offers == ["big/widgets", "acme/widgets"]
     env = {re.search(r"MCP_\w+", advice)[0]: "acme/widgets"}
     assert target(connect(github, cwd=repo.path, env=env)) == "acme/widgets"
+    run_its_git_commands(advice.replace("REMOTE", "origin"), repo.path)
+    assert target(host) == "acme/widgets"
 
 
 def test_a_repository_stated_on_another_forge_is_rewritten_or_the_forge_is(connect, repo):
@@ -137,3 +139,4 @@ def test_a_forges_path_is_taken_off_once_behind_wrap(origin, options, connect, m
     command = wrapped(*options, server=library(forge="https://h/git"))
     host = connect(command, cwd=make_repo(origin=origin).path)
     assert host.text("repo") == "h/git/acme/shop"
+    assert host.text("create_issue", {"owner": "a", "repo": "b"}) == "h/git/a/b"

@@ -15,7 +15,7 @@ from mcp_here.project.doubt import Held, Use, Values, permit
 from mcp_here.project.model import NoProject, Project, Repo
 from mcp_here.project.resolution import Candidate, Resolution, Unfit, known
 from mcp_here.project.spelling import is_unset
-from mcp_here.project.urls import DEFAULT_FORGE, repo_named
+from mcp_here.project.urls import DEFAULT_FORGE, repo_named, repo_within
 from mcp_here.tools import risk
 from mcp_here.tools.parameters import FOLDER_PARAMETERS, REPO_PARAMETERS, half_a_name, plain
 
@@ -149,7 +149,7 @@ def _repo_for(tool: Tool, owner: str, name: str, candidate: Candidate) -> Values
 
 
 def _named(host: str, owner: str, name: str) -> Repo:
-    repo = repo_named(f"{host}/{owner}/{name}") if owner else repo_named(name, host)
+    repo = repo_within(host, f"{owner}/{name}") if owner else repo_named(name, host)
     if repo and repo.host == host and not (owner and "/" in name):
         return repo
     raise HereError(

@@ -15,7 +15,7 @@ from mcp_here.project.remotes import Remote, remotes_of
 from mcp_here.project.resolution import Candidate, Doubt, Resolution, Unfit, known
 from mcp_here.project.search import UNKNOWN, Found, Hit, Search
 from mcp_here.project.trail import no_project, trail
-from mcp_here.project.urls import repo_at
+from mcp_here.project.urls import repo_at, ssh_host
 from mcp_here.project.workspaces import remote_urls
 from mcp_here.text import printable
 
@@ -36,7 +36,8 @@ class AskGit(NamedTuple):
 WithGit = Generator[AskGit, Any, T]
 
 _FORK_ADVICE = (
-    "To settle it for good, the user can run `gh repo set-default`, or set MCP_HERE_REPO."
+    "To settle it for good, the user can run `git config remote.REMOTE.gh-resolved base`, as "
+    "`gh repo set-default` does, or set MCP_HERE_REPO."
 )
 
 
@@ -179,7 +180,7 @@ def _claimed(search: Search, found: Found, hit: Hit | None) -> Identity | None:
     # With no project of the host's to describe, only `--repo` is meant for wherever we go.
     if is_hosts or not found.given:
         environ = search.environ if is_hosts and not is_final else {}
-        if stated := identity.stated(search.settings.repo, environ, forge):
+        if stated := identity.stated(search.settings.repo, environ, forge, search.disk):
             return stated
     for clue in search.told("config") if is_hosts else ():
         if clue.path is None and (own := identity.carried(clue, forge)):
@@ -191,7 +192,8 @@ def _remotes(search: Search, place: Place) -> WithGit[tuple[Remote, ...] | HereE
     if place.store:
         return (yield AskGit(remotes_of, place.store)) or ()
     urls = remote_urls(search.disk, place.workspace) if place.workspace else ()
-    return tuple(Remote(name, repo) for name, url in urls if (repo := repo_at(url)))
+    repos = ((name, repo_at(url), not ssh_host(url)) for name, url in urls)
+    return tuple(Remote(name, repo, is_web=is_web) for name, repo, is_web in repos if repo)
 
 
 def _is_among(place: Place | None, hits: tuple[Hit, ...]) -> bool:

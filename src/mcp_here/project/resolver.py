@@ -182,9 +182,9 @@ def _keep(key: Hashable, value: object, disk: Disk) -> None:
         _cache[key] = value, disk
 
 
-def resolve_here(directory: str | None, clues: Clues = Clues()) -> Resolution:  # noqa: B008
+def resolve_here(directory: str | None) -> Resolution:
     """For a command typed in a terminal: that directory, else the current one."""
-    return Resolver(Settings(), "terminal").resolve_now(clues, Query(directory))
+    return Resolver(Settings(), "terminal").resolve_now(Clues(), Query(directory))
 
 
 def project_at(directory: str | None) -> Project:
