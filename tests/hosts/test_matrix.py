@@ -1,6 +1,7 @@
 """The table in docs/finding.md. Each cell checks a filled repository, a filled path and the cwd."""
 
 import json
+import re
 
 import pytest
 from hosts.agent import (
@@ -58,6 +59,29 @@ def test_a_worktree_that_the_host_does_not_show(host, repo, git_server):
     assert all("was not run" in text and f"{tree}" in text for text in found[:2])
     assert (repo.git("rev-parse", "main"), repo.git("status", "--short")) == (start, "M README.md")
     assert repo.git("show", "fix:README.md") == "Fixed"
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_one_call_moves_a_hosts_servers_and_not_a_second_copys(host, repo, git_server, from_npm):
+    tree = repo.worktree("fix", repo.path.with_name("fix"))
+    repo.write({"where.txt": "in the main checkout"})
+    tree.write({"where.txt": "in the worktree"})
+    files = wrapped(server=[from_npm("mcp-server-filesystem"), "."])
+    more = {"here": ["/bin/sh", "-c", '"$@"; exit', "sh", *MCP_HERE, "serve"], "files": files}
+    look = [Step("git_status"), Step("read_text_file", {"path": "where.txt"}, server="files")]
+    move = Step("set_working_directory", {"working_directory": str(tree.path)}, server="here")
+    settings = {"model": "gpt-5.5"} if host == "codex" else {}
+    options = {"more_servers": more, "second_copy": look, "settings": settings}
+    steps = [*look, move, *look, look[0]]
+    outcome = run(Scenario(host, wrapped(server=[git_server]), repo.path, steps, **options))
+
+    def seen(texts):
+        return [re.search(r"On branch \w+|in the \w+", text)[0] for text in texts]
+
+    assert len(outcome.results) == len(steps), outcome.output
+    assert seen(outcome.results[:2]) == ["On branch main", "in the main"]
+    assert seen(outcome.results[3:]) == ["On branch fix", "in the worktree", "On branch fix"]
+    assert seen(outcome.second_results) == ["On branch main", "in the main"]
 
 
 def test_claude_code_shows_that_the_hook_cannot_write_and_makes_the_call(repo):

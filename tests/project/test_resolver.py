@@ -248,14 +248,15 @@ class TestAChosenDirectory:
 
     def test_lapses_after_an_idle_hour_where_the_host_gave_nothing(self, server, repo):
         now = [0]
-        running, rooted = (server(clock=lambda: now[0]) for _ in range(2))
+        running = server(clock=lambda: now[0])
         running.choose(repo.path)
-        rooted.choose(repo.path / "src", roots=[repo.path])
         for now[0] in 3000, 6000:
             assert running.project().root == repo.path
         now[0] += 3601
         assert running.find().place is None
-        assert rooted.project(roots=[repo.path]).source == "chosen"
+        running.choose(repo.path / "src", roots=[repo.path])
+        now[0] += 3601
+        assert running.project(roots=[repo.path]).source == "chosen"
 
     def test_that_has_gone_is_an_error(self, server, repo):
         running = server(repo.path)

@@ -47,6 +47,9 @@ class Choices:
         self.private: tuple[Choice, ...] = ()
         self._written: set[Path] = set()
 
+    def is_ours(self, choice: Choice) -> bool:
+        return choice in self.private or any(_file_name(choice) == f.name for f in self._written)
+
     def read(self, disk: Disk, shared: bool) -> list[Choice]:
         """The oldest first."""
         choices = list(self.private)

@@ -70,7 +70,7 @@ def _moves_us(search: Search, found: Found, choice: Choice) -> bool:
     """A pinned server is moved only by its own tool, unless all of them have the same pin."""
     pin = found.hit.clue if found.hit and found.hit.clue.source == "config" else None
     is_common = pin and pin.origin == PROJECT_VARIABLE and pin.path == choice.overrode
-    return bool(not pin or is_common or choice.owner == this_process())
+    return bool(not pin or is_common or search.choices.is_ours(choice))
 
 
 def _keep(search: Search, found: Found, directory: str, is_pick: bool) -> bool:

@@ -17,7 +17,6 @@ import time
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, Literal, TypeVar
 
-from mcp_here.processes import this_process
 from mcp_here.project import identity, steps
 from mcp_here.project.candidates import AskGit, WithGit, complete
 from mcp_here.project.choices import Choices
@@ -93,7 +92,7 @@ class Resolver:
             return True
         # A choice can outrank a configured project, but lasts only while the host stays put.
         choices = self._choices.read(Disk(), clues.share_choices and not self.is_remote)
-        return query.chooses or any(c.overrode or c.owner == this_process() for c in choices)
+        return query.chooses or any(c.overrode or self._choices.is_ours(c) for c in choices)
 
     def resolve(self, clues: Clues, query: Query) -> WithGit[Resolution]:
         memory = self._memories.get(clues.thread) or self._memories[None]

@@ -40,18 +40,22 @@ def toml_pair(key: str, value: Any) -> str:
     return f"{toml_value(key)} = {toml_value(value)}"
 
 
+def commands(scenario: Scenario) -> dict[str, list[str]]:
+    return {**({SERVER_NAME: scenario.server} if scenario.server else {}), **scenario.more_servers}
+
+
 def servers(scenario: Scenario, **extra: Any) -> Json:
-    if not scenario.server:
-        return {}
-    entry = {"command": scenario.server[0], "args": scenario.server[1:], **extra}
-    return {SERVER_NAME: merge(entry, scenario.server_entry)}
+    return {
+        name: merge({"command": words[0], "args": words[1:], **extra}, scenario.server_entry)
+        for name, words in commands(scenario).items()
+    }
 
 
 def claude(scenario: Scenario, model_url: str) -> Launch:
     state = {"mcpServers": servers(scenario, type="stdio")}
     allow = [step.tool for step in scenario.steps if step.kind == "builtin"]
     if scenario.approve:
-        allow.append(f"mcp__{SERVER_NAME}")
+        allow += [f"mcp__{name}" for name in (SERVER_NAME, *scenario.more_servers)]
     settings = {"permissions": {"allow": allow, "defaultMode": "default"}}
     return Launch(
         argv=["claude", "--print", PROMPT, *scenario.host_args],
@@ -118,7 +122,10 @@ def opencode(scenario: Scenario, model_url: str) -> Launch:
         "options": {"baseURL": f"{model_url}/v1", "apiKey": DUMMY_KEY},
         "models": {"mock": {"tool_call": True}},
     }
-    entry = merge({"type": "local", "command": scenario.server}, scenario.server_entry)
+    entries = {
+        name: merge({"type": "local", "command": words}, scenario.server_entry)
+        for name, words in commands(scenario).items()
+    }
     config = {
         "model": "mock/mock",
         "provider": {"mock": provider},
@@ -126,7 +133,7 @@ def opencode(scenario: Scenario, model_url: str) -> Launch:
         "autoupdate": False,
         "share": "disabled",
         "permission": {f"{SERVER_NAME}_*": "allow" if scenario.approve else "ask"},
-        "mcp": {SERVER_NAME: entry} if scenario.server else {},
+        "mcp": entries,
     }
     return Launch(
         argv=["opencode", "run", *scenario.host_args, PROMPT],

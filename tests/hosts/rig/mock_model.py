@@ -8,11 +8,11 @@ from __future__ import annotations
 import json
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from .scenario import SERVER_NAME, Json, Step
+from .scenario import Json, Step
 
 FINAL_TEXT = "done"
 
@@ -28,7 +28,7 @@ class Api(ABC):
     mcp_prefix: str
 
     def name(self, step: Step) -> str:
-        return self.mcp_prefix + step.tool if step.kind == "mcp" else step.tool
+        return self.mcp_prefix.format(step.server) + step.tool if step.kind == "mcp" else step.tool
 
     def offers_tools(self, request: Json) -> bool:
         """False for side requests, such as those that ask for a title."""
@@ -44,7 +44,7 @@ class Api(ABC):
 
 
 class AnthropicMessages(Api):
-    mcp_prefix = f"mcp__{SERVER_NAME}__"
+    mcp_prefix = "mcp__{}__"
 
     def results(self, request: Json) -> Iterator[str]:
         for message in request["messages"]:
@@ -72,7 +72,7 @@ class AnthropicMessages(Api):
 
 
 class OpenAIResponses(Api):
-    mcp_prefix = f"mcp__{SERVER_NAME}__"
+    mcp_prefix = "mcp__{}__"
 
     def tools(self, request: Json) -> Iterator[Json]:
         for holder in (request, *request["input"]):
@@ -94,7 +94,7 @@ class OpenAIResponses(Api):
             script = f"text(await tools[{json.dumps(self.name(step))}]({arguments}))"
             return {"type": "custom_tool_call", "name": "exec", "input": script}
         call = {"type": "function_call", "name": step.tool, "arguments": arguments}
-        return {**call, "namespace": f"mcp__{SERVER_NAME}"} if step.kind == "mcp" else call
+        return {**call, "namespace": f"mcp__{step.server}"} if step.kind == "mcp" else call
 
     def reply(self, request: Json, step: Step | None, call_id: str) -> Iterator[Json]:
         content = [{"type": "output_text", "text": FINAL_TEXT}]
@@ -108,7 +108,7 @@ class OpenAIResponses(Api):
 
 
 class OpenAIChat(Api):
-    mcp_prefix = f"{SERVER_NAME}_"
+    mcp_prefix = "{}_"
 
     def results(self, request: Json) -> Iterator[str]:
         return (flatten(m["content"]) for m in request["messages"] if m["role"] == "tool")
@@ -125,7 +125,7 @@ class OpenAIChat(Api):
 
 
 class Gemini(Api):
-    mcp_prefix = f"mcp_{SERVER_NAME}_"
+    mcp_prefix = "mcp_{}_"
 
     def results(self, request: Json) -> Iterator[str]:
         for content in request["contents"]:
@@ -156,10 +156,11 @@ APIS: dict[str, Api] = {
 class MockModel(ThreadingHTTPServer):
     """Serves on a free loopback port, in a background thread, from construction."""
 
-    def __init__(self, steps: list[Step]) -> None:
+    def __init__(self, steps: list[Step], before_last: Callable[[], None] = lambda: None) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.steps = steps
+        self._before_last = before_last
         self.requests: list[Json] = []
         self._results: dict[str | None, list[str]] = {step.agent: [] for step in steps}
         threading.Thread(target=self.serve_forever, daemon=True).start()
@@ -183,6 +184,8 @@ class MockModel(ThreadingHTTPServer):
             kept += results[len(kept) :]
             if len(results) < len(script):
                 step = script[len(results)]
+            if step and step is self.steps[-1]:
+                self._before_last()
         return api.reply(request, step, f"call_{len(self.requests)}")
 
 

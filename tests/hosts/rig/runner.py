@@ -86,7 +86,7 @@ def prepare(scenario: Scenario, launch: Launch) -> tuple[list[str], dict[str, st
     for name, content in {**launch.home_files, **scenario.home_files}.items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text(content, encoding="utf-8")
-    (home / "tmp").mkdir()
+    (home / "tmp").mkdir(exist_ok=True)
     program = hosts_bin() / launch.argv[0]
     if not program.exists():
         raise SystemExit(f"{program} is missing: run `python3 run.py hosts`")
@@ -122,8 +122,17 @@ def inside() -> None:
     """Entry point within the namespaces: scenario on stdin, outcome on stdout."""
     bring_up_loopback()
     fields = json.load(sys.stdin)
-    scenario = Scenario(**{**fields, "steps": [Step(**step) for step in fields["steps"]]})
-    model = MockModel(scenario.steps)
+    steps = {name: [Step(**step) for step in fields[name]] for name in ("steps", "second_copy")}
+    scenario = Scenario(**fields | steps)
+    second = MockModel(scenario.second_copy)
+
+    def run_second_copy() -> None:
+        if second.steps and not second.requests:
+            argv, env = prepare(scenario, DRIVERS[scenario.host](scenario, second.url))
+            quiet = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
+            subprocess.run(argv, cwd=scenario.cwd, env=env, timeout=scenario.timeout, **quiet)
+
+    model = MockModel(scenario.steps, run_second_copy)
     launch = DRIVERS[scenario.host](scenario, model.url)
     argv, env = prepare(scenario, launch)
     printed_around = [run_beside(command, scenario, env) for command in scenario.setup]
@@ -140,5 +149,7 @@ def inside() -> None:
     printed = out.read_text(errors="replace")
     printed_around += [run_beside(command, scenario, env) for command in scenario.teardown]
     output = printed + err.read_text(errors="replace")
-    outcome = Outcome(model.results, model.requests, exit_code, output, printed_around)
+    outcome = Outcome(
+        model.results, model.requests, exit_code, output, printed_around, second.results
+    )
     json.dump(asdict(outcome), sys.stdout)

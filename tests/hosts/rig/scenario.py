@@ -20,6 +20,7 @@ class Step:
     """`mcp`: a tool of the server under test. `builtin`: one of the host's own."""
     agent: str | None = None
     """For a sub-agent's step, the prompt that the sub-agent is started with."""
+    server: str = SERVER_NAME
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,10 @@ class Scenario:
     """Commands run in the scratch HOME before the host starts. Each must succeed."""
     teardown: list[list[str]] = field(default_factory=list)
     """The same, after it has exited."""
+    more_servers: dict[str, list[str]] = field(default_factory=dict)
+    """Their commands, by name."""
+    second_copy: list[Step] = field(default_factory=list)
+    """The steps of another copy of the host, which runs before the first one's last step."""
     timeout: float = 120
 
 
@@ -58,3 +63,4 @@ class Outcome:
     output: str
     printed_around: list[str]
     """The output of each set-up command, then of each teardown command."""
+    second_results: list[str]
