@@ -70,6 +70,15 @@ def test_a_monorepos_package_stays_that_package(launch, connect, repo):
     assert ran_in(host, shell=tree.path) == str(tree.path / "services/a")
 
 
+def test_another_package_gets_a_process_if_it_is_chosen_and_otherwise_a_note(connect, repo):
+    repo.write({"a/x": "", "b/x": ""})
+    host = connect(wrapped("--directory-tools"), roots=[repo.path / "a"])
+    note = host.call("edit", meta=record_hook("toolu_1", repo.path / "b"))["content"][1]["text"]
+    assert f"runs in {repo.path / 'a'}, and not in {repo.path / 'b'}" in note
+    host.text("set_working_directory", {"working_directory": "../b"})
+    assert ran_in(host) == str(repo.path / "b")
+
+
 def test_a_submodule_is_its_own_repository_but_has_no_process(connect, repo, make_repo, file_tools):
     repo.git(
         "-c", "protocol.file.allow=always", "submodule", "add", make_repo("lib").path, "vendor/lib"

@@ -53,7 +53,7 @@ def test_it_gives_a_project_to_a_host_with_none(connect, repo):
     ours, other = connect(SERVE), connect(wrapped())
     assert "Call set_working_directory" in other.error("status")
     assert "call set_working_directory" in other.call("edit")["content"][1]["text"]
-    choose(ours, repo.path)
+    assert "not opened" not in choose(ours, repo.path)
     assert other.json("edit")["cwd"] == str(repo.path)
 
 
@@ -113,6 +113,42 @@ def test_a_sub_agent_in_its_own_worktree_neither_follows_nor_ends_it(connect, re
     choose(ours, fix, main)
     assert where(other, record_hook("toolu_2", apart)) == str(apart)
     assert where(other, main) == str(fix)
+
+
+def test_nor_does_a_sub_agents_own_choice_touch_the_main_agents(connect, repo, fix):
+    host = connect(wrapped("--directory-tools"), roots=[repo.path], name="claude-code")
+    main, sub = record_hook("toolu_1", repo.path), record_hook("toolu_2", repo.path, agent_id="a1")
+    choose(host, fix, main)
+    assert where(host, sub) == str(fix)
+    choose(host, repo.path, sub)
+    assert [where(host, main), where(host, sub)] == [str(fix), str(repo.path)]
+
+
+def test_a_choice_that_was_replaced_from_inside_a_worktree_does_not_come_back(connect, repo, fix):
+    host = connect(wrapped("--directory-tools"), roots=[repo.path], name="claude-code")
+    in_main, in_fix = record_hook("toolu_1", repo.path), record_hook("toolu_2", fix)
+    choose(host, fix, in_main)
+    choose(host, repo.path, in_fix)
+    assert where(host, in_main) == str(repo.path)
+    choose(host, fix, in_fix)
+    assert where(host, in_main) == str(fix)
+
+
+def test_windows_that_share_a_root_or_a_repository_are_still_two(connect, repo, fix, make_repo):
+    repo.write({"a/x": "", "b/x": ""})
+    lib, blog = make_repo("lib").path, make_repo("blog").path
+    for ours, theirs in ([repo.path, lib], [blog, lib]), ([repo.path / "a"], [repo.path / "b"]):
+        choose(connect(SERVE, roots=ours), fix)
+        assert where(connect(wrapped(), cwd=theirs[0], roots=theirs)) != str(fix)
+
+
+def test_a_chosen_folder_that_has_gone_does_not_block_the_next_choice(connect, repo, fix):
+    host = connect(wrapped("--directory-tools"), cwd=repo.path)
+    choose(host, fix)
+    repo.git("worktree", "remove", fix)
+    assert "set_working_directory again" in host.error("edit")
+    choose(host, ".")
+    assert where(host) == str(repo.path)
 
 
 def test_it_ends_for_good_when_any_server_sees_the_host_move(connect, repo, make_repo, fix):

@@ -11,8 +11,8 @@ from mcp_here.hosts import claude_code_hook as hook
 
 def test_it_records_the_directory_privately(tmp_path):
     record_hook("toolu_01", tmp_path / "é")
-    assert hook.recorded_directory("toolu_01") == str(tmp_path / "é")
-    assert hook.recorded_directory("toolu_02") is None
+    assert hook.recorded("toolu_01") == (str(tmp_path / "é"), "")
+    assert hook.recorded("toolu_02") is None
     if os.name != "nt":
         assert Path(hook.folder()).stat().st_mode & 0o777 == 0o700
 
@@ -47,4 +47,4 @@ def test_old_records_are_swept():
     for path in Path(hook.folder()).iterdir():
         os.utime(path, (long_ago, long_ago))
     record_hook("new", "/b")
-    assert [hook.recorded_directory(call) for call in ("old", "new")] == [None, "/b"]
+    assert [hook.recorded(call) for call in ("old", "new")] == [None, ("/b", "")]

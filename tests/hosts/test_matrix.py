@@ -92,6 +92,17 @@ def test_claude_code_shows_that_the_hook_cannot_write_and_makes_the_call(repo):
     assert "mcp-here cannot write" in outcome.output
 
 
+def test_a_sub_agents_choice_is_its_own(repo):
+    tree = repo.worktree("fix", repo.path.with_name("fix")).path
+    task = {"description": "Look", "prompt": "LOOK-AROUND", "run_in_background": False}
+    move = Step("set_working_directory", {"working_directory": str(tree)}, agent="LOOK-AROUND")
+    steps = [Step("Agent", task, "builtin"), move, Step("echo", agent=move.agent), Step("echo")]
+    _, *found = results(
+        "claude", wrapped("--directory-tools"), repo.path, steps, settings=WITH_HOOK
+    )
+    assert [report(text)["cwd"] for text in found] == [str(tree), str(repo.path)]
+
+
 def test_claude_code_enters_a_worktree(repo):
     tree = str(repo.path / ".claude/worktrees/fix")
     found = results("claude", wrapped(), repo.path, [*calls(), ENTER_WORKTREE, *calls()])

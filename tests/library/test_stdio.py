@@ -247,7 +247,7 @@ def test_what_a_hold_offers_leads_back_to_the_same_root(server, connect, repo):
 class TestBehindWrap:
     def test_its_own_choice_reaches_the_process_that_gets_the_calls(self, server, connect, repo):
         tree = repo.worktree("fix")
-        host = connect(wrapped(server=server(directory_tools=True)), roots=[repo.path])
+        host = connect(wrapped(server=server(directory_tools=True)), cwd=repo.path)
         said = host.text("set_working_directory", {"working_directory": str(tree.path)})
         assert "this server only" in said
         assert host.json("edit")["root"] == str(tree.path)

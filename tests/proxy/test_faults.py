@@ -188,3 +188,13 @@ def test_every_project_is_served_within_a_gigabyte_of_address_space(connect, mak
         host.roots = [folder := make_repo(f"r{number}").path]
         assert host.json("status")["cwd"] == str(folder)
     assert host.stderr == ""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs sh")
+def test_nor_do_the_logs_of_several_processes_fill_it(connect, make_repo, tmp_path):
+    os.mkfifo(unread := tmp_path / "unread")
+    server = [sys.executable, "-c", "import sys; " + OWN_LOG.replace("* 4000", "* 25_000")]
+    host = connect(["sh", "-c", f'exec "$@" 2<>{unread}', "sh", *wrapped(server=server)], roots=[])
+    for number in range(5):
+        host.roots = [folder := make_repo(f"r{number}").path]
+        assert host.json("echo")["cwd"] == str(folder)

@@ -80,7 +80,7 @@ def test_no_child_starts_where_only_a_cd_or_an_argument_points(connect, repo, ma
     strayed = record_hook("toolu_1", lib.path)
     report, note = host.call("edit", meta=strayed)["content"]
     assert json.loads(report["text"])["cwd"] == str(repo.path)
-    assert f"not in {lib.path} inside it" in note["text"]
+    assert f"not in {lib.path}." in note["text"]
     beside = record_hook("toolu_2", make_repo("beside").path)
     assert "has not opened" in host.error("echo", meta=beside)
     assert "two folders" in host.error("commit", meta=strayed)
@@ -402,6 +402,8 @@ def test_an_editors_placeholder_and_one_in_a_variable_are_the_project_too(connec
         in_variable.roots = in_command.roots = [folder]
         assert in_variable.json("echo")["setting"] == f"{folder}/memory.json"
         assert in_command.json("echo")["argv"] == [f"{folder}/docs", "${root}"]
+    in_command.roots = [repo.path / "src"]
+    assert in_command.json("echo")["argv"][0] == f"{repo.path / 'src'}/docs"
 
 
 def test_a_profiles_marker_finds_its_servers_root(connect, era, repo, tmp_path):

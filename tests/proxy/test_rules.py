@@ -280,7 +280,9 @@ def test_and_it_is_found_behind_any_launcher(words):
     [
         *((name, {}, False) for name in ["delete_branch", "git_clean", "merge_pull_request"]),
         *((name, {}, False) for name in ["repo.dropTable", "force-sync", "get_and_remove"]),
-        ("merge_merge_request", {}, False),
+        *((name, {}, False) for name in ["merge_merge_request", "accept_merge_request", "rmdir"]),
+        *((name, {}, False) for name in ["check_run_delete", "redeploy", "enable_automerge"]),
+        *((name, {}, True) for name in ["get_deploy_keys", "git_merge_base", "release_notes"]),
         *((name, {}, True) for name in ["create_merge_request", "list_releases", "dropdown"]),
         ("delete_draft", {"destructiveHint": False}, True),
         ("merge_preview", READS, True),

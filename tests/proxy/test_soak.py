@@ -19,8 +19,8 @@ def held_by(process):
     """Descriptors and threads that are not a live child's, once retired children have gone."""
     time.sleep(0.5)
     children = len(process.children())
-    descriptors = process.num_fds() if os.name == "posix" else 2 * children
-    return descriptors - 2 * children, process.num_threads() - 3 * children
+    descriptors = process.num_fds() if os.name == "posix" else 3 * children
+    return descriptors - 3 * children, process.num_threads() - 4 * children
 
 
 def test_no_answer_is_lost_repeated_or_about_the_wrong_project(connect, era, make_repo):

@@ -26,9 +26,9 @@ def wrapped(*options, server=None):
     return [*MCP_HERE, "wrap", *map(str, options), "--", *(server or ECHO)]
 
 
-def record_hook(call, directory):
+def record_hook(call, directory, **more):
     """Does what Claude Code does before a call, and returns the call's `_meta`."""
-    event = {"tool_use_id": call, "cwd": str(directory), "tool_input": {}}
+    event = {"tool_use_id": call, "cwd": str(directory), "tool_input": {}, **more}
     done = mcp_here("hook", input=json.dumps(event))
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
     return {"claudecode/toolUseId": call}

@@ -15,15 +15,15 @@ if TYPE_CHECKING:
 _CALL_KEY = "claudecode/toolUseId"
 
 
-def _recorded_directory(meta: Json) -> str | None:
+def _recorded(meta: Json) -> tuple[str, str] | None:
     call = text(meta.get(_CALL_KEY))
-    return call and claude_code_hook.recorded_directory(call)
+    return claude_code_hook.recorded(call) if call else None
 
 
 HABITS = Habits(
     client_names=("claude-code",),
     first_root_is_current=True,  # It changes them without `list_changed`.
-    read_hook=_recorded_directory,
+    read_hook=_recorded,
     harmless_keys=(_CALL_KEY,),
     variables={"CLAUDE_PROJECT_DIR": lambda folder: [folder]},
 )

@@ -22,7 +22,7 @@ def respond(event: bytes) -> str:
     """What to print. It never decides a permission or fails: status 2 would block the call."""
     try:
         fields = json.loads(event)
-        record(fields["tool_use_id"], fields["cwd"])
+        record(fields["tool_use_id"], fields["cwd"], fields.get("agent_id") or "")
     except OSError as error:
         warning = (
             f"mcp-here cannot write to {folder()}: {error.strerror}. Until that is fixed, MCP "
@@ -34,7 +34,8 @@ def respond(event: bytes) -> str:
     return ""
 
 
-def record(call: str, directory: str) -> None:
+def record(call: str, directory: str, agent: str = "") -> None:
+    """`agent` is given only for a sub-agent's call."""
     path = _path(call)
     if path is None:
         return
@@ -43,7 +44,7 @@ def record(call: str, directory: str) -> None:
     # A path that was cut short could name a parent folder, so it appears whole or not at all.
     draft = f"{path}.{os.getpid()}"
     with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-        file.write(os.fsencode(directory))
+        file.write(os.fsencode(directory) + b"\0" + os.fsencode(agent))
     os.replace(draft, path)
     try:  # noqa: SIM105
         _sweep()
@@ -51,13 +52,15 @@ def record(call: str, directory: str) -> None:
         pass  # Another hook is sweeping too.
 
 
-def recorded_directory(call: str) -> str | None:
+def recorded(call: str) -> tuple[str, str] | None:
+    """The directory and the agent."""
     path = _path(call)
     if path is None:
         return None
     try:
         with open(path, "rb", buffering=0) as file:
-            return os.fsdecode(file.read(1 << 16))
+            directory, _, agent = os.fsdecode(file.read(1 << 16)).partition("\0")
+            return directory, agent
     except OSError:
         return None
 

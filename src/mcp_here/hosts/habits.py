@@ -20,8 +20,8 @@ class Habits(NamedTuple):
     read_meta: Callable[[Json], Iterable[Clue]] | None = None
     """The folders in a call's `_meta`, the strongest first."""
     read_thread: Callable[[Json], str | None] | None = None
-    read_hook: Callable[[Json], str | None] | None = None
-    """The directory that its hook recorded for this call."""
+    read_hook: Callable[[Json], tuple[str, str] | None] | None = None
+    """The directory that its hook recorded for this call, and the sub-agent, if it is one's."""
     wanted_capabilities: tuple[str, ...] = ()
     """The experimental ones that a server must list to be sent that metadata."""
     harmless_keys: tuple[str, ...] = ()

@@ -51,7 +51,7 @@ class Introduction(NamedTuple):
 
 def clues_in(meta: Json, environ: Mapping[str, str], host: Introduction, is_local: bool) -> Clues:
     """All but the roots. A key or variable counts whoever sets it: hosts have forks and heirs."""
-    told, thread = [], None
+    told, thread, agent = [], None, ""
     if meta:
         told += (final := carried.in_meta(meta, is_local))
         for habits in _HABITS:
@@ -59,14 +59,15 @@ def clues_in(meta: Json, environ: Mapping[str, str], host: Introduction, is_loca
             if habits.read_meta and not (final and final[0].path):
                 told += habits.read_meta(meta)
             if habits.read_hook and is_local and not final and (shell := habits.read_hook(meta)):
-                told.append(Clue("hook", "hook", shell))
+                directory, agent = shell
+                told.append(Clue("hook", "hook", directory))
     for name, split in PLACE_VARIABLES.items():
         if value := environ.get(name):
             told += [Clue("environment", name, path) for path in split(value)]
     habits = _habits_of(host.name)
     roots = "not asked for" if host.has_roots else "the host offers none"
     traits = habits.first_root_is_current, habits.launches_in_project, habits.is_one_window
-    return Clues(tuple(told), roots, thread, *traits)
+    return Clues(tuple(told), roots, thread, agent, *traits)
 
 
 @lru_cache(64)

@@ -29,9 +29,11 @@ class Choice(NamedTuple):
     is_pick: bool
     """Whether it answered a question, rather than coming from `set_working_directory`."""
     thread: str | None
+    agent: str
     shell: str | None
-    """The worktree of the sub-agent that it is for."""
+    """The worktree that the shell was in, if that was not the host's."""
     host_named: frozenset[str]
+    host_folders: frozenset[str]
     started_in: frozenset[str]
     overrode: str | None
     """The `MCP_HERE_PROJECT` of the server that took it."""
@@ -55,9 +57,9 @@ class Choices:
         choices = list(self.private)
         for owner, file in self._files(disk, ".choice") if shared else ():
             # Damage only loses a choice, and a later release may have more fields.
-            with suppress(OSError, ValueError, TypeError, KeyError):
+            with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
                 fields = json.loads(file.read_bytes())
-                fields |= {key: frozenset(fields[key]) for key in ("host_named", "started_in")}
+                fields = {k: frozenset(v) if isinstance(v, list) else v for k, v in fields.items()}
                 choice = Choice(*(fields[name] for name in Choice._fields))._replace(owner=owner)
                 choices += [choice] if isinstance(choice.directory, str) else []
         return sorted(choices, key=lambda choice: choice.made)

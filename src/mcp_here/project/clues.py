@@ -51,6 +51,8 @@ class Clues(NamedTuple):
     """Or why there are none."""
     thread: str | None = None
     """The conversation, where the host names it."""
+    agent: str = ""
+    """The sub-agent whose call this is."""
     first_root_is_current: bool = False
     launches_in_project: bool = True
     is_one_window: bool = True

@@ -34,6 +34,7 @@ class Memory(NamedTuple):
     """The roots or metadata with which the host last named a project."""
     projects: frozenset[str] = frozenset()
     """What those led to."""
+    folders: frozenset[str] = frozenset()
     opened: frozenset[Path] = frozenset()
     """Every project that it has had open."""
     worktrees: frozenset[Path] = frozenset()
@@ -48,6 +49,8 @@ class Whereabouts(NamedTuple):
     has_just_said: bool = False
     started_in: frozenset[str] = frozenset()
     """By the launch folder and its variables."""
+    folders: frozenset[str] = frozenset()
+    """What it has open of the `named` projects."""
 
     @property
     def projects(self) -> frozenset[str]:

@@ -39,10 +39,12 @@ def last_named(search: Search, found: Found) -> Found:
     """Once the host has named a project, its silence does not send us back to the launch folder."""
     memory = found.memory
     started_in = _projects(hit for hit in found.opened if hit.clue.source in ("environment", "cwd"))
-    before = Whereabouts(memory.projects, bool(memory.projects), started_in)
+    before = Whereabouts(memory.projects, bool(memory.projects), started_in, memory.folders)
     hits = (found.elsewhere,) if found.elsewhere else found.given
     if hits := tuple(hit for hit in hits if hit.clue.source in ("roots", "meta")):
         memory = memory._replace(named=tuple(hit.clue for hit in hits), projects=_projects(hits))
+        folders = frozenset(str(hit.place.directory) for hit in hits if hit.place)
+        memory = memory._replace(folders=folders)
     elif memory.named:
         reason = (
             "Your editor did not say this time what it has open. This is the last that it named."
@@ -52,7 +54,7 @@ def last_named(search: Search, found: Found) -> Found:
         reason = "Your editor has not yet said what it has open. This is the folder it started in."
         found = doubting(search, found, reason, ANYWHERE)
     opened = _with(memory.opened, [hit.place.root for hit in found.opened if hit.place])
-    host = Whereabouts(memory.projects, bool(hits), started_in)
+    host = Whereabouts(memory.projects, bool(hits), started_in, memory.folders)
     return found._replace(memory=memory._replace(opened=opened), host=host, host_before=before)
 
 

@@ -51,7 +51,7 @@ class Command:
     """`launch` is the folder that the command was written for, since it would have run there."""
 
     def __init__(self, words: Sequence[str], launch: str, environ: Mapping[str, str]) -> None:
-        self.words = [ROOT.sub(_ROOT, word) for word in words]
+        self.words = list(words)
         self._variables = root_variables(environ)
         self._launch = launch
         self.has_root = bool(self._variables) or any(map(ROOT.search, words))
@@ -97,7 +97,7 @@ class Command:
             return any(is_local) or bool(re.search(_SCRIPT_NEEDS_ITS_FOLDER, script))
         return bool(_RUNS_ITS_FOLDER.match(line)) and not list(self._code())
 
-    def words_in(self, directory: str, root: str | None) -> list[str]:
+    def words_in(self, directory: str, root: str | None, folder: str | None = None) -> list[str]:
         """The same server's command line, for running in another directory."""
         words = self.words
         if directory != self._launch:
@@ -112,17 +112,18 @@ class Command:
         if root is None:
             return words
         if any(map(ROOT.search, words)):
-            self._check_stays_text(root)
-        return [ROOT.sub(lambda _: root, word) for word in words]
+            self._check_stays_text(folder or root)
+        return [_with_project(word, root, folder) for word in words]
 
-    def variables_for(self, root: str) -> dict[str, str]:
-        return {name: ROOT.sub(lambda _: root, value) for name, value in self._variables.items()}
+    def variables_for(self, root: str, folder: str | None) -> dict[str, str]:
+        return {name: _with_project(value, root, folder) for name, value in self._variables.items()}
 
     def _check_stays_text(self, root: str) -> None:
         plain = r"\w@+=:,./" + (r"\\" if os.name == "nt" else "")
         if "ssh" in self._programs or self._programs & _SHELLS:
-            uses = re.findall(r"(\S*)\{root\}", " ".join(self.words))
-            is_own_word = "ssh" not in self._programs and self.words.count(_ROOT) == len(uses)
+            words = [ROOT.sub(_ROOT, word) for word in self.words]
+            uses = re.findall(r"(\S*)\{root\}", " ".join(words))
+            is_own_word = "ssh" not in self._programs and words.count(_ROOT) == len(uses)
             plain += " " if is_own_word or all(re.search("['\"]", use) for use in uses) else ""
         elif _is_batch_file(self.words[0]):
             plain += " "
@@ -169,6 +170,11 @@ class Command:
 
     def _anchored(self, word: str) -> str:
         return os.path.join(self._launch, word)
+
+
+def _with_project(text: str, root: str, folder: str | None) -> str:
+    """An editor's placeholder means the folder that is open, which may be just one package."""
+    return ROOT.sub(lambda match: root if match[0] == _ROOT else folder or root, text)
 
 
 def _leading(words: Sequence[str]) -> Iterator[int]:

@@ -105,8 +105,8 @@ def _target_of_files(
         and files[0].opening
     ):
         return files[0]
-    # A read by absolute paths can be answered anywhere, even if the agent's own folder has gone.
-    return agent if files and not plan.writes else None
+    # Any process can serve absolute paths, even if the agent's own folder has gone.
+    return agent if files and not (plan.writes and agent.opening) else None
 
 
 def _use_of_a_process(rules: Rules, plan: Plan, agent: Resolution) -> Use:

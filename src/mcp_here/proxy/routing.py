@@ -14,7 +14,7 @@ from mcp_here.project.disk import Disk
 from mcp_here.project.doubt import Use, permit
 from mcp_here.project.model import NoProject
 from mcp_here.project.places import Place
-from mcp_here.project.resolution import Resolution, known
+from mcp_here.project.resolution import Opening, Resolution, known
 from mcp_here.project.resolver import Resolver
 from mcp_here.proxy.policy import Policy
 from mcp_here.text import printable
@@ -84,11 +84,9 @@ class Router:
         place, opening = known(agent.best.place), agent.opening
         if not self._has_root and self._stays_behind(opening.place if opening else place, agent):
             return self._from_behind(agent, use.writes)
-        if opening and not opening.place.same_repository(place):
+        if opening and _is_apart(place, opening):
             site = self._site(agent)
-            note = (
-                f"mcp-here: the server runs in {site.directory}, and not in {place.root} inside it."
-            )
+            note = f"mcp-here: the server runs in {site.directory}, and not in {place.directory}."
             return Route(site, note=printable(note))
         # Where it would have gone anyway, we supply nothing.
         is_as_bare = opening and self._site(agent).root is None
@@ -104,8 +102,9 @@ class Router:
             variables = {name: site.root for name in PLACE_VARIABLES if name in self._environ}
             variables["PWD"] = site.directory
         root = site.root or self._stand_in if self._has_root else None
-        variables |= self._policy.command.variables_for(root) if root else {}
-        return self._policy.command.words_in(site.directory, root), variables
+        folder = str(site.folder) if site.folder else None
+        variables |= self._policy.command.variables_for(root, folder) if root else {}
+        return self._policy.command.words_in(site.directory, root, folder), variables
 
     def _first(self, resolver: Resolver) -> Site:
         """A process has to answer the handshake, before the host has said where it is."""
@@ -168,6 +167,13 @@ class Router:
             raise HereError(cause, _SINGLE)
         # That may be the server's own checkout, or a project that the host left before any call.
         return Route(site, note=printable(f"mcp-here: {cause}"), warning=cause if writes else "")
+
+
+def _is_apart(place: Place, opening: Opening) -> bool:
+    """Whether it is a submodule or the like, or another package than the one that is open."""
+    here, opened = place.directory, opening.folder
+    is_beside = not (here.is_relative_to(opened) or opened.is_relative_to(here))
+    return is_beside or not opening.place.same_repository(place)
 
 
 def _how_to_move(found: Resolution) -> str:

@@ -7,13 +7,16 @@ CAUTION = "This tool is hard to undo, and the call does not show the user its ta
 
 _VERBS = frozenset(
     """
-    abandon abort amend archive cancel clean cleanup clear decline del delete deploy destroy discard
-    drop erase force kill merge overwrite prune publish purge push rebase remove reset
-    restore revert revoke rm rollback squash terminate transfer trash truncate uninstall unpublish
-    wipe
+    abandon abort amend cancel clean cleanup clear decline del delete destroy discard drop erase
+    kill overwrite prune purge remove revoke rm rmdir teardown terminate trash truncate uninstall
+    unlink unpublish wipe
     """.split()  # noqa: SIM905
 )
-# After one of these, such a word is only what the tool is about: `list_merge_requests`.
+# These name things too, and after a gentle verb only say what the tool is about: `get_deploy_keys`.
+_VERBS_OR_NOUNS = re.compile(
+    "(re|un|auto|force)?(archive|deploy|force|merge|publish|push|rebase|reset|restore|revert"
+    "|rollback|squash|transfer)"
+)
 _GENTLE_VERBS = frozenset(
     "check compare count describe download fetch find get list read search show view".split()  # noqa: SIM905
 )
@@ -28,8 +31,12 @@ def sounds_destructive(name: str, hints: Mapping[str, object]) -> bool:
     """For a tool that nobody has vouched for: by its name, unless its hints say otherwise."""
     if hints.get("readOnlyHint") is True or hints.get("destructiveHint") is False:
         return False
-    # To open a merge request, or to find a merge base, merges nothing.
-    words = re.sub(r"\bmerge (requests?|base)\b", "", " ".join(_WORD.findall(name)).lower()).split()
-    verb = next((word for word in words if word in _VERBS or word in _GENTLE_VERBS), None)
+    spaced = " ".join(_WORD.findall(name)).lower()
+    # To open a merge request, or to find a merge base, merges nothing. To accept one does.
+    words = (
+        spaced if "accept" in spaced else re.sub(r"\bmerge (requests?|base)\b", "", spaced)
+    ).split()
+    first = next((w for w in words if w in _GENTLE_VERBS or _VERBS_OR_NOUNS.fullmatch(w)), "")
     joins_two = not {"and", "or"}.isdisjoint(words)
-    return verb in _VERBS or (joins_two and not _VERBS.isdisjoint(words))
+    doubtful = words if joins_two else [first]
+    return not _VERBS.isdisjoint(words) or any(map(_VERBS_OR_NOUNS.fullmatch, doubtful))

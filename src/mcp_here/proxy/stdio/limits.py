@@ -8,7 +8,7 @@ _M_ARENA_MAX = -8
 
 
 def spare_address_space() -> None:
-    """For each thread, glibc sets aside up to 72 MB that it never uses. We have three a server."""
+    """For each thread, glibc sets aside up to 72 MB that it never uses. We have four a server."""
     if sys.platform != "linux":
         return
     import resource

@@ -4,11 +4,13 @@ import os
 import sys
 import threading
 import time
+from codecs import getincrementaldecoder
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import BinaryIO, Protocol
+from subprocess import PIPE
+from typing import IO, BinaryIO, Protocol
 
 from mcp_here.errors import HereError
 from mcp_here.project.candidates import AskGit
@@ -54,6 +56,8 @@ class Proxy:
         self._outboxes[number] = Outbox.to_pipe(process.stdin.fileno(), process.stdin.close)
         reader = self._thread(self._read_child, number, process)
         self._thread(self._reap, number, process, reader)
+        if process.stderr:
+            self._thread(_pass_on_log, process.stderr)
 
     def add_link(self, connect: Callable[[Callable[[bytes], None]], Link]) -> None:
         self._link = connect(partial(self._hear_child, 1))
@@ -111,7 +115,8 @@ class Proxy:
         try:
             if self._ending:
                 raise HereError("mcp-here is stopping.")
-            process = Process(start.words, start.directory, {**os.environ, **start.variables})
+            # Several processes could fill a standard error that one would not.
+            process = Process(start.words, start.directory, {**os.environ, **start.variables}, PIPE)
         except HereError as error:
             self._perform([Log(str(error))])
             self._events.put(partial(self._exited, start.child, 1))
@@ -272,6 +277,13 @@ class Proxy:
 def _reader(descriptor: int) -> BinaryIO:
     """Our own buffer: Python aborts at exit if a thread is still reading `sys.stdin`."""
     return open(descriptor, "rb", 1 << 16, closefd=False)
+
+
+def _pass_on_log(stream: IO[bytes]) -> None:
+    decode = getincrementaldecoder("utf-8")("replace").decode
+    with stream, suppress(OSError):
+        while chunk := stream.read(1 << 16):
+            sys.stderr.write(decode(chunk))
 
 
 def _reraise(error: BaseException) -> None:

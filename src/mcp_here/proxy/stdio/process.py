@@ -50,6 +50,7 @@ class Process:
         assert self._popen.stdin
         assert self._popen.stdout
         self.stdin, self.stdout = self._popen.stdin, self._popen.stdout
+        self.stderr = self._popen.stderr
         self._tree: set[psutil.Process] = set()
         self._deadline = float("inf")
 
