@@ -295,7 +295,15 @@ def test_a_read_only_file_is_not_overridden(cursor):
 
 
 def test_a_server_that_wrap_would_refuse_to_start_is_left_alone(cursor):
-    entry = GIT | {"env": {"GH_REPO": "shop"}}
+    entry = GIT | {"env": {"MCP_HERE_REPO": "shop"}}
     write(cursor, {"mcpServers": {"git": entry}})
-    assert "left alone: wrap would not start, since GH_REPO does not name" in install("cursor")
+    assert "left alone: wrap would not start, since MCP_HERE_REPO does not name" in install(
+        "cursor"
+    )
     assert servers(cursor)["git"] == entry
+
+
+def test_another_programs_bad_variable_does_not_stop_the_wrapping(cursor):
+    write(cursor, {"mcpServers": {"git": GIT | {"env": {"GH_REPO": "shop"}}}})
+    install("cursor")
+    assert servers(cursor)["git"]["command"] == own_path()
