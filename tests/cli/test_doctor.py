@@ -1,4 +1,5 @@
 import json
+import socket
 import sys
 
 import pytest
@@ -334,3 +335,13 @@ def test_a_projects_variables_are_heeded_but_reach_no_process(home, repo, server
 def test_a_named_server_that_is_missing_is_named(home):
     configure(home, "cursor", {"command": "no-such-server"})
     assert "no-such-server, is not found" in problems(doctor("s", "--host", "cursor"))
+
+
+def test_what_wrap_says_of_a_remote_server_is_not_masked(home):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        origin = f"http://127.0.0.1:{unused.getsockname()[1]}"
+        configure(home, "cursor", wrapped("--url", f"{origin}/Zq7xK9wPv2Lm"))
+        found = problems(doctor("s", "--host", "cursor"))
+    assert f"Cannot connect to {origin}" in found
+    assert "Zq7x" not in found

@@ -15,15 +15,18 @@ from mcp_here.hosts.config.changes import Table
 from mcp_here.hosts.config.entries import URL_KEYS, Entry
 from mcp_here.hosts.config.environment import Environment
 from mcp_here.nested import dig
+from mcp_here.proxy.http.keys import WORD
 from mcp_here.proxy.http.quoting import Quoter
 from mcp_here.setup import hooks
 from mcp_here.setup.launcher import Invocation
 from mcp_here.setup.variables import NAMING_OPTIONS, is_name
+from mcp_here.text import printable
 
 MASK = "***"
 MORE = "..."
 """Stands for arguments that are not shown."""
 
+_SHOWN_CHARACTERS = 1000
 _TYPES = ("stdio", "local", "remote", "http", "streamable-http", "streamableHttp", "sse")
 _NAMING_KEYS = ("bearer_token_env_var", "env_http_headers", "env_vars")
 _REFERENCE = re.compile(r"((Bearer|Basic|token) )?(\$\{(env:|input:)?|\{env:)[\w-]+\}")
@@ -70,9 +73,14 @@ def masked_complaint(text: str, arguments: Sequence[str]) -> str:
 
 def masked_output(text: str, environment: Environment) -> str:
     """A failing server often prints its settings. Ordinary words stay, unless it was given them."""
+    ours = Invocation.of(environment.command)
+    if ours and any(word.partition("=")[0] == "--url" for word in ours.own_arguments):
+        # Only `wrap` has spoken, and it has screened what it quotes of the server.
+        return printable(" ".join(text.split())[:_SHOWN_CHARACTERS].rstrip("."))
     variables = environment.of_server.items()
     given = [value for name, value in variables if not _PLAIN_VARIABLES.fullmatch(name)]
-    return Quoter("", [*environment.command[1:], *given]).quote(" ".join(text.split()))
+    words = WORD.findall(" ".join([*environment.command[1:], *given]))
+    return Quoter("", words).quote(" ".join(text.split()))
 
 
 def _command(command: Sequence[str]) -> list[str]:

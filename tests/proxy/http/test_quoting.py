@@ -57,7 +57,9 @@ FAILURES = {
 @pytest.mark.parametrize("place", PLACES)
 def test_no_spelling_of_a_key_is_shown(keep, place, failure):
     server = keep(Scripted())
-    for key in KEYS:
+    # In a call's own answer, a plain word of the path is hidden only as a part of the route.
+    is_answer = place == "path" and failure in ("error", "error, 500")
+    for key in [key for key in KEYS if not (is_answer and key.isalpha())]:
         spellings = [spell(key) for spell in SPELLINGS]
         host = keep(PLACES[place](server.url, key))
         for spelling in spellings:
@@ -118,3 +120,49 @@ def test_an_unexpected_exception_is_named_but_not_quoted(linked, monkeypatch, ca
     for shown in failure, capsys.readouterr().err:
         assert "ValueError" in shown
         assert "Zq7x" not in shown
+
+
+DETAILS = "No issues or repos: src/app.py not at 3f2a9c1, #12345; see https://x.test/a/b?page=2"
+
+
+@pytest.mark.parametrize("status", [200, 400, 403, 404, 429, 500])
+@pytest.mark.parametrize("secret", [{}, {"X-MCP-Toolsets": "repos,issues,pull_requests"}])
+def test_an_error_with_the_calls_id_keeps_its_details(linked, status, secret):
+    said = f"{DETAILS} or pull_requests"
+    _, host = linked(lambda e: e.reply(status, error(e, said, id=True)), secret=secret)
+    assert said in host.failure()
+
+
+@pytest.mark.parametrize("id", [True, False])
+def test_a_header_of_plain_words_is_hidden_only_whole(linked, id):
+    said = "No issues in repos,issues"
+    _, host = linked(lambda e: e.reply(400, error(e, said, id)), secret={"X-A": "repos,issues"})
+    assert host.failure() == "No issues in ***"
+
+
+def test_a_failure_keeps_an_address_of_ordinary_words(linked):
+    said = "Authorize at https://github.com/orgs/acme/sso"
+    _, host = linked(lambda e: e.reply(403, f"{said}?request=Zq7x.".encode(), "text/plain"))
+    assert f"{said}?***." in host.failure()
+
+
+@pytest.mark.parametrize(
+    ("target", "header", "echo"),
+    [
+        ("?api_key=qwhzkfmvbtrplxcd", "", "qwhzkfmvbtrplxcd"),
+        ("?a=1&k=sesame", "", "sesame"),
+        ("?k=ab12%2BCd34%2FEf56gh%3D%3D", "", "ab12+Cd34/Ef56gh=="),
+        ("/qwhzkfmvbtrplxcd", "", "qwhzkfmvbtrplxcd"),
+        ("/correct-horse-battery", "", "correct-horse-battery"),
+        ("", "Bearer sk9Xq2LmZ8vB41tt", "sk9Xq2LmZ8vB41"),
+        ("", "Bearer sesame", "sesame"),
+        ("", "theme=dark; sid=sesame", "sesame"),
+    ],
+)
+def test_a_key_on_its_own_is_in_no_answer_or_log_message(keep, target, header, echo):
+    said = f"key {echo} has no access"
+    log = {"method": "notifications/message", "params": {"level": "error", "data": said}}
+    server = keep(Scripted(lambda e: e.stream(log, error(e, said, id=True))))
+    host = keep(Host(server.url + target, secret={"X-A": header} if header else None))
+    assert host.ask()["params"] == {"level": "error", "data": "key *** has no access"}
+    assert host.receive()["error"]["message"] == "key *** has no access"

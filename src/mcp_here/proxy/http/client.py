@@ -78,8 +78,10 @@ class Client:
             else:
                 return response
 
-    def explain(self, response: HTTPResponse, body: bytes, message: Message) -> HereError:
-        """The error for a reply to `message` that holds no answer."""
+    def explain(
+        self, response: HTTPResponse, body: bytes, message: Message, *, is_answer: bool = False
+    ) -> HereError:
+        """The error for a failed reply to `message`. `is_answer` if `body` came with its id."""
         status, said = response.status, ""
         cause = (
             f"{self._endpoint.origin} answered HTTP {status} {responses.get(status, '')}".strip()
@@ -88,7 +90,8 @@ class Client:
             cause += " with a web page"
         else:
             cause += " with no MCP response" if status < 300 else ""
-            said = self.quoter(message.line).quote(body[:65536].decode(errors="replace"))
+            text = body[:65536].decode(errors="replace")
+            said = self.quoter(message.line).quote(text, is_answer=is_answer)
         return HereError(f"{cause}: {said}." if said else f"{cause}.", _advice(response))
 
     def quoter(self, asked: bytes = b"") -> "Quoter":

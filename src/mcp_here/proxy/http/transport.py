@@ -43,11 +43,12 @@ class Transport:
         with suppress(ValueError):
             answer = self._response_among(parse(body), request)
         if answer and answer.id == request.id and (status < 300 or not answer.error):
-            return self._screened(answer, request, status)
+            return self._screened(answer, request)
         said = str(dig(answer and answer.error, "message") or "").encode(errors="replace")
-        fault = self._client.explain(response, said or body, request)
+        is_answer = bool(said and answer and answer.id == request.id)
+        fault = self._client.explain(response, said or body, request, is_answer=is_answer)
         if answer and answer.error and status not in (401, 429):
-            answer = self._screened(answer, request, status)
+            answer = self._screened(answer, request)
             if status in _REFUSALS:
                 raise Refused(fault, status, answer)
             # A server may refuse a request before it has read the id.
@@ -91,9 +92,9 @@ class Transport:
                 for messages in self._events(reader, line, stream):
                     answer = self._response_among(messages, request)
                     if answer and answer.id == request.id:
-                        return self._screened(answer, request, stream.status)
+                        return self._screened(answer, request)
                     if answer and answer.id is None and answer.error:
-                        return self._screened(answer, request, stream.status).answering(request)
+                        return self._screened(answer, request).answering(request)
                 raise CutOff(self._origin, "the stream ended with no response")
             except CutOff:
                 # Only the handshake era can resume a stream.
@@ -102,13 +103,21 @@ class Transport:
                     raise
                 stream = resumed
 
-    def _screened(self, answer: Message, request: Message, status: int) -> Message:
+    def _screened(self, answer: Message, request: Message) -> Message:
         if not answer.error:
             return answer
         quoter = self._client.quoter(request.line)
-        is_own = status < 300 and answer.id == request.id
+        is_own = answer.id == request.id
         error = quoter.answer(answer.error) if is_own else quoter.failure(answer.error)
         return answer if error == answer.error else Message(answer.changed(error=error))
+
+    def _screened_log(self, log: Message) -> bytes:
+        """Servers log the requests that they get, with the URL."""
+        if not isinstance(log.params, dict):
+            return log.line
+        said = {name: part for name, part in log.params.items() if name != "level"}
+        shown = self._client.quoter().answer(said)
+        return log.line if shown == said else log.changed(params=log.params | shown)
 
     def _resume(self, line: Line, headers: Headers, reader: EventReader) -> HTTPResponse | None:
         for _ in range(_RESUMPTIONS):
@@ -126,7 +135,9 @@ class Transport:
         """Deliver what the server sends of its own accord, and return the response, if any."""
         answer = None
         for message in messages:
-            if message.method:
+            if message.method == "notifications/message":
+                self._deliver(self._screened_log(message))
+            elif message.method:
                 self._deliver(message.line)
             elif request and (not answer or message.id == request.id):
                 answer = message
