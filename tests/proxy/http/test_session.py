@@ -75,6 +75,8 @@ ODD_REFUSALS = {
     "400 for the call": lambda e: e.reply(400, {"id": e.message.get("id"), "error": EXPIRED}),
     "404 for the call": lambda e: e.reply(404, {"id": e.message.get("id"), "error": EXPIRED}),
     "401": lambda e: e.reply(401, b"Session not found", "text/plain"),
+    "404 web page": lambda e: e.reply(404, b"Not found", "text/html"),
+    "404 unlabelled web page": lambda e: e.reply(404, b"\n<html>Not found</html>", "text/plain"),
     "410": lambda e: e.reply(410),
 }
 STANDARD_REFUSALS = {

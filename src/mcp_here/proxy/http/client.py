@@ -29,11 +29,14 @@ _CHECK_TOKEN = "Check the token (--bearer-env, --header-env): it may have expire
 class Refused(HereError):
     """A status that may be about the request's session or headers, and not about the request."""
 
-    def __init__(self, fault: HereError, status: int, answer: Message | None = None) -> None:
+    def __init__(
+        self, fault: HereError, status: int, answer: Message | None = None, *, is_page: bool = False
+    ) -> None:
         """`answer` is the server's JSON-RPC error, with whatever id the server gave it."""
         super().__init__(fault.cause, fault.fix)
         self.status = status
         self.answer = answer
+        self.is_page = is_page
 
 
 class Client:

@@ -123,7 +123,9 @@ class Session:
                 raise
             # An error that bears the call's id shows that the server got as far as reading it.
             was_read = refusal.answer and refusal.answer.id == request.id
-            if request.is_repeatable or (refusal.status == 404 and not was_read):
+            # A web page is a gateway's, which may have lost the server after passing the call on.
+            did_not_run = refusal.status == 404 and not (was_read or refusal.is_page)
+            if request.is_repeatable or did_not_run:
                 answer = self._exchange(request, line, self._live_session())
             elif was_read:
                 raise

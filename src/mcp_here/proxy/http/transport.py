@@ -55,7 +55,8 @@ class Transport:
             if answer.id == request.id or status == 200:
                 return answer.answering(request)
         if status in _REFUSALS or (status == 401 and not is_challenge(response)):
-            raise Refused(fault, status)
+            is_html = response.headers.get_content_type() == "text/html"
+            raise Refused(fault, status, is_page=is_html or body.lstrip().startswith(b"<"))
         raise fault
 
     def notify(self, message: Message, line: Line, headers: Headers) -> None:
