@@ -109,3 +109,18 @@ def test_doctor_does_not_start_a_denied_server(home):
     write(home / ".claude.json", {"mcpServers": {"s": GIT}})
     write(home / ".claude/settings.json", {DENY: [BARE]})
     assert "It was not started" in checks(home, "s")
+
+
+@pytest.mark.parametrize("scope", ["user", "project"])
+@pytest.mark.parametrize("is_current", [True, False])
+def test_a_subfolders_list_counts_for_a_projects_entry(home, repo, scope, is_current):
+    package, servers = repo.path / "pkg", {"mcpServers": {"s": GIT}}
+    write(package / ".claude/settings.json", {DENY: [BARE]})
+    projects = {str(repo.path): servers if scope == "user" else {}}
+    write(
+        home / ".claude.json", {"projects": projects | ({} if is_current else {str(package): {}})}
+    )
+    write(repo.path / ".mcp.json", servers if scope == "project" else {})
+    arguments = "claude-code", "--scope", scope, "--wrap", "s", "--dry-run"
+    said = mcp_here("install", *arguments, cwd=package if is_current else repo.path).stdout
+    assert f"is left alone: {DENY} in {package / '.claude/settings.json'}" in said

@@ -11,6 +11,7 @@ from mcp_here.errors import HereError
 from mcp_here.hosts.config.entries import Entry
 from mcp_here.hosts.config.environment import Environment
 from mcp_here.hosts.config.file import ConfigFile
+from mcp_here.hosts.config.host import Host
 from mcp_here.nested import obj
 from mcp_here.project.resolver import project_at
 from mcp_here.setup.wrapping import wrapped
@@ -51,12 +52,22 @@ def _refusal(entry: Entry, folder: Path | None) -> str | None:
 
 def _folders(entry: Entry, file: ConfigFile) -> list[Path | None]:
     """Those in which the entry may be used, as far as we know. None is any other folder."""
-    if entry.project:
-        return [Path(entry.project) if os.path.isdir(entry.project) else None]
     here = [Environment.here(entry).folder]
     with suppress(HereError):
         here.append(project_at(None).root)
-    if file.path not in entry.host.files:
-        return here
-    known = filter(os.path.isdir, obj(file.data.get(entry.host.per_project_key or "")))
-    return list(dict.fromkeys([None, *here, *map(Path, known)]))
+    known = list(dict.fromkeys([*here, *_opened(entry.host, file)]))
+    if not entry.project and file.path in entry.host.files:
+        return list(dict.fromkeys([None, *known]))
+    # A project's entry is used in its subfolders too, each of which may have lists of its own.
+    root = Path(entry.project) if entry.project else here[-1]
+    if not (root and os.path.isdir(root)):
+        return [None]
+    return list(dict.fromkeys([root, *(f for f in known if f and f.is_relative_to(root))]))
+
+
+def _opened(host: Host, file: ConfigFile) -> list[Path]:
+    """The folders that the user's own file names as projects."""
+    if not (key := host.per_project_key):
+        return []
+    files = [file] if file.path in host.files else map(ConfigFile.read, host.server_files())
+    return [Path(name) for own in files for name in obj(own.data.get(key)) if os.path.isdir(name)]
