@@ -13,6 +13,7 @@ from mcp_here.hosts.config.entries import entries
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.known import known_hosts
 from mcp_here.setup.launcher import own_path
+from mcp_here.setup.variables import CERTIFICATE_VARIABLES
 
 GIT = {"command": "uvx", "args": ["mcp-server-git"]}
 OTHER = {"command": "npx", "args": ["other"]}
@@ -307,3 +308,17 @@ def test_another_programs_bad_variable_does_not_stop_the_wrapping(cursor):
     write(cursor, {"mcpServers": {"git": GIT | {"env": {"GH_REPO": "shop"}}}})
     install("cursor")
     assert servers(cursor)["git"]["command"] == own_path()
+
+
+@pytest.mark.parametrize("name", ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"])
+def test_a_remote_server_is_wrapped_only_if_its_certificates_would_reach_wrap(home, name):
+    entry = {"httpUrl": "https://localhost/mcp"}
+    env = dict.fromkeys(CERTIFICATE_VARIABLES, "") | {name: "ca.pem"}
+    file = write(home / ".gemini/settings.json", {"mcpServers": {"s": entry}})
+    assert f"left alone: gemini would keep {name}" in install("gemini", "--wrap", "s", env=env)
+    assert servers(file)["s"] == entry
+
+    write(file, {"mcpServers": {"s": entry | {"env": {name: f"${name}"}}}})
+    install("gemini", "--wrap", "s", env=env)
+    wrapped = servers(file)["s"]
+    assert (wrapped["command"], wrapped["env"]) == (own_path(), {name: f"${name}"})

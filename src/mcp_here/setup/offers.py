@@ -8,6 +8,7 @@ from mcp_here.hosts.config.entries import Entry
 from mcp_here.hosts.config.environment import Environment
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
+from mcp_here.setup.variables import CERTIFICATE_VARIABLES
 
 _SIGN_IN_SETTING = re.compile("auth|helper|scopes", re.IGNORECASE)
 _TOKEN_HEADER = re.compile(r"(?i)auth|bearer|cookie|credential|key|passw|secret|token|(\b|_)pat\b")
@@ -74,4 +75,22 @@ def _remote_obstacle(entry: Entry, address: str) -> str | None:
         return "it does not use Streamable HTTP"
     if url.scheme != "https" and not (url.scheme == "http" and on_this_machine):
         return "wrap sends a token only over https"
-    return None
+    return _lost_certificates(entry) if url.scheme == "https" else None
+
+
+def _lost_certificates(entry: Entry) -> str | None:
+    """The host trusts them itself, and the server may be signed by one."""
+    environment, host = Environment.here(entry), entry.host
+    if host.passed_key:  # Wrapping lists them there.
+        return None
+    kept = [
+        name
+        for name in CERTIFICATE_VARIABLES
+        if environment.of_host.get(name) and name not in environment.of_server
+    ]
+    if not kept:
+        return None
+    return (
+        f"{host.name} would keep {' and '.join(kept)} from wrap, which might then not trust the "
+        f"server's certificate. Set the same in the entry's {host.env_key} first"
+    )

@@ -16,7 +16,8 @@ from mcp_here.setup.launcher import Invocation
 
 NAMING_OPTIONS = ("--bearer-env", "--header-env", "--client-secret-env")
 """Those of `wrap` whose value ends in a variable's name."""
-NETWORK_VARIABLES = re.compile("(https?|all|no)_proxy|ssl_cert_(file|dir)", re.IGNORECASE)
+CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS")
+NETWORK_VARIABLES = re.compile("|".join(["(?i)(https?|all|no)_proxy", *CERTIFICATE_VARIABLES]))
 
 _PROJECT_VARIABLES = (PROJECT_VARIABLE, *identity.REPO_VARIABLES, "GH_HOST", "GITLAB_HOST")
 _USUAL_NAME = re.compile(r"[A-Z]+(_[A-Z0-9]+)*")

@@ -1,6 +1,7 @@
 import base64
 import datetime
 import ipaddress
+import os
 import ssl
 
 import pytest
@@ -103,6 +104,16 @@ def test_an_unknown_certificate_is_refused(keep, tls, monkeypatch):
     server = keep(Scripted(tls=tls))
     assert "is not trusted" in keep(Host(server.url)).failure()
     assert not server.seen
+
+
+@pytest.mark.parametrize("is_missing", [False, True])
+def test_the_certificates_that_node_adds_are_trusted(keep, tls, monkeypatch, is_missing):
+    path = os.environ["SSL_CERT_FILE"]
+    monkeypatch.setenv("NODE_EXTRA_CA_CERTS", f"{path}.gone" if is_missing else path)
+    if not is_missing:
+        monkeypatch.delenv("SSL_CERT_FILE")
+    server = keep(Scripted(tls=tls))
+    assert "result" in keep(Host(server.url)).ask()
 
 
 def test_a_certificate_for_another_name_is_refused(keep, tls):

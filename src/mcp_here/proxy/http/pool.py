@@ -208,6 +208,15 @@ def _probe_when_quiet(connected: socket.socket) -> None:
 
 @functools.cache
 def _tls() -> ssl.SSLContext:
+    """It also trusts what a host that runs on Node would, had it connected by itself."""
+    context = _trust_store()
+    if extra := os.environ.get("NODE_EXTRA_CA_CERTS"):
+        with suppress(OSError):  # Node, too, goes on without a file that it cannot load.
+            context.load_verify_locations(extra)
+    return context
+
+
+def _trust_store() -> ssl.SSLContext:
     """The system's trust store, unless the usual variables name another."""
     if sys.platform in ("darwin", "win32") and not {"SSL_CERT_FILE", "SSL_CERT_DIR"} & {
         *os.environ
