@@ -345,3 +345,25 @@ def test_what_wrap_says_of_a_remote_server_is_not_masked(home):
         found = problems(doctor("s", "--host", "cursor"))
     assert f"Cannot connect to {origin}" in found
     assert "Zq7x" not in found
+
+
+URL = "--url", "https://localhost/mcp"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["--url", "htps://localhost/mcp"], "--url is not a valid"),
+        (["--url", "https://u:hunter2@localhost/mcp"], "--url holds a user name"),
+        ([*URL, "--header", "Authorization Bearer hunter2"], "A header has no value"),
+        ([*URL, "--header-env", "X-A=TWO_LINES"], "not one line"),
+        ([*URL, "--client-metadata-url", "http://localhost/c.json"], "not a plain https URL"),
+        (["--header", "X-A: hunter2", "--", "git"], "--header is for remote servers"),
+        (["--url", "${input:address}"], ""),
+    ],
+)
+def test_a_remote_entry_that_wrap_would_refuse_is_a_problem(home, arguments, expected):
+    configure(home, "cursor", wrapped(*arguments, env={"TWO_LINES": "hunter2\nb"}))
+    found = problems(doctor("--host", "cursor"))
+    assert expected in found if expected else not found
+    assert "hunter2" not in found

@@ -4,13 +4,13 @@ import argparse
 import io
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mcp_here.cli import review, wrap
+from mcp_here.cli import remote, review, wrap
 from mcp_here.cli.review import say
 from mcp_here.cli.usage import command_parser
 from mcp_here.errors import HereError
@@ -82,15 +82,18 @@ def _named(names: list[str], hosts: list[Host], project: Path | None) -> list[En
     return [entry for entry in known if entry.name in names]
 
 
-def _wrap_options(arguments: Sequence[str]) -> Options:
+def _wrap_options(arguments: Sequence[str], variables: Mapping[str, str] | None = None) -> Options:
     try:
         with redirect_stdout(said := io.StringIO()), redirect_stderr(said):
-            return wrap.parse(list(arguments))[0]
+            options, parsed = wrap.parse(list(arguments))
     except SystemExit:
         complaint = masked_complaint(said.getvalue().partition("error: ")[2].strip(), arguments)
         raise HereError(
             f"wrap refuses its options: {complaint}", "See: mcp-here wrap --help"
         ) from None
+    if variables is not None:
+        remote.check(parsed, variables)
+    return options
 
 
 def _show_checks(checks: Iterable[Check]) -> None:

@@ -3,7 +3,7 @@
 import argparse
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from mcp_here.errors import HereError
@@ -49,10 +49,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run_account_action(options: argparse.Namespace) -> bool:
     """Sign in or out, if that was asked for. True if it was."""
     if options.url is None:
-        for option in ("bearer_env", "header_env", "header", "sign_in", "sign_out", *_OAUTH):
-            if getattr(options, option):
-                name = option.replace("_", "-")
-                raise HereError(f"--{name} is for remote servers.", "Name one with --url URL.")
+        _refuse_remote_options(options)
     if not (options.sign_in or options.sign_out):
         return False
 
@@ -60,7 +57,7 @@ def run_account_action(options: argparse.Namespace) -> bool:
     from mcp_here.proxy.http.oauth import Account
     from mcp_here.proxy.http.tokens import TokenFolder
 
-    endpoint = Endpoint.parse(options.url, registration=_registration(options))
+    endpoint = Endpoint.parse(options.url, registration=_registration(options, _variable))
     account, folder = Account(endpoint), TokenFolder(endpoint)
     if options.sign_in:
         account.sign_in()
@@ -82,20 +79,41 @@ def connect(options: argparse.Namespace, deliver: Callable[[bytes], None]) -> "H
 
 
 def endpoint_from(options: argparse.Namespace) -> "Endpoint":
+    return _endpoint(options, _variable)
+
+
+def check(options: argparse.Namespace, variables: Mapping[str, str]) -> None:
+    """Raises what `wrap` would at its start with these variables, but not for one that is unset."""
+    if options.url is None:
+        _refuse_remote_options(options)
+    else:
+        _endpoint(options, lambda name, _: variables.get(name, "").strip() or "unset")
+
+
+def _refuse_remote_options(options: argparse.Namespace) -> None:
+    for option in ("bearer_env", "header_env", "header", "sign_in", "sign_out", *_OAUTH):
+        if getattr(options, option):
+            name = option.replace("_", "-")
+            raise HereError(f"--{name} is for remote servers.", "Name one with --url URL.")
+
+
+def _endpoint(options: argparse.Namespace, read: Callable[[str, str], str]) -> "Endpoint":
     from mcp_here.proxy.http.endpoint import Endpoint
 
     plain = dict(_pair(text, "--header 'HEADER: VALUE'") for text in options.header)
     variables = dict(_pair(text, "--header-env HEADER=NAME") for text in options.header_env)
-    secret = {header: _variable(name, "--header-env") for header, name in variables.items()}
+    secret = {header: read(name, "--header-env") for header, name in variables.items()}
     if options.bearer_env is not None:
         if "authorization" in map(str.lower, plain | secret):
             raise HereError("--bearer-env sets the Authorization header too.", "Give only one.")
-        token = _variable(options.bearer_env, "--bearer-env")
+        token = read(options.bearer_env, "--bearer-env")
         secret["Authorization"] = f"Bearer {token.removeprefix('Bearer ')}"
-    return Endpoint.parse(options.url, plain, secret, _registration(options))
+    return Endpoint.parse(options.url, plain, secret, _registration(options, read))
 
 
-def _registration(options: argparse.Namespace) -> "Registration | None":
+def _registration(
+    options: argparse.Namespace, read: Callable[[str, str], str]
+) -> "Registration | None":
     if all(getattr(options, option) is None for option in _OAUTH):
         return None
 
@@ -104,7 +122,7 @@ def _registration(options: argparse.Namespace) -> "Registration | None":
     variable = options.client_secret_env
     return Registration(
         client_id=options.client_id,
-        client_secret=None if variable is None else _variable(variable, "--client-secret-env"),
+        client_secret=None if variable is None else read(variable, "--client-secret-env"),
         client_metadata_url=options.client_metadata_url,
         issuer=options.issuer,
         redirect_uri=options.redirect_uri,

@@ -2,13 +2,14 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
 
 from mcp_here.errors import HereError
 from mcp_here.git import Git
@@ -27,8 +28,16 @@ from mcp_here.setup.variables import Findings, unexpanded, withheld
 from mcp_here.setup.wrapping import own_entry
 
 Status = Literal["ok", "note", "problem"]
-ParseWrap = Callable[[Sequence[str]], Options]
-"""Reads the arguments of `wrap`, or raises `HereError`."""
+
+
+class ParseWrap(Protocol):
+    def __call__(
+        self, arguments: Sequence[str], variables: Mapping[str, str] | None = None
+    ) -> Options:
+        """Reads the arguments of `wrap`, or raises `HereError`.
+
+        Given its variables, it also checks a remote server's address, headers and sign-in.
+        """
 
 
 @dataclass(frozen=True)
@@ -203,7 +212,10 @@ def start_faults(ours: Invocation, environment: Environment, parse: ParseWrap) -
         if ours.verb != "wrap":
             identity.stated(None, environment.of_server, None)
             return
-        options = parse([environment.expanded(word) for word in ours.arguments])
+        arguments = [environment.expanded(word) for word in ours.arguments]
+        # What is still to be expanded is known only to the host, or is reported as not set.
+        is_known = not any(re.search(environment.entry.host.variables, w) for w in arguments)
+        options = parse(arguments, environment.of_server if is_known else None)
         Policy(options, environment.of_server, launch="").resolver()
     except HereError as error:
         yield error.cause, error.fix
