@@ -237,7 +237,7 @@ def filled(report):
         ("codex", {}, "acme/widgets"),
         ("codex", {"env_vars": ["GH_REPO"]}, "team/real"),
         ("codex", {"env_vars": [{"name": "GH_REPO"}]}, "team/real"),
-        ("claude-desktop", {}, "acme/widgets"),
+        ("claude-desktop", {}, ""),
         ("gemini", {}, "team/real"),
     ],
 )
@@ -247,7 +247,7 @@ def test_the_table_goes_by_the_variables_that_the_host_passes(
     configure(home, host, wrapped("--", *server, **settings))
     report = doctor("s", "--host", host, cwd=repo.path, env={"GH_REPO": "team/real"})
     assert filled(report) == expected
-    assert ("does not pass on GH_REPO" in notes(report)) == (expected == "acme/widgets")
+    assert ("does not pass on GH_REPO" in notes(report)) == (expected != "team/real")
 
 
 def test_the_table_goes_by_the_project_that_the_entry_is_pinned_to(home, repo, make_repo, server):
@@ -367,3 +367,17 @@ def test_a_remote_entry_that_wrap_would_refuse_is_a_problem(home, arguments, exp
     found = problems(doctor("--host", "cursor"))
     assert expected in found if expected else not found
     assert "hunter2" not in found
+
+
+def test_the_table_goes_by_the_entrys_cwd(home, repo, make_repo, server):
+    configure(home, "gemini", wrapped("--", *server, cwd=str(make_repo("shop").path)))
+    assert filled(doctor("s", "--host", "gemini", cwd=repo.path)) == "acme/shop"
+    configure(home, "gemini", wrapped("--", *server, cwd=str(home / "gone")))
+    assert "its cwd is not a folder" in problems(doctor("s", "--host", "gemini", cwd=repo.path))
+
+
+def test_a_host_with_no_project_fills_only_one_that_the_entry_names(home, repo, server):
+    configure(home, "claude-desktop", wrapped("--directory-tools", "--", *server))
+    assert filled(doctor("s", "--host", "claude-desktop", cwd=repo.path)) == ""
+    configure(home, "claude-desktop", wrapped("--project", str(repo.path), "--", *server))
+    assert filled(doctor("s", "--host", "claude-desktop", cwd=home)) == "acme/widgets"

@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import chdir
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TextIO
@@ -67,13 +68,25 @@ def probe(entry: Entry, parse: ParseWrap, trusted: Path | None) -> list[Paramete
     for cause, fix in start_faults(ours, in_host, parse):
         raise HereError(f"It was not started: {cause}", fix)
     options = parse([in_host.expanded(word) for word in ours.arguments])
-    policy = Policy(options, in_host.of_server, os.getcwd())
-    resolver = policy.resolver()
+    folder = _launch_folder(in_host)
+    policy = Policy(options, in_host.of_server, folder)
     name, tools = _ask(to_run, [to_run.expanded(word) for word in ours.arguments])
-    policy.introduced_as(name)
-    with to_run.adopted():
+    with to_run.adopted(), chdir(folder):
+        resolver = policy.resolver()
+        policy.introduced_as(name)
         here = resolver.resolve_now(Clues(), Query(forge=policy.rules.forge))
     return [found for tool in tools for found in _parameters(tool, policy.rules, here)]
+
+
+def _launch_folder(environment: Environment) -> str:
+    """Where the host would start the server. One with no project knows nothing of this terminal."""
+    entry = environment.entry
+    folder = environment.expanded(str(entry.table.get("cwd") or ""))
+    if os.path.isdir(folder):
+        return os.path.abspath(folder)
+    if os.path.isabs(folder) and "{" not in folder:
+        raise HereError("It was not started: its cwd is not a folder.", "Correct or remove it.")
+    return os.getcwd() if entry.host.gives_project else os.path.abspath(os.sep)
 
 
 def _parameters(tool: Table, rules: Rules, here: Resolution) -> Iterator[Parameter]:
@@ -96,12 +109,11 @@ def _parameters(tool: Table, rules: Rules, here: Resolution) -> Iterator[Paramet
 
 def _ask(environment: Environment, arguments: Sequence[str]) -> tuple[str, list[Table]]:
     """The server's name and tools. Through `wrap`, so that it starts as it would for a host."""
-    folder = environment.expanded(str(environment.entry.table.get("cwd", "")))
     server = StdioServerParameters(
         command=sys.executable,
         args=["-P", "-m", "mcp_here", "wrap", "--no-fill=*", *arguments],
         env=environment.of_server,
-        cwd=folder if os.path.isdir(folder) else None,
+        cwd=_launch_folder(environment),
     )
     logging.getLogger("mcp").setLevel(logging.CRITICAL)
     with tempfile.TemporaryFile("w+", errors="replace") as log:
