@@ -36,8 +36,7 @@ def cell(texts):
 def test_where_the_host_was_launched(host, launch, repo):
     folder = repo.path if launch == "root" else repo.path / "src"
     server = started_in_root(wrapped()) if launch == "server in /" else wrapped()
-    cwd = repo.path if launch == "server in /" else folder
-    assert cell(results(host, server, folder, calls())) == ("widgets", str(repo.path), str(cwd))
+    assert cell(results(host, server, folder, calls())) == ("widgets", str(repo.path), str(folder))
 
 
 @pytest.mark.parametrize("host", HOSTS)
