@@ -1,15 +1,13 @@
 """Which repository on a forge a project is."""
 
-import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from mcp_here.errors import HereError
 from mcp_here.project.clues import Clue
 from mcp_here.project.disk import Disk
 from mcp_here.project.faf import FILE_NAME, repository_in_faf
+from mcp_here.project.forge_tools import ghs_host, glabs_host, is_known_to_glab
 from mcp_here.project.model import Repo
 from mcp_here.project.places import Place
 from mcp_here.project.remotes import USUAL_REMOTES, Remote, rank_of
@@ -19,7 +17,6 @@ from mcp_here.project.urls import (
     DEFAULT_FORGE,
     KNOWN_FORGES,
     checked_forge,
-    forge_at,
     forge_host,
     named_in_gh,
     named_in_glab,
@@ -137,52 +134,18 @@ def _stated_for_a_tool(
                 return None
             raise
     else:
-        home = (_ghs_host if variable == "GH_REPO" else _glabs_host)(environ, disk) or home
+        home = (ghs_host if variable == "GH_REPO" else glabs_host)(environ, disk) or home
     if variable == "GH_REPO":
         repo = named_in_gh(text, home)
     else:
         first = forge_host(text)
-        is_host = first == forge_host(forge or "") or _is_known_to_glab(first, environ, disk)
+        is_host = first == forge_host(forge or "") or is_known_to_glab(first, environ, disk)
         repo = named_in_glab(text, home, is_host)
     if repo:
         return on_forge(repo, forge)
     if forge is None or forge_host(forge) in (forge_host(home), forge_host(text)):
         raise _no_name(variable)
     return None
-
-
-def _ghs_host(environ: Mapping[str, str], disk: Disk) -> str | None:
-    """The one that it is signed in to, if there is only one."""
-    folders = "$GH_CONFIG_DIR", "$XDG_CONFIG_HOME/gh", "$APPDATA/GitHub CLI", "~/.config/gh"
-    hosts = re.findall(r"(?m)^(\w\S*):", _first_file(folders, "hosts.yml", environ, disk))
-    return forge_at(hosts[0]) if len(hosts) == 1 else None
-
-
-def _glabs_host(environ: Mapping[str, str], disk: Disk) -> str | None:
-    host = re.search(r"(?m)^host: *[\"']?([^\s\"']+)", _glabs_config(environ, disk))
-    return forge_at(host[1]) if host else None
-
-
-def _is_known_to_glab(host: str, environ: Mapping[str, str], disk: Disk) -> bool:
-    section = rf"(?im)^ +[\"']?{re.escape(host)}[\"']?:"
-    return "." in host and bool(re.search(section, _glabs_config(environ, disk)))
-
-
-def _glabs_config(environ: Mapping[str, str], disk: Disk) -> str:
-    shared = "~/.config", "$XDG_CONFIG_HOME", "$LOCALAPPDATA", "~/Library/Application Support"
-    folders = "$GLAB_CONFIG_DIR", *(f"{folder}/glab-cli" for folder in shared)
-    return _first_file(folders, "config.yml", environ, disk)
-
-
-def _first_file(folders: Iterable[str], name: str, environ: Mapping[str, str], disk: Disk) -> str:
-    """It may hold a token, so nothing but the name of a host is ever taken from it."""
-    for folder in folders:
-        first, _, rest = folder.partition("/")
-        base = os.path.expanduser(first) if first == "~" else environ.get(first[1:])
-        with suppress(OSError):
-            if base and disk.is_file(path := os.path.join(base, rest, name)):
-                return disk.read(path, 1 << 20).decode(errors="replace")
-    return ""
 
 
 def _insist_on(forge: str | None) -> None:
