@@ -27,6 +27,7 @@ Stake = Literal["nothing", "read", "write"]
 _GENEROUS = 10
 _MOST_OPTIONS = 100
 _MOST_NOTES = 100
+_MOST_WARNINGS = 1000
 
 
 class AskRoots(NamedTuple):
@@ -110,7 +111,9 @@ class Connection:
     def is_first_time(self, warning: object) -> bool:
         """A call that cannot name its target is held once, to show the model what that is."""
         is_new = warning not in self._warnings
-        self._warnings = self._warnings | {warning} if len(self._warnings) < 1000 else {warning}
+        if len(self._warnings) >= _MOST_WARNINGS:
+            self._warnings.clear()
+        self._warnings.add(warning)
         return is_new
 
     def heard_roots(self) -> None:

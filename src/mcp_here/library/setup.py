@@ -56,5 +56,3 @@ class Setup:
         self.local = Connection(Resolver(settings))
         self.remote = Resolver(settings, "remote")
         self.shared = Shared[Need]()
-        self.told: set[object] = set()
-        """The calls that are hard to undo, and have been told their target."""

@@ -3,11 +3,8 @@
 import os
 import stat
 import time
-from collections.abc import Callable
 from itertools import count, islice
-from typing import TypeVar
 
-T = TypeVar("T")
 StrPath = str | os.PathLike[str]
 _Stamp = tuple[int, int, int, int] | None
 
@@ -87,13 +84,8 @@ class Disk:
         """Going by its time of change, which no archive can set. The past needs no watching."""
         return bool((status := Disk()._status(path)) and status.st_ctime < moment)
 
-    def through(self, read: Callable[[], T], path: StrPath) -> T:
-        """For a file that other code parses."""
-        self._status(path)
-        return read()
-
     def depend_on(self, path: StrPath) -> None:
-        """For a file that a program of ours reads, or would if it were there."""
+        """For a file that other code or a program of ours reads, or would if it were there."""
         self._status(path)
 
     def fail(self) -> None:

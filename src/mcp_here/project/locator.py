@@ -98,7 +98,8 @@ class Locator:
             return {}
         from mcp_here.project import saved
 
-        return self._disk.through(saved.load, saved.location())
+        self._disk.depend_on(saved.location())
+        return saved.load()
 
     def _permitted(self, path: str) -> str:
         if not any(Path(path).is_relative_to(folder) for folder in self._allowed or ()):

@@ -1,10 +1,10 @@
 """Answers "which project is this call about?".
 
 An answer follows from four things: the `Clues` that came with the call, its own `Query`, the
-`Memory` of earlier calls, and the disk, where
-chosen directories are kept too. `steps.py` goes through the clues, from the weakest to the
-strongest, and `candidates.py` adds what git knows. The result is a frozen `Resolution`, with the
-best candidate and the reasons to doubt it. `doubt.py` says whether a call may use that.
+`Memory` of earlier calls, and the disk, where chosen directories are kept too. `steps.py` goes
+through the clues, from the weakest to the strongest, and `candidates.py` adds what git knows. The
+result is a frozen `Resolution`, with the best candidate and the reasons to doubt it. `doubt.py`
+says whether a call may use that.
 
 Every file is read through a `Disk`, which records it. So the same three values give the same answer
 for as long as those files are unchanged, and that is all there is to the cache.

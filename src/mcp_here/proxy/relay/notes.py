@@ -7,7 +7,7 @@ from mcp_here.project.resolution import Resolution
 from mcp_here.proxy import wire
 from mcp_here.proxy.decision import Decision
 from mcp_here.proxy.filling.fill import current_values, lacks
-from mcp_here.proxy.filling.rules import Group, Rules
+from mcp_here.proxy.filling.rules import Group
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay.call import Call
 from mcp_here.proxy.wire import Members, Message
@@ -31,7 +31,7 @@ class Notes:
         if not decision.values:
             has_failed = not result or ("isError" in result and wire.value(result["isError"]))
             for group in decision.plan.recognised:
-                other = self._other_project(self._policy.rules, group, call, agent, has_failed)
+                other = self._other_project(group, call, agent, has_failed)
                 (notes if has_failed else standing).append(other)
         elif len(self._filled) < _MOST_REMEMBERED:
             self._filled.update(decision.values.values())
@@ -43,15 +43,15 @@ class Notes:
             return {"error": {**error, "message": f"{wire.value(error.get('message'))} {note}"}}
         return {}
 
-    def _other_project(
-        self, rules: Rules, group: Group, call: Call, agent: Resolution, has_failed: bool
-    ) -> str:
+    def _other_project(self, group: Group, call: Call, agent: Resolution, has_failed: bool) -> str:
         """For a call that named another project than the current, if that may be a slip."""
         given = call.arguments(slot.name for slot in group)
         named = {name: str(value) for name, value in given if not lacks(value)}
         is_copied = self._filled.issuperset(named.values())
         is_guessed = has_failed and group[0].template.names_repo
-        current = current_values(rules, group, agent) if named and (is_copied or is_guessed) else {}
+        if not (named and (is_copied or is_guessed)):
+            return ""
+        current = current_values(self._policy.rules, group, agent)
         if all(current[name].lower() == named[name].lower() for name in current.keys() & named):
             return ""
         if group[0].template.names_repo:
