@@ -10,8 +10,7 @@ from mcp_here.hosts.config.host import Folders, Host, Variables, moved_by
 from mcp_here.hosts.habits import Habits
 from mcp_here.nested import Json, dig, obj, text
 from mcp_here.project.clues import Clue
-from mcp_here.project.remotes import Remote
-from mcp_here.project.urls import repo_at, ssh_host
+from mcp_here.project.remotes import remotes_at
 
 if TYPE_CHECKING:
     from mcp_here.hosts.config.environment import Environment
@@ -36,12 +35,8 @@ def _folders(meta: Json) -> Iterator[Clue]:
         yield Clue("meta", "Codex's sandboxCwd", directory)
     for root, workspace in obj(dig(meta, _TURN_KEY, "workspaces")).items():
         urls = obj(dig(workspace, "associated_remote_urls")).items()
-        remotes = (
-            Remote(name, repo, is_web=not ssh_host(url))
-            for name, url in urls
-            if (repo := repo_at(text(url) or ""))
-        )
-        yield Clue("meta", "Codex's workspaces", root, remotes=tuple(remotes))
+        remotes = remotes_at((name, text(url) or "") for name, url in urls)
+        yield Clue("meta", "Codex's workspaces", root, remotes=remotes)
 
 
 HABITS = Habits(

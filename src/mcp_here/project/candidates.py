@@ -11,11 +11,10 @@ from mcp_here.project.identity import Identity
 from mcp_here.project.model import NoProject, Repo
 from mcp_here.project.opening import opening_of
 from mcp_here.project.places import Place
-from mcp_here.project.remotes import Remote, remotes_of
+from mcp_here.project.remotes import Remote, remotes_at, remotes_of
 from mcp_here.project.resolution import Candidate, Doubt, Resolution, Unfit, known
 from mcp_here.project.search import UNKNOWN, Found, Hit, Search
 from mcp_here.project.trail import no_project, trail
-from mcp_here.project.urls import repo_at, ssh_host
 from mcp_here.project.workspaces import remote_urls
 from mcp_here.text import printable
 
@@ -191,9 +190,7 @@ def _claimed(search: Search, found: Found, hit: Hit | None) -> Identity | None:
 def _remotes(search: Search, place: Place) -> WithGit[tuple[Remote, ...] | HereError]:
     if place.store:
         return (yield AskGit(remotes_of, place.store)) or ()
-    urls = remote_urls(search.disk, place.workspace) if place.workspace else ()
-    repos = ((name, repo_at(url), not ssh_host(url)) for name, url in urls)
-    return tuple(Remote(name, repo, is_web=is_web) for name, repo, is_web in repos if repo)
+    return remotes_at(remote_urls(search.disk, place.workspace)) if place.workspace else ()
 
 
 def _is_among(place: Place | None, hits: tuple[Hit, ...]) -> bool:

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -63,6 +64,13 @@ class Remote(NamedTuple):
 def rank_of(remote: str | None) -> int:
     """The lower, the likelier that a remote of this name is the repository that counts."""
     return USUAL_REMOTES.get(remote or "", len(USUAL_REMOTES))
+
+
+def remotes_at(urls: Iterable[tuple[str, str]]) -> tuple[Remote, ...]:
+    """For names and URLs that git did not give us. Those of no forge are left out."""
+    return tuple(
+        Remote(name, repo, is_web=not ssh_host(url)) for name, url in urls if (repo := repo_at(url))
+    )
 
 
 def remotes_of(disk: Disk, checkout: Checkout) -> tuple[Remote, ...] | GitError:

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Raw
 
 MESSAGE_LIMIT = 256 << 20
-INTERNAL_ERROR, INVALID_REQUEST = -32603, -32600
+PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INTERNAL_ERROR = -32700, -32600, -32601, -32603
 
 Id = int | float | str | None
 Members = dict[str, Any]

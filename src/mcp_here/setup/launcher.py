@@ -7,7 +7,7 @@ import sys
 import sysconfig
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from os.path import realpath
 from pathlib import Path
 
@@ -42,6 +42,17 @@ class Invocation:
     @property
     def own_arguments(self) -> Sequence[str]:
         return list(takewhile("--".__ne__, self.arguments))
+
+    @property
+    def options(self) -> list[tuple[str, str]]:
+        """Each of its own options, with what follows the `=` or else the next word."""
+        words = pairwise([*self.own_arguments, ""])
+        split = ((*word.partition("="), following) for word, following in words)
+        return [
+            (option, value if joined else following)
+            for option, joined, value, following in split
+            if option.startswith("--")
+        ]
 
     def launched_by(self, launcher: Sequence[str]) -> list[str]:
         return [*launcher, self.verb, *self.arguments]

@@ -74,7 +74,7 @@ def masked_complaint(text: str, arguments: Sequence[str]) -> str:
 def masked_output(text: str, environment: Environment) -> str:
     """A failing server often prints its settings. Ordinary words stay, unless it was given them."""
     ours = Invocation.of(environment.command)
-    if ours and any(word.partition("=")[0] == "--url" for word in ours.own_arguments):
+    if ours and "--url" in dict(ours.options):
         # Only `wrap` has spoken, and it has screened what it quotes of the server.
         return printable(" ".join(text.split())[:_SHOWN_CHARACTERS].rstrip("."))
     variables = environment.of_server.items()

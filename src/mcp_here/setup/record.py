@@ -6,10 +6,10 @@ import os
 from pathlib import Path
 
 import msgspec
-import platformdirs
 
 from mcp_here.errors import HereError
 from mcp_here.files import write_atomically
+from mcp_here.folders import state_folder
 from mcp_here.hosts.config.changes import Keys
 from mcp_here.hosts.config.file import ConfigFile
 
@@ -56,7 +56,7 @@ class Record(_Versioned, frozen=True):
 
 
 def folder() -> Path:
-    return platformdirs.user_state_path("mcp-here", appauthor=False) / "installs"
+    return state_folder() / "installs"
 
 
 def locations(host: str) -> list[Path]:

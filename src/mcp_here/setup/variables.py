@@ -2,12 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from pathlib import Path
+from collections.abc import Iterator
 
-import platformdirs
-
+from mcp_here.folders import state_folder
 from mcp_here.hosts.config.entries import Entry
 from mcp_here.hosts.config.environment import Environment
 from mcp_here.project import identity, saved
@@ -54,17 +51,17 @@ def unexpanded(environment: Environment) -> Findings:
 def withheld(environment: Environment) -> Findings:
     """The variables of this terminal that steer us here, and that the host keeps from us."""
     entry, ours = environment.entry, Invocation.of(environment.entry.command)
-    options = {option for option, _ in _options(ours.own_arguments if ours else ())}
+    options = dict(ours.options if ours else ())
     effects = dict.fromkeys(_PROJECT_VARIABLES, "it has no effect there")
     if "--url" in options:
         effects |= dict.fromkeys(
             filter(NETWORK_VARIABLES.fullmatch, os.environ), "the connection does not use it"
         )
-    projects, state = saved.location(), _state_folder()
+    projects, state = saved.location(), state_folder()
     with environment.adopted():
         if os.path.exists(projects) and saved.location() != projects:
             effects["XDG_CONFIG_HOME"] = "your saved projects are not found"
-        if "--url" in options and "--bearer-env" not in options and _state_folder() != state:
+        if "--url" in options and "--bearer-env" not in options and state_folder() != state:
             effects["XDG_STATE_HOME"] = "a sign-in made in this terminal is not found"
     for name, effect in effects.items():
         if os.environ.get(name) and name not in environment.of_server:
@@ -96,7 +93,7 @@ def _unexpanded_in(text: object, environment: Environment, place: str = "") -> F
 
 def _missing_secrets(environment: Environment) -> Findings:
     entry, ours = environment.entry, Invocation.of(environment.command)
-    for option, value in _options(ours.own_arguments if ours else ()):
+    for option, value in ours.options if ours else ():
         name = value.rpartition("=")[2]
         if option not in NAMING_OPTIONS or name in entry.env or environment.of_server.get(name):
             continue
@@ -108,17 +105,6 @@ def _missing_secrets(environment: Environment) -> Findings:
             yield f"{name} is not set", f"{_set_it(entry)} The entry's {key} must list it."
         else:
             yield f"{name} is not set", _set_it(entry)
-
-
-def _options(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
-    for word, following in pairwise([*arguments, ""]):
-        option, joined, value = word.partition("=")
-        if option.startswith("--"):
-            yield option, value if joined else following
-
-
-def _state_folder() -> Path:
-    return platformdirs.user_state_path("mcp-here", appauthor=False)
 
 
 def _set_it(entry: Entry) -> str:

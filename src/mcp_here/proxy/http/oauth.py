@@ -92,7 +92,7 @@ class Account:
             if self._token != rejected:
                 return False
             if failed > asked:
-                raise HereError(error.cause, error.fix)
+                raise error.copy()
             try:
                 return self._run(replace)
             except HereError as error:

@@ -14,6 +14,7 @@ from mcp_here.proxy.http.quoting import Quoter
 _SIGN_IN = "Run the same `mcp-here wrap` command in a terminal, with --sign-in."
 _START_AFRESH = "Try again. If it lasts, start afresh with `mcp-here wrap --url URL --sign-out`."
 _USE_TOKEN = "Get a token for this server, and pass it with --bearer-env NAME."
+_CHECK_NETWORK = "Check --url and the network, then try again."
 _CHECK_CLIENT = "Check --client-id and --client-secret-env, or --client-metadata-url."
 _CHECK_ISSUER = "Check --issuer. Without it, signing in says which one the server names."
 
@@ -37,7 +38,7 @@ _REASONS = {
         "no OAuth metadata was found",
         "Check --url and any --issuer, or pass a token with --bearer-env NAME.",
     ),
-    "network_error": ("a connection failed", "Check --url and the network, then try again."),
+    "network_error": ("a connection failed", _CHECK_NETWORK),
     "no_refresh_token": ("the token is no longer valid", _SIGN_IN),
     "no_tokens": ("you have not signed in yet", _SIGN_IN),
     "pkce_not_advertised": ("the authorization server does not offer PKCE with S256", _USE_TOKEN),
@@ -56,7 +57,7 @@ _REASONS = {
     "server_unavailable": ("a server is unavailable", _START_AFRESH),
     "settings_changed": ("the stored sign-in was made with other options", _SIGN_IN),
     "store_failed": ("the stored tokens cannot be read or written", _START_AFRESH),
-    "timeout": ("a request timed out", "Check --url and the network, then try again."),
+    "timeout": ("a request timed out", _CHECK_NETWORK),
     "token_rejected": ("the server rejected the token", _SIGN_IN),
     "token_request_refused": (
         "the authorization server issued no token",

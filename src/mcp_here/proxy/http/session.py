@@ -29,7 +29,6 @@ from mcp_here.text import printable
 
 _VERSION = "mcp-protocol-version"
 _HEADER_MISMATCH = -32020
-_NO_SUCH_METHOD = -32601
 _SETTINGS = ("logging/setLevel", "resources/subscribe", "resources/unsubscribe")
 _PATIENCE_SECONDS = 30
 _PAGES = 1000
@@ -150,7 +149,7 @@ class Session:
             try:
                 self._exchange(ping, line, session)
             except Refused as refusal:
-                if _code(refusal) != _NO_SUCH_METHOD:
+                if _code(refusal) != wire.METHOD_NOT_FOUND:
                     with self._renewing:
                         if session is self._headers:
                             self._expired = session

@@ -3,16 +3,15 @@
 import hashlib
 import shutil
 
-import platformdirs
-
 from mcp_here.errors import HereError
+from mcp_here.folders import state_folder
 from mcp_here.proxy.http.endpoint import Endpoint
 
 
 class TokenFolder:
     def __init__(self, endpoint: Endpoint) -> None:
         name = hashlib.sha256(endpoint.url.encode()).hexdigest()[:32]
-        self.path = platformdirs.user_state_path("mcp-here", appauthor=False) / "oauth" / name
+        self.path = state_folder() / "oauth" / name
         # The SDK's store is no sign of a sign-in: merely looking into it creates it.
         self._mark = self.path / "signed-in"
 

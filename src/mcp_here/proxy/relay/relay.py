@@ -33,7 +33,6 @@ from mcp_here.proxy.wire import Id, Message
 
 _CANCELLED = "notifications/cancelled"
 _FOLLOWED = frozenset({*PROJECT_LISTS, "resources/subscribe"})
-_METHOD_NOT_FOUND, _PARSE_ERROR = -32601, -32700
 
 
 class Relay:
@@ -67,7 +66,7 @@ class Relay:
                 self._host_said(message)
             return self._rejoin_hosts(line, batch)
         elif self._policy.reach.kind == "remote":
-            self._scheduler.send(HOST, wire.error(None, "mcp-here: not JSON-RPC", _PARSE_ERROR))
+            self._scheduler.send(HOST, wire.error(None, "mcp-here: not JSON-RPC", wire.PARSE_ERROR))
         else:
             self._scheduler.send(self._children.current.number, line)
         return self._actions()
@@ -286,4 +285,4 @@ def _cancelled_id(notice: Message) -> Id:
 
 
 def _is_unknown_method(response: Message) -> bool:
-    return bool(wire.value(response.part("error").get("code")) == _METHOD_NOT_FOUND)
+    return bool(wire.value(response.part("error").get("code")) == wire.METHOD_NOT_FOUND)
