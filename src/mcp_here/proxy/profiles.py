@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from mcp_here.project.identity import unread_forge
 from mcp_here.project.urls import forge_at, forge_host
@@ -42,6 +42,10 @@ class Profile(NamedTuple):
     """Variables that turn filling off."""
     single: bool = False
     """Whether one process must serve every project. True of any forge's server as well."""
+    stop: Literal["never", "unused", "idle"] = "never"
+    """When a process may be stopped: if it has served no call, or, keeping no state, when idle."""
+    handles: Mapping[str, str] = {}
+    """Parameters whose value only one process knows, and a pattern that finds it in a result."""
 
     @property
     def is_forge(self) -> bool:
