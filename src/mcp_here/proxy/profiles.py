@@ -13,7 +13,7 @@ from mcp_here.project.urls import forge_at, forge_host
 
 
 class Profile(NamedTuple):
-    """One table of profiles.toml."""
+    """One table of forges.toml or servers.toml."""
 
     title: str
     commands: Sequence[str] = ()
@@ -82,8 +82,11 @@ class Profile(NamedTuple):
 
 @cache
 def profiles() -> tuple[Profile, ...]:
-    with open(os.path.join(os.path.dirname(__file__), "profiles.toml"), "rb") as file:
-        return tuple(Profile(**table) for table in tomllib.load(file).values())
+    tables = {}
+    for name in "forges.toml", "servers.toml":
+        with open(os.path.join(os.path.dirname(__file__), name), "rb") as file:
+            tables |= tomllib.load(file)
+    return tuple(Profile(**table) for table in tables.values())
 
 
 def recognise(identifiers: Iterable[str]) -> Profile | None:
