@@ -1,8 +1,10 @@
 import contextlib
 import os
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support import isolation
 from support.repos import Repository
 from support.wire import ERAS, Wire
 
@@ -18,22 +20,31 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-INHERITED = ("MCP_HERE_", "CLAUDE", "CODEX", "GEMINI", "OPENCODE", "GH_", "GITLAB_", "GITHUB_")
-INHERITED += ("XDG_", "WSL_", "WORKSPACE_FOLDER", "GIT_CONFIG", "GIT_DIR", "GIT_WORK_TREE")
-
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
-    """Every test gets an empty home, and none of the variables that hosts set."""
+    """Every test gets an empty home, and only the variables that the system needs."""
     home = tmp_path_factory.mktemp("home").resolve()
-    for name in [name for name in os.environ if name.startswith(INHERITED)]:
+    for name in [name for name in os.environ if not isolation.INHERITED.fullmatch(name)]:
         monkeypatch.delenv(name)
-    monkeypatch.setenv("HOME", str(home))
-    monkeypatch.setenv("USERPROFILE", str(home))
-    monkeypatch.setenv("APPDATA", str(home / "AppData" / "Roaming"))
-    monkeypatch.setenv("LOCALAPPDATA", str(home / "AppData" / "Local"))
-    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for name, value in isolation.at_home(home).items():
+        monkeypatch.setenv(name, str(value))
     return home
+
+
+@pytest.fixture(autouse=True)
+def fence(home, request, monkeypatch):
+    """A test fails if it, or a Python that it starts, tries to write outside pytest's folders."""
+    scratch = home.parent
+    temporary, trespasses = scratch / "temporary", scratch / f"{home.name}.trespasses"
+    # Real hosts have a sandbox of their own, and their sockets need a short path.
+    if not request.node.get_closest_marker("hosts"):
+        temporary.mkdir(exist_ok=True)
+        monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+        for name, value in isolation.fenced(scratch, temporary, trespasses).items():
+            monkeypatch.setenv(name, str(value))
+    yield
+    assert not trespasses.exists(), trespasses.read_text()
 
 
 @pytest.fixture

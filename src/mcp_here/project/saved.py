@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
 from mcp_here.errors import HereError
+from mcp_here.folders import config_folder
 
 VERSION = 1
 NAME = re.compile(r"\w[\w.-]{0,63}")
@@ -18,7 +17,7 @@ _LARGEST = 1 << 24
 
 
 def location() -> Path:
-    return platformdirs.user_config_path("mcp-here", appauthor=False) / "projects.json"
+    return config_folder() / "projects.json"
 
 
 def load() -> dict[str, str]:

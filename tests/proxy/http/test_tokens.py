@@ -6,13 +6,14 @@ import sqlite3
 import time
 from contextlib import closing
 
-import platformdirs
 import pytest
 from mcp.server.auth.provider import AccessToken, RefreshToken
 from mcp.shared.auth import OAuthClientInformationFull
 from proxy.http.real import Authority, Served
 from proxy.http.scripted import Host
 from support.command import mcp_here
+
+from mcp_here.folders import state_folder
 
 pytestmark = pytest.mark.usefixtures("browser")
 
@@ -41,7 +42,7 @@ def sha256(text):
 
 
 def write_folder(url, expiry):
-    folder = platformdirs.user_state_path("mcp-here", appauthor=False) / "oauth" / sha256(url)[:32]
+    folder = state_folder() / "oauth" / sha256(url)[:32]
     folder.mkdir(0o700, parents=True)
     (folder / "signed-in").touch(0o600)
     key = f"410f56ffc397313bc96deb8d6ac150e9/tokens/{sha256(json.dumps(['', 'local', url, None]))}"
