@@ -1,8 +1,10 @@
 import pytest
+from support.command import wrapped
 from support.echo_server import READS, tool
 
 from mcp_here import HereError, Repo, find_project
 from mcp_here.host import fill_arguments, project_meta, project_root, relax_tool
+from mcp_here.proxy.filling.rules import Rules
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
 
@@ -290,3 +292,45 @@ def test_and_it_is_found_behind_any_launcher(words):
 )
 def test_with_no_profile_a_tool_is_judged_by_its_name(name, hints, is_filled):
     assert bool(filled(tool(name, ["repo_path", "which"], **hints))) == is_filled
+
+
+class TestOptionalParameters:
+    RULES = Rules(groups=[{"path?": "{git_root}", "for": ["git_*", "!git_clone"]}])
+
+    @pytest.mark.parametrize(
+        ("name", "is_filled"), [("git_log", True), ("git_clone", False), ("other", False)]
+    )
+    def test_a_profile_names_them_for_some_tools(self, name, is_filled):
+        assert bool(self.RULES.plan(tool(name, [], ["path"])).groups) == is_filled
+
+    @pytest.fixture
+    def host(self, repo, connect):
+        return connect(wrapped("--fill", "list_issues.state={name}"), cwd=repo.path)
+
+    def test_the_option_names_them(self, host):
+        assert (
+            host.json("list_issues", {"owner": "a", "repo": "b"})["arguments"]["state"] == "widgets"
+        )
+
+    def test_with_no_value_the_call_goes_as_it_would_bare(self, repo, host):
+        repo.git("remote", "remove", "origin")
+        result = host.call("list_issues", {"owner": "a", "repo": "b"})
+        assert not result["isError"]
+        assert "did not fill `state`" in result["content"][-1]["text"]
+
+
+@pytest.mark.parametrize(
+    ("name", "hints", "is_filled"),
+    [
+        ("set_status", {"destructiveHint": True}, True),
+        ("get_clean_state", {}, True),
+        ("add_note", {}, True),
+        ("get_and_purge", {}, False),
+        ("set_or_delete", {}, False),
+        ("wipe_history", {}, False),
+        ("add_note", {"destructiveHint": True}, False),
+    ],
+)
+def test_a_tool_that_a_profile_has_not_heard_of_is_judged_by_its_name(name, hints, is_filled):
+    rules = Rules(reads=["get_*", "get_clean_state"], writes=["set_*"])
+    assert bool(rules.plan(tool(name, ["cwd", "which"], **hints)).groups) == is_filled

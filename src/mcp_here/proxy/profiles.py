@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from mcp_here.project.identity import unread_forge
 from mcp_here.project.urls import forge_at, forge_host
@@ -27,15 +27,18 @@ class Profile(NamedTuple):
     """The flags and variables that point it at another host, strongest first."""
     account_follows_command: bool = False
     """Whether it serves only the organisation that is its first argument."""
-    fill: Sequence[Mapping[str, str]] = ()
+    fill: Sequence[Mapping[str, str | Sequence[str]]] = ()
     """Parameters that go together, and their templates. These replace the usual names.
 
-    One that ends in `?` is filled along with the others even if it is optional.
+    One that ends in `?` is filled even if it is optional: along with the others, or, if all are so
+    marked, whenever a call lacks it. A list under the key `for` limits them to those tools.
     """
     markers: Sequence[str] = ()
     """Files or folders of its own that mark a project's root."""
     reads: Sequence[str] = ()
     """Patterns for the tools that only read, where the server's own hints do not say so."""
+    writes: Sequence[str] = ()
+    """Patterns for the tools that change things, but are not hard to undo, whatever their hints."""
     leave: Sequence[str] = ()
     """Patterns for the tools that are never filled."""
     unless: Sequence[str] = ()
@@ -82,7 +85,7 @@ class Profile(NamedTuple):
 
 @cache
 def profiles() -> tuple[Profile, ...]:
-    tables = {}
+    tables: dict[str, dict[str, Any]] = {}
     for name in "forges.toml", "servers.toml":
         with open(os.path.join(os.path.dirname(__file__), name), "rb") as file:
             tables |= tomllib.load(file)

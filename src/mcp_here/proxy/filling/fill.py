@@ -68,19 +68,8 @@ def fill(
     """
     filled, named = Filled(), ours_among(rules, named)
     groups = plan.groups or plan.withheld
-    if lacking := [group for group in groups if _lacks_required(group, arguments)]:
-        target = next(iter(named.values()), agent)
-        try:
-            render = partial(rendered, rules, lacking, arguments)
-            values, doubt = _permitted(rules, target, render, plan.writes, plan.caution)
-        except Held:
-            raise
-        except HereError as error:
-            slots = [slot for group in lacking for slot in group if lacks(arguments.get(slot.name))]
-            names = " and ".join(f"`{slot.name}`" for slot in slots)
-            fix = f"{error.fix}\nThis call needs {names}, and you can pass that yourself."
-            raise type(error)(error.cause, fix.strip()) from None
-        filled = filled.joined(values, _origin(target, lacking), doubt)
+    if lacking := [group for group in groups if _is_lacking(group, arguments)]:
+        filled = _supplied(rules, plan, lacking, arguments, next(iter(named.values()), agent))
     for slot, given in _paths(plan, arguments) if rules.reach.takes_paths else ():
         there = named.get(given)
         is_saved = there and there.clue and there.clue.origin == SAVED
@@ -92,6 +81,25 @@ def fill(
             values, doubt = _permitted(rules, agent, render, plan.writes)
             filled = filled.joined(values, agent.origin, doubt)
     return filled
+
+
+def _supplied(
+    rules: Rules, plan: Plan, groups: Sequence[Group], arguments: Arguments, target: Resolution
+) -> Filled:
+    try:
+        render = partial(rendered, rules, groups, arguments)
+        values, doubt = _permitted(rules, target, render, plan.writes, plan.caution)
+    except Held:
+        raise
+    except HereError as error:
+        slots = [slot for group in groups for slot in group if lacks(arguments.get(slot.name))]
+        names = " and ".join(f"`{slot.name}`" for slot in slots)
+        has_none = isinstance(error, Unfit) or not (target.clue or target.options)
+        if has_none and not any(slot.required for slot in slots):
+            return Filled(doubts=(f"mcp-here did not fill {names}. {error.cause}",))
+        fix = f"{error.fix}\nThis call needs {names}, and you can pass that yourself."
+        raise type(error)(error.cause, fix.strip()) from None
+    return Filled().joined(values, _origin(target, groups), doubt)
 
 
 def current_values(rules: Rules, group: Group, agent: Resolution) -> Values:
@@ -121,8 +129,8 @@ def _is_mapped(rules: Rules, found: Resolution) -> bool:
     return bool(place and rules.reach.translate(place.directory, found.served_root))
 
 
-def _lacks_required(group: Group, arguments: Arguments) -> bool:
-    return any(slot.required and lacks(arguments.get(slot.name)) for slot in group)
+def _is_lacking(group: Group, arguments: Arguments) -> bool:
+    return any(slot.is_wanted and lacks(arguments.get(slot.name)) for slot in group)
 
 
 def _paths(plan: Plan, arguments: Arguments) -> list[tuple[Slot, str]]:

@@ -25,8 +25,13 @@ class Slot(NamedTuple):
     name: str
     template: Template
     required: bool
+    """Whether the tool requires it, and all else in its group that is not marked with `?`."""
+    is_wanted: bool
+    """Whether a call that lacks it has its group filled."""
 
 
+Fill = Mapping[str, str | Sequence[str]]
+"""Parameters that go together and their templates, with the keys of `Profile.fill`."""
 Group = tuple[Slot, ...]
 """Parameters that name one thing together, such as `owner` and `repo`."""
 
@@ -76,14 +81,14 @@ NO_PLAN = Plan()
 class Rules(NamedTuple):
     """How one server's tools are filled. The default suits a local server with no profile."""
 
-    groups: Sequence[Mapping[str, str]] = USUAL_NAMES
+    groups: Sequence[Fill] = USUAL_NAMES
     custom: Sequence[tuple[str, str, str]] = ()
     """From `--fill`: a pattern for tools, a parameter and a template."""
     never: Sequence[str] = ()
     """From `--no-fill`: patterns for `TOOL`, `PARAM` or `TOOL.PARAM`."""
     reads: Sequence[str] = ()
-    leave: Sequence[str] | None = None
-    """Patterns for the tools that are hard to undo. None if no profile has looked at them."""
+    writes: Sequence[str] = ()
+    leave: Sequence[str] = ()
     forge: str | None = DEFAULT_FORGE
     account: str | None = None
     """The only organisation that the server works in."""
@@ -105,13 +110,17 @@ class Rules(NamedTuple):
         is_named = any(pattern == name for pattern, _, _ in self.custom)
         # The user approves a call before it is filled, so they would not see what it is aimed at.
         caution = risk.CAUTION
-        if _matches(name, self.leave or ()):
+        # A pattern cannot vouch for a tool that a later release adds.
+        is_vouched_for = is_named or name in self.reads or name in self.writes
+        if _matches(name, self.leave):
             objection = "the server's profile leaves this tool alone"
-        elif risk.is_marked_destructive(hints) and not known_to_read:
+        elif risk.is_marked_destructive(hints) and not (
+            known_to_read or _matches(name, self.writes)
+        ):
             objection = "the tool is marked as destructive"
-        elif self.leave is None and risk.sounds_destructive(name, hints) and not is_named:
+        elif risk.sounds_destructive(name, hints) and not is_vouched_for:
             objection = "the tool's name says that it is hard to undo"
-        elif writes and required and required <= naming and not is_named:
+        elif writes and required and required <= naming and not is_vouched_for:
             objection = "the tool may change things, and takes only the repository's name"
             caution = "This tool acts on a whole repository, and the call does not say which"
         else:
@@ -135,24 +144,23 @@ class Rules(NamedTuple):
     def _recognise(self, tool: str, properties: Json, required: set[str]) -> Iterator[Group]:
         free = {plain(name): name for name, schema in properties.items() if _takes_text(schema)}
         # The last `--fill` wins. Those that name a repository belong together, as a pair does.
-        custom = {name: form for pattern, name, form in self.custom if fnmatchcase(tool, pattern)}
-        custom = {name: form for name, form in custom.items() if plain(name) in free}
-        pair = {name: form for name, form in custom.items() if template(form).names_repo}
-        singles = [{name: form} for name, form in custom.items() if name not in pair]
-        for wanted in (pair, *singles, *self.groups):
-            if wanted and all(plain(name) in free for name in wanted):
-                names = [free.pop(plain(name)) for name in wanted]
-                slots = zip(names, wanted.items(), strict=True)
-                group = [(Slot(n, template(form), n in required), key) for n, (key, form) in slots]
-                if all(slot.required or key.endswith("?") for slot, key in group):
-                    yield tuple(slot for slot, _ in group)
-                else:
-                    yield tuple(slot._replace(required=False) for slot, _ in group)
+        custom = {f"{n}?": form for pattern, n, form in self.custom if fnmatchcase(tool, pattern)}
+        custom = {key: form for key, form in custom.items() if plain(key) in free}
+        pair = {key: form for key, form in custom.items() if template(form).names_repo}
+        singles = [{key: form} for key, form in custom.items() if key not in pair]
+        fills: list[Fill] = [pair, *singles, *self.groups]
+        for fill in fills:
+            forms = {key: form for key, form in fill.items() if isinstance(form, str)}
+            tools = () if isinstance(fill.get("for"), str) else fill.get("for")
+            if tools and not _matches(tool, tools):
+                continue
+            if forms and all(plain(key) in free for key in forms):
+                yield _group({free.pop(plain(key)): key for key in forms}, forms, required)
 
     def _objection(self, tool: str, group: Group) -> str | None:
         if any(self._is_excluded(tool, slot) for slot in group):
             return "--no-fill excludes it"
-        if not any(slot.required for slot in group):
+        if not any(slot.is_wanted for slot in group):
             return "it is optional" if len(group) == 1 else "the tool does not require all of these"
         if any(slot.template.holds_path for slot in group) and not self.reach.takes_paths:
             return "the server cannot see this machine's folders; see --map"
@@ -166,12 +174,12 @@ class Rules(NamedTuple):
 
 def relaxed(tool: Json, plan: Plan) -> Json:
     """The tool as the model should see it. It is the same for every project."""
-    slots = [slot for group in plan.groups for slot in group if slot.required]
+    slots = [slot for group in plan.groups for slot in group if slot.is_wanted]
     if not slots:
         return tool
     schema = tool["inputSchema"]
     properties = dict(schema["properties"])
-    for name, form, _ in slots:
+    for name, form, *_ in slots:
         what = "the current repository" if form.names_repo else "the current project"
         sentence = f"Leave out to use {what if form.fields else 'the default'}."
         before = (text(properties[name].get("description")) or "").rstrip()
@@ -179,8 +187,20 @@ def relaxed(tool: Json, plan: Plan) -> Json:
         description = f"{before}{stop} {sentence}" if before else sentence
         properties[name] = {**properties[name], "description": description}
     filled = [slot.name for slot in slots]
-    required = [name for name in schema["required"] if name not in filled]
-    return {**tool, "inputSchema": {**schema, "properties": properties, "required": required}}
+    schema = {**schema, "properties": properties}
+    if isinstance(schema.get("required"), list):
+        schema["required"] = [name for name in schema["required"] if name not in filled]
+    return {**tool, "inputSchema": schema}
+
+
+def _group(keys: Mapping[str, str], forms: Mapping[str, str], required: set[str]) -> Group:
+    """`keys` has what `forms` calls each of the tool's parameters."""
+    unmarked = {name for name, key in keys.items() if not key.endswith("?")}
+    needed = required if unmarked <= required else set()
+    return tuple(
+        Slot(name, template(forms[key]), name in needed, name in needed or not unmarked)
+        for name, key in keys.items()
+    )
 
 
 def _takes_text(schema: object) -> bool:
@@ -193,4 +213,6 @@ def _takes_text(schema: object) -> bool:
 
 
 def _matches(name: str, patterns: Iterable[str]) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in patterns)
+    """The last pattern that fits decides, and one that starts with `!` says no."""
+    fitting = [pattern for pattern in patterns if fnmatchcase(name, pattern.removeprefix("!"))]
+    return bool(fitting) and not fitting[-1].startswith("!")
