@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from mcp_here.errors import HereError
 from mcp_here.git import Git
+from mcp_here.project.base import find_base
 from mcp_here.project.model import Project
 from mcp_here.summary.budget import DEFAULT_MAX_CHARS
 from mcp_here.summary.files.attributes import read_attributes
@@ -19,7 +20,6 @@ from mcp_here.summary.messages.commits import understand
 from mcp_here.summary.messages.story import tell
 from mcp_here.summary.model import File, Span, Summary
 from mcp_here.summary.read import history
-from mcp_here.summary.read.base import find_base
 from mcp_here.summary.read.revisions import commits_named, span_between
 from mcp_here.summary.read.tree import Tree
 from mcp_here.summary.render.links import forge_of
@@ -134,7 +134,7 @@ def _find_span(
         base_hash, tip = commits_named(git, base, current)
     else:
         [tip] = commits_named(git, current)
-        found, reason = find_base(git, tip, branch, config())
+        found, reason = find_base(git, tip, branch, config(), project.repo)
         base, base_hash = str(found), found.tip
     span = span_between(git, base, branch or current, base_hash, tip)
     return span._replace(base_reason=reason), branch

@@ -78,7 +78,11 @@ def test_work_that_started_from_develop_is_compared_with_it(branch):
 
 
 @pytest.mark.parametrize(
-    "copy", ["remotes/origin/patch-1", "remotes/fork/me/patch-1", "heads/backup/before-rebase"]
+    "copy",
+    [
+        *("remotes/origin/patch-1", "remotes/fork/me/patch-1", "heads/backup/before-rebase"),
+        *("heads/patch-1-old", "heads/tmp2", "heads/backup-2026-01-05"),
+    ],
 )
 def test_an_earlier_copy_of_the_same_work_is_no_parent(branch, copy):
     branch.git("update-ref", f"refs/{copy}", branch.commit("One"))
@@ -113,3 +117,54 @@ def test_a_branch_that_was_merged_in_is_no_parent(branch):
     branch.git("switch", "patch-1")
     branch.git("merge", "--no-edit", "side")
     assert base_of(branch) == "main"
+
+
+@pytest.mark.parametrize("name", ["remove-old-api", "add-backup", "save-drafts", "wip/parser"])
+def test_a_parent_may_have_a_word_like_old_in_its_name(branch, name):
+    branch.git("branch", "--move", name)
+    stack(branch)
+    assert base_of(branch) == name
+
+
+@pytest.mark.parametrize("start", [(), ("HEAD~0",)])
+def test_a_parent_that_was_amended_is_still_the_parent(branch, start):
+    branch.commit("Lay the ground", {"ground.txt": "1\n"})
+    branch.git("switch", "--create", "child", *start)
+    branch.commit("Build on it", {"house.txt": "1\n"})
+    branch.git("switch", "patch-1")
+    branch.write({"ground.txt": "2\n"})
+    branch.git("commit", "--all", "--amend", "--message", "Lay other ground")
+    assert base_of(branch, current="child") == "patch-1"
+
+
+def test_a_parent_that_was_squashed_into_the_trunk_is_no_parent(branch):
+    stack(branch)
+    branch.git("switch", "main")
+    branch.git("merge", "--squash", "patch-1")
+    branch.commit("Lay the ground (#1)")
+    branch.commit("Move on", {"ground.txt": "2\n"})
+    assert base_of(branch, current="child") == "main"
+
+
+def test_a_branch_that_was_emptied_is_no_parent(branch):
+    stack(branch)
+    branch.git("branch", "--force", "patch-1", "main")
+    assert base_of(branch) == "main"
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "remote"),
+    [
+        ("remote.origin.glab-resolved-base", "base", "origin"),
+        ("remote.origin.gh-resolved", "base", "origin"),
+        ("remote.origin.glab-resolved", "head", "upstream"),
+        ("remote.origin.gh-resolved", "team/shop", "upstream"),
+    ],
+)
+def test_the_base_is_in_the_repository_that_where_names(branch, setting, value, remote):
+    branch.git("remote", "add", "upstream", "https://github.com/team/shop")
+    for each in ("origin", "upstream"):
+        branch.git("update-ref", f"refs/remotes/{each}/main", "main")
+    branch.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/main")
+    branch.git("config", setting, value)
+    assert f"against `{remote}/main` (the default branch of {remote})" in branch.markdown()

@@ -5,10 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from mcp_here.project.base import TRUNKS
 from mcp_here.summary.budget import clip
 from mcp_here.summary.messages.commits import is_vague, split_prefix
 from mcp_here.summary.model import NOISE, Commit, File, Reference, Span, Story
-from mcp_here.summary.read.base import TRUNKS
 
 MAX_TITLE = 120
 _MANY_COMMITS = 50

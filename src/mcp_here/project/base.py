@@ -1,0 +1,202 @@
+"""Finds the branch that a change should be compared with, and the reason."""
+
+import os
+import re
+from typing import NamedTuple
+
+from mcp_here.errors import HereError
+from mcp_here.git import Git
+from mcp_here.project.model import Repo
+from mcp_here.project.remotes import rank_of
+from mcp_here.project.urls import repo_at
+
+TRUNKS = ("main", "master", "develop", "trunk")
+_SPARE = r"(?i:backup|bak|copy|old|orig|saved?|te?mp|wip|(?:before|pre)[-_]?(?:rebase|squash))"
+_MADE_HERE = ("commit", "cherry-pick", "revert", "rebase")  # How a reflog's entries start.
+_SAMPLE_PATHS = 100
+_MOSTLY = 0.8  # A request is often touched up on the forge, after our copy was fetched.
+
+
+class Branch(NamedTuple):
+    ref: str
+    tip: str
+    remote: str | None
+    name: str  # Without the remote.
+    built_on: str | None = None  # For a parent, its commit that we built on. It may be rewritten.
+
+    def __str__(self) -> str:
+        return f"{self.remote}/{self.name}" if self.remote else self.name
+
+
+def find_base(
+    git: Git, current: str, branch: str | None, config: dict[str, str], repo: Repo | None
+) -> tuple[Branch, str]:
+    """The base for the commit `current`, which is the tip of `branch` if that is given.
+
+    `repo` is where the request will be opened, so its remote's branches are preferred.
+    """
+    branches, defaults = _list_branches(git, config, repo)
+
+    def named(name: str | None) -> Branch | None:
+        return next((each for each in branches if name in (each.name, str(each))), None)
+
+    setting = f"branch.{branch}.gh-merge-base"
+    if setting in config:
+        if configured := named(config[setting]):
+            return configured, f"set in {setting}"
+        raise HereError(
+            f"{setting} names '{config[setting]}', which is not a branch here.",
+            "Fetch that branch, unset the setting, or name the base.",
+        )
+    usual = [found for name in TRUNKS if (found := named(name))]
+    if defaults:
+        # Only a clone records a default branch: an `upstream` that was added later has none.
+        trunk = named(defaults[0].name) or defaults[0]
+        reason = f"the default branch of {trunk.remote}"
+    elif usual:
+        trunk, reason = usual[0], "found by its usual name"
+    else:
+        raise HereError(
+            f"Cannot tell the base: no remote has a default branch, and none of "
+            f"{', '.join(TRUNKS)} exists.",
+            "Name the base branch, or run `git remote set-head origin --auto`.",
+        )
+    # A detached head goes by the names of the branches that point at it.
+    own = {
+        each.name
+        for each in branches
+        if str(each) == branch or (not branch and each.tip == current)
+    }
+    if own and own.isdisjoint((trunk.name, *TRUNKS)):
+        others = [each for each in branches if each.name != trunk.name and not _is_copy(each, own)]
+        if others and (parent := _find_parent(git, current, branch, trunk, others, config)):
+            return parent, f"this branch is stacked on it, not directly on {trunk}"
+    return trunk, reason
+
+
+def split_ref(ref: str, config: dict[str, str]) -> tuple[str | None, str]:
+    """A branch's remote and its name there. Either may hold a slash."""
+    if not ref.startswith("refs/remotes/"):
+        return None, ref.removeprefix("refs/heads/")
+    parts = ref.split("/")[2:]
+    known = (n for n in range(2, len(parts)) if f"remote.{'/'.join(parts[:n])}.url" in config)
+    length = next(known, 1)
+    return "/".join(parts[:length]), "/".join(parts[length:])
+
+
+def started_from(git: Git, branch: str) -> str | None:
+    def oldest(ref: str, pattern: str) -> str | None:
+        log = git.run("log", "--walk-reflogs", "--format=%gs", ref, "--", ok=(0, 128))
+        found: list[str] = re.findall(pattern, os.fsdecode(log), re.MULTILINE)
+        return found[-1] if found else None
+
+    start = oldest(f"refs/heads/{branch}", r"^branch: Created from (?:refs/\w+/)?(\S+)$")
+    if start == "HEAD":
+        return oldest("HEAD", rf"^checkout: moving from (\S+) to {re.escape(branch)}$")
+    return start
+
+
+def _list_branches(
+    git: Git, config: dict[str, str], repo: Repo | None
+) -> tuple[list[Branch], list[Branch]]:
+    """All branches and the remotes' default ones. Remote copies lead: a local one may be stale."""
+    fields = "--format=%(objectname) %(refname) %(symref)"
+    listing = git.run("for-each-ref", fields, "refs/heads", "refs/remotes")
+    branches, targets = [], set()
+    for line in listing.decode(errors="backslashreplace").split("\n"):
+        match line.split(" "):
+            case [tip, ref, ""]:
+                branches.append(Branch(ref, tip, *split_ref(ref, config)))
+            case [_, _, target]:
+                targets.add(target)
+
+    remotes = {branch.remote for branch in branches}
+    repos = {name: at for name in remotes if (at := repo_at(config.get(f"remote.{name}.url", "")))}
+    rivals = {name for name, at in repos.items() if repo and not repo.matches(at)}
+    if repo and rivals == repos.keys():  # Behind an alias of ssh's or git's, the host differs.
+        rivals = {name for name in rivals if repos[name].full_name != repo.full_name}
+    branches.sort(key=lambda each: (not each.remote, each.remote in rivals, rank_of(each.remote)))
+    return branches, [branch for branch in branches if branch.ref in targets]
+
+
+def _find_parent(
+    git: Git,
+    current: str,
+    branch: str | None,
+    trunk: Branch,
+    others: list[Branch],
+    config: dict[str, str],
+) -> Branch | None:
+    """The branch that leaves the fewest commits to review, if that is fewer than `trunk` leaves.
+
+    A branch whose tip we have built on is a parent. One that has moved on since, or was rewritten,
+    looks just like a child of ours. It counts only if it is long-lived, or the reflogs say that we
+    started from it or that one of our commits was made on it.
+    """
+
+    def commits_past(base: Branch) -> list[str]:
+        return git.run("rev-list", "--first-parent", current, f"^{base.tip}", "--").decode().split()
+
+    ours = commits_past(trunk)
+    if len(ours) < 2:
+        return None
+    depth_of = {commit: depth for depth, commit in enumerate(ours)}
+    start = started_from(git, branch) if branch else None
+    remote, merge = (config.get(f"branch.{branch}.{key}", "") for key in ("remote", "merge"))
+    upstream = f"{remote}/{merge.removeprefix('refs/heads/')}"
+    earlier_tips = _earlier_tips(git, start)
+    depths = {}
+    for other in others:
+        if str(other) == upstream != start:  # We were pushed there, under another name.
+            continue
+        tips = (other.tip, *earlier_tips.get(str(other), ()))
+        depths[other] = min(depth_of.get(tip, len(ours)) for tip in tips)
+        if other.tip not in depth_of and (start == str(other) or other.name in TRUNKS):
+            depths[other] = min(depths[other], len(commits_past(other)))
+    parents = [other for other, depth in depths.items() if 0 < depth < len(ours)]
+    for parent in sorted(parents, key=lambda other: (depths[other], str(other) != start)):
+        if parent.name in TRUNKS or not _has_landed(git, parent, trunk):
+            return parent._replace(built_on=ours[depths[parent]])
+    return None
+
+
+def _earlier_tips(git: Git, start: str | None) -> dict[str, list[str]]:
+    """The commits that were made on each local branch, and all that `start` has pointed at."""
+    refs = ("--branches", *([start] if start and not start.startswith("-") else []))
+    shape = ("--walk-reflogs", "--ignore-missing", "--format=%H %gd %gs")
+    tips: dict[str, list[str]] = {}
+    log = os.fsdecode(git.run("log", *shape, *refs, "--", ok=(0, 128)))
+    for commit, name, action in re.findall(r"(?m)^(\w+) (\S+)@\{\S*\} (.*)", log):
+        if name == start or action.startswith(_MADE_HERE):
+            tips.setdefault(name, []).append(commit)
+    return tips
+
+
+def _has_landed(git: Git, parent: Branch, trunk: Branch) -> bool:
+    """Whether the trunk has the parent's work. A squash keeps no commit, but it keeps the lines."""
+    fork = git.run("merge-base", trunk.tip, parent.tip, ok=(0, 1)).decode().strip()
+    if fork in ("", trunk.tip, parent.tip):
+        return fork == parent.tip
+    names = git.run("diff-tree", "-r", "-z", "--name-only", fork, parent.tip).split(b"\0")[:-1]
+    paths = [f":(top,literal){os.fsdecode(name)}" for name in names[:_SAMPLE_PATHS]]
+
+    def changed_lines(*command: str) -> set[bytes]:
+        shape = ("-p", "-U0", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color")
+        patch = git.run(*command, *shape, "--", *paths)
+        return set(re.findall(rb"(?m)^(?!\+\+\+ |--- )[-+].*\w.*", patch))
+
+    theirs = changed_lines("diff-tree", fork, parent.tip)
+    merged = theirs and changed_lines("log", "--format=", "--no-follow", f"{fork}..{trunk.tip}")
+    return len(theirs & merged) > _MOSTLY * len(theirs)
+
+
+def _is_copy(other: Branch, own: set[str]) -> bool:
+    """Whether `other` is our own work: pushed, perhaps under a prefix, or kept before a rebase.
+
+    `backup/x`, `tmp2` and `OURS-old` are copies. `remove-old-api` and `add-backup` are not.
+    """
+    if other.name in own or (other.remote and other.name.endswith(tuple(f"/{n}" for n in own))):
+        return True
+    ours = "|".join(re.escape(part) for name in own for part in (name, name.rpartition("/")[2]))
+    spare = rf"{_SPARE}/(?<!wip/).*|(?=.*{_SPARE})(?:{ours}|{_SPARE}|[-_./\d])+"
+    return bool(re.fullmatch(spare, other.name))
