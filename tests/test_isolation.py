@@ -11,12 +11,10 @@ from mcp_here.hosts.known import known_hosts
 
 
 @pytest.mark.parametrize("system", ["linux", "darwin", "win32"])
-def test_every_file_that_we_would_edit_is_in_the_scratch_home(system, home, monkeypatch):
+def test_every_file_that_we_would_edit_is_in_the_scratch_home(system, home):
     hosts = known_hosts(system).values()
     theirs = [file for host in hosts for file in (*host.files, host.hook_file) if file]
-    with monkeypatch.context() as patch:
-        patch.setattr(sys, "platform", system)
-        ours = [folders.config_folder(), folders.state_folder(), folders.cache_folder()]
+    ours = [folders.config_folder(), folders.state_folder(), folders.cache_folder()]
     assert [path for path in ours + theirs if not path.is_relative_to(home)] == []
 
 

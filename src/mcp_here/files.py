@@ -2,12 +2,16 @@
 
 import os
 import shutil
+import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from mcp_here.errors import HereError
+
+_PATIENCE = 2.0
 
 
 def write_atomically(
@@ -30,15 +34,18 @@ def write_atomically(
                 os.fsync(descriptor)
             if target.exists():
                 _copy_access(target, draft)
-            if before_replace:
-                before_replace()
-            draft.replace(target)
+            _replace(target, draft, before_replace)
         finally:
-            draft.unlink(missing_ok=True)
+            with suppress(FileNotFoundError):
+                draft.chmod(0o600)  # Windows does not delete a read-only file.
+                draft.unlink()
     except OSError as error:
+        cause, fix = error.strerror, "Check the free space and the folder's permissions"
+        if _is_held(error):
+            cause = "another program has it open, or it is read-only"
+            fix = "Close the host or the editor that uses it"
         raise HereError(
-            f"Cannot write {path}: {error.strerror}. The file is unchanged.",
-            "Check the free space and the folder's permissions, then try again.",
+            f"Cannot write {path}: {cause}. The file is unchanged.", f"{fix}, then try again."
         ) from error
 
 
@@ -59,9 +66,28 @@ def locked(path: Path) -> Iterator[None]:
         yield
 
 
+def _replace(target: Path, draft: Path, before_replace: Callable[[], None] | None) -> None:
+    """A reader or a virus scanner has a file open only for a moment, so that is waited out."""
+    deadline = time.monotonic() + _PATIENCE
+    while True:
+        if before_replace:
+            before_replace()
+        try:
+            return os.replace(draft, target)
+        except OSError as error:
+            if not _is_held(error) or time.monotonic() > deadline:
+                raise
+        time.sleep(0.02)
+
+
+def _is_held(error: OSError) -> bool:
+    """Windows does not replace a file that is open."""
+    return os.name == "nt" and isinstance(error, PermissionError) and bool(error.filename2)
+
+
 def _copy_access(original: Path, draft: Path) -> None:
     shutil.copymode(original, draft)
     # Under sudo, the user's file would otherwise become root's.
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
+    if sys.platform != "win32" and os.geteuid() == 0:
         status = original.stat()
         os.chown(draft, status.st_uid, status.st_gid)

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from mcp_here.errors import HereError
+from mcp_here.programs import on_path
 
 TIME_LIMIT = 120.0
 _CHUNK = 1 << 20
@@ -33,18 +34,6 @@ _VARIABLES = {
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_ALLOW_PROTOCOL": "none",
 }
-
-
-def on_path(program: str) -> str:
-    """Given a bare name, Windows would look in the current directory, a stranger's clone, first."""
-    if os.name != "nt":
-        return program
-    paths = (os.path.join(folder, f"{program}.exe") for folder in os.get_exec_path())
-    if found := next(
-        (path for path in paths if os.path.isabs(path) and os.path.isfile(path)), None
-    ):
-        return found
-    raise FileNotFoundError(2, "it is not on PATH")
 
 
 class GitError(HereError):

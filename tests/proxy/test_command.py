@@ -64,3 +64,32 @@ def test_a_path_with_a_space_needs_quotes_in_a_shells_script():
         ["server", "-r={root}"],
     ):
         assert "/code/a v2" in Command(words, "/", {}).words_in("/", "/code/a v2")[-1]
+
+
+@pytest.mark.parametrize("root", ["/code/shop (copy)", "/code/O'Brien", "/code/R&D", "/code/100%"])
+@pytest.mark.parametrize("line", ["npx server", "cmd /c npx server", "cmd /c set A=1 && server"])
+def test_any_path_can_be_an_argument_behind_cmd(line, root):
+    assert Command([*line.split(), "{root}"], "/", {}).words_in("/", root)[-1] == root
+
+
+@pytest.mark.parametrize(
+    ("words", "root"),
+    [
+        (["cmd", "/c", "server", "{root}"], "/code/a&&b"),
+        (["cmd", "/c", "server", "{root}"], "/code/%SECRET%"),
+        (["cmd", "/c", "server {root}"], "/code/a&b"),
+        (["cmd", "/c", "server '{root}'"], "/code/a b"),
+        (["cmd", "/c", "ssh", "box", "server", "{root}"], "/code/a;b"),
+        (["powershell", "-Command", "server", "{root}"], "/code/a b"),
+    ],
+)
+def test_a_path_that_a_shell_would_read_is_refused(words, root):
+    with pytest.raises(HereError, match="as syntax"):
+        Command(words, "/", {"SECRET": "x"}).words_in("/", root)
+
+
+def test_a_program_named_by_a_relative_path_is_not_taken_from_another_project(launch):
+    for folder in launch, launch.parent / "worktree":
+        (folder / "run.cmd").touch(0o755)
+    command = Command(["cmd", "/c", "./run.cmd"], str(launch), {})
+    assert command.words_in(str(launch.parent / "worktree"), None)[2].startswith(str(launch))

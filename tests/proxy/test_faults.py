@@ -37,6 +37,26 @@ def survivors(processes):
     return running
 
 
+@pytest.mark.skipif(os.name != "nt", reason="needs a Job Object")
+@pytest.mark.parametrize("ending", ["end of input", "TerminateProcess"])
+def test_on_windows_even_a_process_whose_parent_has_gone_ends_with_us(ending):
+    leaves = "import subprocess as s, sys; s.Popen([sys.executable, '-c', sys.argv[1]])"
+    stays = "import os, time; print(os.getpid(), flush=True); time.sleep(60)"
+    server = f"""
+import json, subprocess as s, sys, time
+with s.Popen([sys.executable, "-c", {leaves!r}, {stays!r}], stdout=s.PIPE) as parent:
+    pid = int(parent.stdout.readline())
+print(json.dumps(dict(jsonrpc="2.0", method="started", params=dict(pid=pid))), flush=True)
+time.sleep(60)
+"""
+    with Wire(wrapped(server=[sys.executable, "-c", server])) as host:
+        orphan = psutil.Process(json.loads(host.line())["params"]["pid"])
+        tree = psutil.Process(host.process.pid).children(recursive=True)
+        if ending == "TerminateProcess":
+            host.process.kill()
+    assert (orphan in tree, survivors([orphan, *tree])) == (False, [])
+
+
 def test_a_missing_command_is_explained():
     done = mcp_here("wrap", "--", "no-such-server")
     assert done.returncode == 1
@@ -82,8 +102,7 @@ def test_calls_written_just_before_the_end_of_input_are_answered(repo):
     assert (done.returncode, "owner=acme" in done.stdout) == (0, True)
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
-@pytest.mark.parametrize("ending", ["EOF", "SIGTERM", "SIGINT", "SIGHUP"])
+@pytest.mark.parametrize("ending", ["EOF", *["SIGTERM", "SIGINT", "SIGHUP"] * (os.name != "nt")])
 def test_the_whole_tree_is_stopped(ending):
     with Wire(wrapped(server=[sys.executable, "-c", STUBBORN])) as host:
         host.line()
@@ -92,7 +111,7 @@ def test_the_whole_tree_is_stopped(ending):
             host.process.send_signal(getattr(signal, ending))
             host.process.wait(10)
         assert host.close() == (0 if ending == "EOF" else 128 + getattr(signal, ending))
-    assert (len(tree), survivors(tree)) == (3, [])
+    assert (len(tree) >= 3, survivors(tree)) == (True, [])
 
 
 def flood(host, message, count):

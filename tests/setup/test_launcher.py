@@ -1,9 +1,14 @@
+import os
 import sys
 
 import pytest
 
 from mcp_here.errors import HereError
+from mcp_here.hosts.config.entries import Entry
+from mcp_here.hosts.known import known_hosts
 from mcp_here.setup.launcher import Invocation, own_path
+from mcp_here.setup.offers import obstacle
+from mcp_here.setup.wrapping import own_entry
 
 
 @pytest.mark.parametrize(
@@ -55,3 +60,17 @@ def test_any_ordinary_environment_will_do(environment, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "argv", [expected])
     monkeypatch.setattr(sys, "prefix", str(tmp_path / environment))
     assert own_path() == expected
+
+
+def test_a_host_that_starts_us_in_cmd_gets_a_path_that_stays_one_word():
+    hosts, program = known_hosts("win32"), os.path.abspath("/Jo Doe/mcp-here.exe")
+    assert own_entry(hosts["cursor"], program).command == [program, "serve"]
+    command = own_entry(hosts["cline"], program).command
+    assert command == [f'"{program}"', "serve"]
+    assert Invocation.of(command).has_full_path
+    assert not Invocation.of(command).is_superseded_by(program)
+
+
+def test_nor_is_an_entry_wrapped_that_is_several_commands_there():
+    table = {"command": "set", "args": ["A=1", "&&", "uvx", "mcp-server-git"]}
+    assert "several commands" in obstacle(Entry(known_hosts("win32")["cline"], (), table))

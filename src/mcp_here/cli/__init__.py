@@ -23,7 +23,8 @@ def main() -> int:
     """Run a command. Exit status: 0 done, 1 a failure explained on standard error, 2 misuse."""
     name, *arguments = sys.argv[1:] or [""]
     module = f"mcp_here.cli.{name if name in COMMANDS else 'usage'}"
-    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     # Starting makes many objects and little garbage, and at exit there is no need to look for any.
     gc.set_threshold(20_000)
     try:
@@ -39,9 +40,14 @@ def main() -> int:
         return 1
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
+    except OSError as error:
+        import errno
         import os
 
+        # Windows reports a pipe that nobody reads as an invalid argument, with no file's name.
+        is_unread = error.errno == errno.EINVAL and os.name == "nt" and not error.filename
+        if not (is_unread or isinstance(error, BrokenPipeError)):
+            raise
         # The reader (`| head`) has gone; Python would complain again as it flushes on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1

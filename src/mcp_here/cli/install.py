@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import shutil
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -15,6 +14,7 @@ from mcp_here.hosts.config.entries import Entry, entries
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.config.host import Host
 from mcp_here.hosts.known import known_hosts
+from mcp_here.programs import find_program
 from mcp_here.setup import install, offers
 from mcp_here.setup.change import Change
 from mcp_here.setup.launcher import PROGRAM, own_path
@@ -50,7 +50,7 @@ def run(arguments: list[str]) -> int:
                     say(f"Created {change.path}")
                 else:
                     say(f"Changed {change.path} (backup: {backup})")
-    if project and not shutil.which(PROGRAM):
+    if project and not find_program(PROGRAM):
         say("These files run mcp-here by name, and it is not on your PATH yet.", "yellow")
     say("Restart these hosts to load the changes. To check them: mcp-here doctor")
     return 0

@@ -41,11 +41,14 @@ def configuration(folders: Folders) -> Host:
         (moved_by("CLINE_MCP_SETTINGS_PATH", data / "settings/cline_mcp_settings.json"),),
         program="cline",
         local_type="stdio",
+        # It is the default for calls. Unless it is given, some versions wait 3 seconds for a start.
+        own_settings=(("timeout", 60),),
         default_transport="sse",
         variables=ENV_VARIABLE,
         passed_on=sdk_defaults,
         refusal=_refusal,
         managed=data / "cache",
+        starts_in_cmd=folders.system == "win32",
         allows_comments=False,
         gives_project=False,
     )

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcp_here.errors import HereError
-from mcp_here.git import Git, GitError, on_path
+from mcp_here.git import Git, GitError
+from mcp_here.programs import on_path
 from mcp_here.project.checkout import GIT_TIME_LIMIT, Checkout
 from mcp_here.project.disk import Disk
 from mcp_here.project.model import Repo

@@ -2,12 +2,13 @@
 
 import os
 import re
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 
 from mcp_here.errors import HereError
+from mcp_here.programs import find_program
+from mcp_here.proxy import cmd_exe
 from mcp_here.proxy.options import ROOT, root_variables
 
 _ROOT = "{root}"
@@ -54,6 +55,7 @@ class Command:
         self.words = list(words)
         self._variables = root_variables(environ)
         self._launch = launch
+        self._environ = environ
         self.has_root = bool(self._variables) or any(map(ROOT.search, words))
         # A shell's script is looked into as well.
         tokens = [self.words[0], *" ".join(self.words[1:]).split()]
@@ -111,24 +113,33 @@ class Command:
                 words[1:1] = "--project", self._launch
         if root is None:
             return words
-        if any(map(ROOT.search, words)):
+        filled = [_with_project(word, root, folder) for word in words]
+        if filled != words and self._has_shell(words, filled):
             self._check_stays_text(folder or root)
-        return [_with_project(word, root, folder) for word in words]
+        return filled
 
     def variables_for(self, root: str, folder: str | None) -> dict[str, str]:
         return {name: _with_project(value, root, folder) for name, value in self._variables.items()}
 
+    def _has_shell(self, words: Sequence[str], filled: Sequence[str]) -> bool:
+        """Whether one would read the project's path. cmd reads only the words that are for it."""
+        shells = self._programs & {*_SHELLS, "ssh"}
+        if shells == {_name(words[0])} == {"cmd"}:
+            before, after = (cmd_exe.script_in(each, self._environ) for each in (words, filled))
+            return before != after
+        return bool(shells)
+
     def _check_stays_text(self, root: str) -> None:
-        plain = r"\w@+=:,./" + (r"\\" if os.name == "nt" else "")
-        if "ssh" in self._programs or self._programs & _SHELLS:
-            words = [ROOT.sub(_ROOT, word) for word in self.words]
-            uses = re.findall(r"(\S*)\{root\}", " ".join(words))
-            is_own_word = "ssh" not in self._programs and words.count(_ROOT) == len(uses)
-            plain += " " if is_own_word or all(re.search("['\"]", use) for use in uses) else ""
-        elif _is_batch_file(self.words[0]):
-            plain += " "
-        else:
-            return
+        plain = r"\w@+=:,./" + (r"\\~" if os.name == "nt" else "")
+        words = [ROOT.sub(_ROOT, word) for word in self.words]
+        uses = re.findall(r"(\S*)\{root\}", " ".join(words))
+        # These join their arguments into one script.
+        joins = self._programs & {"ssh", "powershell", "pwsh"} and "-file" not in map(
+            str.lower, words
+        )
+        is_own_word = not joins and words.count(_ROOT) == len(uses)
+        quote = '"' if "cmd" in self._programs else "['\"]"
+        plain += " " if is_own_word or all(re.search(quote, use) for use in uses) else ""
         if not re.fullmatch(f"[{plain}-]+", root):
             raise HereError(
                 f"{root} cannot replace {_ROOT}: a shell would read part of it as syntax.",
@@ -153,8 +164,8 @@ class Command:
 
     def _is_code(self, word: str) -> bool:
         path = self._anchored(word)
-        is_program = bool(os.path.dirname(word)) and os.name != "nt" and os.access(path, os.X_OK)
-        return bool(is_program or _SCRIPT.fullmatch(word)) and os.path.isfile(path)
+        is_program = os.path.dirname(word) and find_program(path)
+        return bool(is_program or (_SCRIPT.fullmatch(word) and os.path.isfile(path)))
 
     def _kept(self, index: int, directory: str) -> str:
         """Settings that the new directory lacks are still read from the old one. Data is not."""
@@ -228,12 +239,3 @@ def _is_value_of(option: str, launcher: str) -> bool:
 def _name(program: str) -> str:
     name = re.split(r"[/\\]", program)[-1].lower()
     return re.sub(r"\.(exe|cmd)$|(@|==).*|(?<=python)[\d.]*(\.exe)?$", "", name)
-
-
-def _is_batch_file(program: str) -> bool:
-    """Windows hands the arguments of such a program, `npx` for one, to `cmd`."""
-    if sys.platform != "win32":
-        return False
-    import shutil
-
-    return (shutil.which(program) or program).lower().endswith((".cmd", ".bat"))

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shlex
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,8 +16,10 @@ from mcp_here.hosts.config.entries import Entry, entries
 from mcp_here.hosts.config.environment import Environment
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.config.host import Host
+from mcp_here.programs import find_program
 from mcp_here.project import identity
 from mcp_here.project.model import Project
+from mcp_here.proxy import cmd_exe
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
 from mcp_here.setup import hooks, offers, standing
@@ -195,7 +196,7 @@ def _check_hook(host: Host, files: Sequence[ConfigFile]) -> Check:
 
 
 def _launcher_faults(ours: Invocation, environment: Environment, install: str) -> Findings:
-    program = ours.launcher[0]
+    program = ours.program
     name = masked_program(program)
     if not ours.has_full_path:
         if not _can_run(program, environment):
@@ -220,8 +221,9 @@ def start_faults(ours: Invocation, environment: Environment, parse: ParseWrap) -
     except HereError as error:
         yield error.cause, error.fix
     else:
-        if options.command and not _can_run(options.command[0], environment):
-            cause = f"its server, {masked_program(options.command[0])}, is not found"
+        program = cmd_exe.program_in(options.command) if options.command else None
+        if program and not _can_run(program, environment):
+            cause = f"its server, {masked_program(program)}, is not found"
             yield cause, "Install it, or give its full path."
 
 
@@ -230,7 +232,7 @@ def _can_run(program: str, environment: Environment) -> bool:
     # Only the host knows its own variables, and what a relative path is relative to.
     if "{" in program or (os.path.dirname(program) and not os.path.isabs(program)):
         return True
-    return bool(shutil.which(program, path=environment.of_server.get("PATH")))
+    return bool(find_program(program, environment.of_server.get("PATH")))
 
 
 def _is_plain_json(file: ConfigFile) -> bool:

@@ -14,7 +14,7 @@ from mcp_here.hosts.config.host import Host
 from mcp_here.nested import dig
 from mcp_here.setup import hooks, offers, record, standing
 from mcp_here.setup.change import Change
-from mcp_here.setup.launcher import Invocation
+from mcp_here.setup.launcher import Invocation, spelled_for
 from mcp_here.setup.uninstall import without_our_edits
 from mcp_here.setup.wrapping import own_entry, wrapped
 
@@ -54,7 +54,8 @@ class Planner:
         return offers.obstacle(entry) or standing.of_wrapping(entry, self.program, file)
 
     def _moved(self, entry: Entry, ours: Invocation, file: ConfigFile) -> Edits:
-        new = entry.holding(entry.running(ours.launched_by([self.program])))
+        command = ours.launched_by([spelled_for(entry.host, self.program)])
+        new = entry.holding(entry.running(command))
         if obstacle := standing.obstacle(entry, new, file):
             self.tell(f"{entry.title} keeps its path to mcp-here: {obstacle}.")
         else:

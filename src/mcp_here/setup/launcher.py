@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import sys
 import sysconfig
 from collections.abc import Sequence
@@ -12,9 +11,12 @@ from os.path import realpath
 from pathlib import Path
 
 from mcp_here.errors import HereError
+from mcp_here.hosts.config.host import Host
+from mcp_here.programs import find_program
 
 PROGRAM = "mcp-here"
-_OURS = re.compile(r"(.*[/\\])?mcp[-_]here(\.exe|@.*)?", re.IGNORECASE)
+_OURS = re.compile(r'(.*[/\\])?mcp[-_]here(\.exe|@.*)?"?', re.IGNORECASE)
+_ONE_WORD = re.compile(r"[\w.:~/\\-]+")
 _UV_CACHE = re.compile(r"(archive|builds|environments)-v\d+")
 _PIPX_CACHE = re.compile(r"/(pipx|\.?[cC]ache)/[0-9a-f]{15}$")
 
@@ -58,12 +60,16 @@ class Invocation:
         return [*launcher, self.verb, *self.arguments]
 
     @property
+    def program(self) -> str:
+        return self.launcher[0].strip('"')
+
+    @property
     def has_full_path(self) -> bool:
-        return len(self.launcher) == 1 and os.path.isabs(self.launcher[0])
+        return len(self.launcher) == 1 and os.path.isabs(self.program)
 
     def is_superseded_by(self, program: str) -> bool:
         """Whether it names, by its full path, a copy of us other than `program`."""
-        return self.has_full_path and realpath(self.launcher[0]) != realpath(program)
+        return self.has_full_path and realpath(self.program) != realpath(program)
 
 
 def own_path() -> str:
@@ -76,13 +82,31 @@ def own_path() -> str:
             "then run: mcp-here install",
         )
     # The path that was typed comes first: a link such as ~/.local/bin/mcp-here outlasts upgrades.
-    for folder in (os.path.dirname(os.path.abspath(sys.argv[0])), sysconfig.get_path("scripts")):
-        if found := shutil.which(PROGRAM, path=folder):
+    name = f"{PROGRAM}.exe" if sys.platform == "win32" else PROGRAM
+    for folder in filter(None, (os.path.dirname(sys.argv[0]), sysconfig.get_path("scripts"))):
+        if found := find_program(os.path.join(folder, name)):
             return os.path.abspath(found)
     raise HereError(
         f"There is no mcp-here command beside {sys.executable} for your hosts to run.",
         "Install the package with `uv tool install` or `pipx install`, then run: mcp-here install",
     )
+
+
+def spelled_for(host: Host, program: str) -> str:
+    """Our path, as one word to this host.
+
+    Cline's command line needs quotes around a space, and its editor extension, which shares the
+    file, adds its own. The folder's short name suits both, on a disk that keeps such names.
+    """
+    if not host.starts_in_cmd or _ONE_WORD.fullmatch(program):
+        return program
+    if sys.platform == "win32" and os.path.exists(program):
+        import win32api
+
+        folder, name = os.path.split(program)
+        if _ONE_WORD.fullmatch(short := os.path.join(win32api.GetShortPathName(folder), name)):
+            return short
+    return f'"{program}"'
 
 
 def is_one_off(environment: Path) -> bool:

@@ -37,6 +37,10 @@ def obstacle(entry: Entry) -> str | None:
     table = entry.table
     if table.get("remote") or table.get("environment_id", "local") != "local":
         return "it runs on another machine"
+    if entry.host.starts_in_cmd and not {"&", "&&", "|", "||"}.isdisjoint(
+        " ".join(entry.command).split()
+    ):
+        return f"{entry.host.name} runs it as several commands, and only the first would be wrapped"
     policy = _policy(entry)
     try:
         policy.resolver()

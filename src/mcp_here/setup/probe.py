@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import chdir
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, cast
 
 import anyio
 from mcp import Client, MCPError, StdioServerParameters
@@ -118,7 +118,7 @@ def _ask(environment: Environment, arguments: Sequence[str]) -> tuple[str, list[
     logging.getLogger("mcp").setLevel(logging.CRITICAL)
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         try:
-            return anyio.run(_list_tools, server, log)
+            return anyio.run(_list_tools, server, cast(TextIO, log))
         except* TimeoutError:
             failure = f"It did not answer within {TIME_LIMIT} seconds."
         except* (MCPError, OSError, ValueError) as errors:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from mcp_here.hosts.config.changes import Table
 from mcp_here.hosts.config.entries import HEADER_KEYS, URL_KEYS, Entry
 from mcp_here.hosts.config.host import Host
-from mcp_here.setup.launcher import Invocation
+from mcp_here.setup.launcher import Invocation, spelled_for
 from mcp_here.setup.variables import NETWORK_VARIABLES
 
 SERVER_NAME = "mcp-here"
@@ -24,14 +24,15 @@ def local_entry(host: Host, command: list[str]) -> Table:
 
 def own_entry(host: Host, program: str) -> Entry:
     """Our own server's entry. It has to find the projects that were saved in a terminal."""
-    table = local_entry(host, [program, "serve"])
+    table = local_entry(host, [spelled_for(host, program), "serve"]) | dict(host.own_settings)
     if host.passed_key and os.environ.get("XDG_CONFIG_HOME"):
         table[host.passed_key] = ["XDG_CONFIG_HOME"]
     return Entry(host, (host.key, SERVER_NAME), table, SERVER_NAME)
 
 
 def wrapped(entry: Entry, program: str) -> Table:
-    wrap = [program, "wrap", *([] if entry.host.gives_project else ["--directory-tools"])]
+    wrap = [spelled_for(entry.host, program), "wrap"]
+    wrap += [] if entry.host.gives_project else ["--directory-tools"]
     if entry.url:
         return _wrapped_remote(entry, [*wrap, "--url", entry.url])
     return entry.running([*wrap, "--", *entry.command])

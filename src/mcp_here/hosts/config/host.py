@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from mcp_here.programs import find_program
+
 if TYPE_CHECKING:
     from mcp_here.hosts.config.environment import Environment
 
@@ -42,6 +44,8 @@ class Host(NamedTuple):
     """A command that shows the host to be installed before it has made its folder."""
     local_type: str | None = None
     """The `type` of an entry that starts a command, where the host wants one."""
+    own_settings: tuple[tuple[str, object], ...] = ()
+    """What else the entry of our own server needs."""
     default_transport: str = "http"
     command_is_list: bool = False
     env_key: str = "env"
@@ -60,6 +64,8 @@ class Host(NamedTuple):
     """Why its policy forbids an entry. Raises `HereError` if a policy cannot be read."""
     managed: Path = Path()
     """Where an administrator puts its settings, if it has such a folder."""
+    starts_in_cmd: bool = False
+    """Whether it joins an entry's words with spaces, unquoted, for Windows' cmd to run."""
     allows_comments: bool = True
     gives_project: bool = True
     hook_file: Path | None = None
@@ -67,11 +73,9 @@ class Host(NamedTuple):
 
     @property
     def installed(self) -> bool:
-        import shutil
-
         folders = {file.parent for file in self.files} - {Path.home()}
         found = any(os.path.exists(path) for path in (*self.files, *folders))
-        return found or bool(self.program and shutil.which(self.program))
+        return found or bool(self.program and find_program(self.program))
 
     def server_files(self, project: Path | None = None) -> list[Path]:
         """The files that exist, or else the one to create: the user's, or this project's."""

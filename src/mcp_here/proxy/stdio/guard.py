@@ -2,11 +2,11 @@
 
 Each has a process group of its own, so that we can stop all that it started. A SIGKILL meant for it
 therefore reaches only us. A shell that waits for our end of a pipe to close passes it on.
+Windows has `job` instead.
 """
 
 import os
 import subprocess
-import sys
 import threading
 from contextlib import suppress
 
@@ -39,8 +39,6 @@ class Guard:
             self._tell()
 
     def _tell(self) -> None:
-        if sys.platform == "win32":
-            return
         # With no shell to be had, the servers still see their input end.
         with suppress(OSError):
             self._shell = self._shell or _start()

@@ -7,10 +7,14 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mcp_here.errors import HereError
 from mcp_here.proxy.stdio.guard import Guard
+
+if sys.platform == "win32":
+    from mcp_here.proxy import cmd_exe
+    from mcp_here.proxy.stdio import job
 
 if TYPE_CHECKING:
     import psutil
@@ -27,26 +31,23 @@ class Process:
         environ: Mapping[str, str] | None = None,
         stderr: int | None = None,
     ) -> None:
-        program = words[0]
-        if sys.platform == "win32":
-            import shutil
-
-            # Windows itself looks only for `.exe`, and `npx` is `npx.cmd`.
-            program = shutil.which(program) or program
+        options: dict[str, Any] = {"cwd": directory, "stderr": stderr, "bufsize": 0}
+        options |= {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self._popen: subprocess.Popen[bytes]
         try:
-            self._popen = subprocess.Popen(
-                [program, *words[1:]],
-                cwd=directory,
-                env=environ,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=stderr,
-                bufsize=0,
-                start_new_session=True,
-            )
+            if sys.platform == "win32":
+                line, variables = cmd_exe.prepared(words, directory or "", environ or os.environ)
+                self._popen = subprocess.Popen(
+                    line, env=variables, creationflags=job.SUSPENDED, **options
+                )
+                self._job = job.Job(self._popen.pid)
+            else:
+                self._popen = subprocess.Popen(
+                    words, env=environ, start_new_session=True, **options
+                )
+                _guard.watch(self._popen.pid)
         except OSError as error:
-            raise _explain(words[0], error) from None
-        _guard.watch(self._popen.pid)
+            raise _explain(error.filename or words[0], error) from None
         assert self._popen.stdin
         assert self._popen.stdout
         self.stdin, self.stdout = self._popen.stdin, self._popen.stdout
@@ -81,7 +82,8 @@ class Process:
         while time.monotonic() < self._deadline and self._is_alive():
             time.sleep(0.01)
         self._signal(kill=True)
-        _guard.release(self._popen.pid)
+        if sys.platform != "win32":
+            _guard.release(self._popen.pid)
         self._popen.wait()
 
     def _is_alive(self) -> bool:
@@ -97,7 +99,9 @@ class Process:
         import psutil
 
         group = self._popen.pid
-        if sys.platform != "win32":
+        if sys.platform == "win32":
+            self._job.end()  # It has no way to ask.
+        else:
             with suppress(OSError):
                 os.killpg(group, signal.SIGKILL if kill else signal.SIGTERM)
         for process in self._tree:
@@ -112,7 +116,8 @@ def _explain(program: str, error: OSError) -> HereError:
     if isinstance(error, FileNotFoundError) and not os.path.dirname(program):
         return HereError(
             f"Cannot start {program}: it is not on PATH ({os.environ.get('PATH', '')}).",
-            "Install it, or give its full path. Desktop apps have a shorter PATH than your shell.",
+            "Install it, or give its full path: a name alone is not looked for in the current "
+            "folder. Desktop apps have a shorter PATH than your shell.",
         )
     return HereError(
         f"Cannot start {program}: {error.strerror}.",

@@ -1,0 +1,40 @@
+"""On Windows, a Job Object holds a server and all that it starts, however they are related by then.
+
+Only we have its handle. The system closes that however we end, and ends the job's processes too.
+"""
+
+import sys
+
+assert sys.platform == "win32"
+
+import ctypes
+from contextlib import closing, suppress
+
+import pywintypes
+import win32api
+import win32con
+import win32job
+
+SUSPENDED = win32con.CREATE_SUSPENDED
+_LIMITS = win32job.JobObjectExtendedLimitInformation
+
+
+class Job:
+    def __init__(self, pid: int) -> None:
+        """The process was started suspended, so that no child of it can miss the job."""
+        self._handle = win32job.CreateJobObject(None, "")
+        limits = win32job.QueryInformationJobObject(self._handle, _LIMITS)
+        # Without the second, a program that asks to leave its job would fail to start.
+        limits["BasicLimitInformation"]["LimitFlags"] = (
+            win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | win32job.JOB_OBJECT_LIMIT_BREAKAWAY_OK
+        )
+        win32job.SetInformationJobObject(self._handle, _LIMITS, limits)
+        with closing(win32api.OpenProcess(win32con.PROCESS_ALL_ACCESS, False, pid)) as process:
+            # A host's sandbox may allow no job within its own. The server must still run.
+            with suppress(pywintypes.error):
+                win32job.AssignProcessToJobObject(self._handle, process)
+            # `subprocess` has closed the thread's handle, which the documented call would need.
+            ctypes.windll.ntdll.NtResumeProcess(ctypes.c_void_p(int(process)))
+
+    def end(self) -> None:
+        win32job.TerminateJobObject(self._handle, 1)

@@ -1,0 +1,160 @@
+"""Servers that start through Windows' cmd get each argument whole, or do not start."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import nullcontext
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from support.command import ECHO, mcp_here, wrapped
+
+from mcp_here import HereError
+from mcp_here.proxy.cmd_exe import is_wine, program_in, script_in
+from mcp_here.proxy.stdio.process import Process
+
+on_windows = pytest.mark.skipif(os.name != "nt", reason="needs cmd")
+
+SHOW = "import json, sys; print(json.dumps(sys.argv[1:]))"
+PIECES = [*"\"\\^&|<>()!' \t,;=*?~`$/:.-@#aé日😀", "!PATH!", "&&"]
+WITH_PERCENT = ["100%", "%PATH%", "%1", "%*", "%%", "p%C3%A9"]
+PIECES += [] if is_wine() else WITH_PERCENT
+ARGUMENTS = st.lists(st.lists(st.sampled_from(PIECES), max_size=8).map("".join), max_size=12)
+# Each hands on its arguments in one of the usual ways.
+LAST_LINE = "@echo off\nsetlocal\n{} %*"
+IN_A_BLOCK = "@echo off\nif exist %SystemRoot% (\n  {} %*\n) else (\n  exit /b 9\n)"
+CALLS = "@call {} %*"
+DELAYS = "@setlocal EnableDelayedExpansion\n@{} %*"
+
+
+@pytest.fixture
+def batch(tmp_path, monkeypatch):
+    """Writes `srv.cmd` into a folder on PATH. By default it prints the arguments that it got."""
+    folder = tmp_path / "my tools (x86)"
+    folder.mkdir()
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+    (tmp_path / "show.py").write_text(SHOW)
+
+    def write(form=LAST_LINE, runs=(sys.executable, "-IS", tmp_path / "show.py")):
+        (folder / "srv.cmd").write_text(form.format(subprocess.list2cmdline(runs)) + "\n")
+        return folder / "srv.cmd"
+
+    return write
+
+
+def arrived(*words, cwd=None):
+    process = Process(words, cwd and str(cwd))
+    with process.stdin, process.stdout:
+        output = process.stdout.read()
+    process.wait()
+    process.stop()
+    return json.loads(output)
+
+
+@on_windows
+@pytest.mark.parametrize("form", [LAST_LINE, IN_A_BLOCK], ids=["last line", "in a block"])
+@settings(max_examples=settings().max_examples // 2)
+@given(arguments=ARGUMENTS)
+@example(arguments=["db?ssl=1&mode=ro", "pkg@^1.2", "", '{"a": "b & c"}', "C:\\a b\\"])
+def test_every_argument_arrives_whole(form, arguments, batch):
+    batch(form)
+    assert arrived("srv", *arguments) == arguments
+
+
+@on_windows
+@pytest.mark.parametrize("argument", WITH_PERCENT)
+def test_a_percent_sign_arrives_too_or_under_wine_is_refused(argument, batch):
+    batch()
+    with pytest.raises(HereError, match="'%'") if is_wine() else nullcontext():
+        assert arrived("srv", argument) == [argument]
+
+
+@on_windows
+@pytest.mark.parametrize("before", [["cmd", "/c"], ["CMD.EXE", "/d", "/s", "/C"]])
+def test_so_does_one_that_follows_cmd_c(before, batch):
+    arguments = ["db?ssl=1&mode=ro", "pkg@^1.2", "pkg@>=2", '{"a": "b & c"}', "O'B (2)"]
+    for name in "srv", str(batch()), f"{batch()}. ":
+        assert arrived(*before, name, *arguments) == arguments
+    assert arrived(*before, sys.executable, "-c", SHOW, *arguments) == arguments
+
+
+@on_windows
+@pytest.mark.parametrize(
+    ("form", "argument"),
+    [
+        (LAST_LINE, "secret\nline"),
+        (LAST_LINE, "secret\rline"),
+        (LAST_LINE, "secret" * 1400),
+        (CALLS, "secret^"),
+        (CALLS, "secret%20"),
+        (DELAYS, "secret!"),
+    ],
+    ids=["newline", "return", "long", "caret", "percent", "exclamation"],
+)
+def test_what_cannot_arrive_whole_is_refused_and_not_shown(form, argument, batch):
+    batch(form)
+    with pytest.raises(HereError, match="would not pass on") as refusal:
+        arrived("srv", argument)
+    assert "secret" not in str(refusal.value)
+    assert arrived("srv", "a&b (c)") == ["a&b (c)"]
+
+
+@on_windows
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        (["srv", "%GREETING%\\x", "a&b"], ["hello\\x", "a&b"]),
+        (["srv one %GREETING%"], ["one", "hello"]),
+        (["srv", "a b", "2>nul"], ["a b"]),
+        (["set", "A=1", "&&", "srv", "a&b"], ["a&b"]),
+    ],
+)
+def test_what_was_written_for_cmd_is_still_read_by_it(words, expected, batch, monkeypatch):
+    batch()
+    monkeypatch.setenv("GREETING", "hello")
+    assert arrived("cmd", "/c", *words) == expected
+
+
+@on_windows
+@pytest.mark.parametrize("words", [["srv"], ["cmd", "/c", "srv"], ["cmd", "/c", "srv "]])
+def test_the_current_folder_does_not_supply_the_server(words, batch, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f".;;{os.environ['PATH']}")
+    (tmp_path / "srv.cmd").write_text('@echo "the project\'s"\n')
+    assert "srv: it is not on PATH" in mcp_here("wrap", "--", *words).stderr
+    batch()
+    assert arrived(*words) == []
+    assert arrived(*words[:-1], ".\\srv") == "the project's"
+
+
+@on_windows
+def test_nor_what_a_batch_file_runs_by_name(batch):
+    batch(runs=["echo", "%NoDefaultCurrentDirectoryInExePath%"])
+    assert arrived("srv") == 1
+
+
+@on_windows
+@pytest.mark.parametrize("name", ["shop (copy)", "O'Brien", "R&D ^1!", "日本"])
+@pytest.mark.parametrize("before", [[], ["cmd", "/c"]], ids=["alone", "cmd /c"])
+def test_any_project_can_be_the_root(name, before, batch, connect, make_repo):
+    batch(runs=ECHO)
+    project = str(make_repo(name, origin=False).path)
+    report = connect(wrapped(server=[*before, "srv", "{root}"]), cwd=project).json("echo")
+    assert (report["argv"], report["cwd"]) == ([project], project)
+
+
+@pytest.mark.parametrize(
+    ("words", "program", "script"),
+    [
+        (["uvx", "a", "&&", "b"], "uvx", []),
+        (["cmd", "/c", "uvx", "x?a=1&b=%20", "x@^1"], "uvx", []),
+        (["cmd", "/c", "uvx a", "%Home%", "a^&b"], "uvx", ["uvx a", "%Home%", "a^&b"]),
+        (["cmd", "/c", "chcp", "65001>nul", "&", "uvx"], "chcp", ["65001>nul", "&"]),
+        (["cmd", "/c", "set", "A=1&&uvx"], None, ["set", "A=1&&uvx"]),
+        (["cmd", "/c", "%HOME%\\run", "a b"], None, ["%HOME%\\run"]),
+    ],
+)
+def test_a_program_and_its_arguments_are_told_from_a_script(words, program, script):
+    assert (program_in(words), script_in(words, {"HOME": "x"})) == (program, script)
