@@ -4,7 +4,7 @@ import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import isolation
+from support import isolation, system
 from support.repos import Repository
 from support.wire import ERAS, Wire
 
@@ -45,6 +45,13 @@ def fence(home, request, monkeypatch):
             monkeypatch.setenv(name, str(value))
     yield
     assert not trespasses.exists(), trespasses.read_text()
+
+
+@pytest.fixture(autouse=os.name == "nt")
+def within_what_windows_can_do(monkeypatch):
+    monkeypatch.setattr(os, "symlink", system.symlink_or_skip)
+    # A call of it crashes Wine 8, and `shutil` does without.
+    monkeypatch.delattr("_winapi.CopyFile2", raising=False)
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import sys
 import time
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from support.command import MCP_HERE, record_hook, wrapped
 from support.repos import Repository
+from support.system import remove, unless_in_use
 from support.wire import STATELESS
 
 from mcp_here.project import saved
@@ -73,10 +73,11 @@ class World:
 
     def rename(self, old, new):
         self.repos[new] = self.repos[old]
-        self.path(old).rename(self.path(new))
+        with unless_in_use():
+            self.path(old).rename(self.path(new))
 
     def delete(self, name):
-        shutil.rmtree(self.path(name))
+        remove(self.path(name))
 
     def save(self, name):
         saved.add(name, self.path(name))

@@ -5,6 +5,8 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from support.system import skip_if_git_lacked_a_shell
+
 IDENTITY = {
     f"GIT_{role}_{field}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -33,6 +35,7 @@ class Repository:
             encoding="utf-8",
             errors="surrogateescape",
         )
+        skip_if_git_lacked_a_shell(done.stderr)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 

@@ -202,8 +202,9 @@ class Line:
 def _probe_when_quiet(connected: socket.socket) -> None:
     """Streams have no time limit, so this is what notices that the network has changed."""
     connected.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-    quiet_time = getattr(socket, "TCP_KEEPALIVE" if sys.platform == "darwin" else "TCP_KEEPIDLE")
-    connected.setsockopt(socket.IPPROTO_TCP, quiet_time, _QUIET_SECONDS)
+    quiet_time = "TCP_KEEPALIVE" if sys.platform == "darwin" else "TCP_KEEPIDLE"
+    with suppress(AttributeError, OSError):  # An older Windows keeps to its own, of two hours.
+        connected.setsockopt(socket.IPPROTO_TCP, getattr(socket, quiet_time), _QUIET_SECONDS)
 
 
 @functools.cache

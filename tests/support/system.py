@@ -1,0 +1,47 @@
+"""What a test needs and this system may lack. Each lack skips the test, and says what it is."""
+
+import os
+import shutil
+import stat
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+_symlink = os.symlink
+
+
+def symlink_or_skip(target, link, *arguments, **options):
+    """Stands in for `os.symlink` on Windows. Wine reports success, and makes nothing."""
+    try:
+        _symlink(target, link, *arguments, **options)
+    except OSError as error:
+        if error.winerror != 1314:  # The privilege is not held.
+            raise
+    if not os.path.islink(link):
+        pytest.skip("cannot make a symbolic link here")
+
+
+def skip_if_git_lacked_a_shell(complaint):
+    """Git starts one to clone, fetch or run a script. Git for Windows brings its own."""
+    if os.name == "nt" and ("cannot spawn" in complaint or "'submodule' is not a git" in complaint):
+        pytest.skip("this git has no sh, which it needs for clones and submodules")
+
+
+def remove(folder):
+    """Also where a read-only file, as git's objects are, cannot be deleted."""
+    for file in Path(folder).rglob("*") if os.name == "nt" else ():
+        file.chmod(stat.S_IWRITE)
+    with unless_in_use():
+        shutil.rmtree(folder)
+
+
+@contextmanager
+def unless_in_use():
+    """For removing or renaming a folder in which a process may be running."""
+    try:
+        yield
+    except PermissionError:
+        if os.name != "nt":
+            raise
+        pytest.skip("Windows does not let a folder go while a process runs in it")
