@@ -65,6 +65,11 @@ class Git:
         """Like `run`, for a command that reads `question` from its standard input."""
         return self.finish(self.start(*arguments, stdin=subprocess.PIPE), question=question)
 
+    def settings(self, *sections: str) -> dict[str, str]:
+        """The configuration in those sections, with the last value of each key."""
+        output = self.run("config", "-z", "--get-regexp", rf"^({'|'.join(sections)})\.", ok=(0, 1))
+        return dict(entry.partition("\n")[::2] for entry in os.fsdecode(output).split("\0")[:-1])
+
     def start(self, *arguments: str, stdin: int = subprocess.DEVNULL) -> "subprocess.Popen[bytes]":
         """Start a command without waiting, so that several can run side by side."""
         try:

@@ -11,7 +11,7 @@ from mcp_here.hosts import carried
 from mcp_here.hosts.known import Introduction, clues_in
 from mcp_here.nested import Json, dig, text
 from mcp_here.project.candidates import AskGit
-from mcp_here.project.clues import UNANSWERED, Clue, Query
+from mcp_here.project.clues import UNANSWERED, Clue, Preference, Query
 from mcp_here.project.doubt import Held
 from mcp_here.project.model import NoProject
 from mcp_here.project.resolution import Resolution
@@ -20,10 +20,18 @@ from mcp_here.protocol import CAPABILITIES_KEY, CLIENT_KEY, VERSION_KEY
 
 ROOTS_KEY = "mcp-here/roots"
 QUESTION_KEY = "mcp-here/question"
+FORK_KEY = "mcp-here/fork"
 SILENCE = object()
 """What to send for an `AskRoots` that ran out of time. For an error, send None."""
 Stake = Literal["nothing", "read", "write"]
 """What a call would lose by going without the roots."""
+_QUESTIONS = {
+    QUESTION_KEY: ("project", "Which project should this server work on?"),
+    FORK_KEY: (
+        "repository",
+        "This clone has several repositories. Which one should get its issues and requests?",
+    ),
+}
 _GENEROUS = 10
 _MOST_OPTIONS = 100
 _MOST_NOTES = 100
@@ -44,12 +52,14 @@ class AskUser(NamedTuple):
     """Calls that have the same question at the same time share it, as they do an `AskGit`."""
 
     options: tuple[str, ...]
+    key: str = QUESTION_KEY
 
     @property
     def request(self) -> Json:
-        choice = {"type": "string", "title": "Project", "enum": self.options[:_MOST_OPTIONS]}
-        schema = {"type": "object", "properties": {"project": choice}, "required": ["project"]}
-        params = {"message": "Which project should this server work on?", "requestedSchema": schema}
+        field, message = _QUESTIONS[self.key]
+        choice = {"type": "string", "title": field.title(), "enum": self.options[:_MOST_OPTIONS]}
+        schema = {"type": "object", "properties": {field: choice}, "required": [field]}
+        params = {"message": message, "requestedSchema": schema}
         return {"method": "elicitation/create", "params": params}
 
 
@@ -77,8 +87,14 @@ def our_answers(responses: object) -> Json:
     """Our part of a retry's `inputResponses`. Roots that a retry lacks are not asked for again."""
     if not isinstance(responses, dict):
         return {}
-    ours = {key: responses[key] for key in (ROOTS_KEY, QUESTION_KEY) if key in responses}
-    return {ROOTS_KEY: None, **ours} if QUESTION_KEY in ours or not responses else ours
+    ours = {key: responses[key] for key in (ROOTS_KEY, *_QUESTIONS) if key in responses}
+    return {ROOTS_KEY: None, **ours} if ours or not responses else ours
+
+
+def _picked(key: str, answer: object) -> str | None:
+    """Empty if the user declined. None if the question was dismissed, or failed."""
+    picks = {"accept": text(dig(answer, "content", _QUESTIONS[key][0])), "decline": ""}
+    return picks.get(text(dig(answer, "action")) or "")
 
 
 class Connection:
@@ -88,6 +104,7 @@ class Connection:
         self.resolver = resolver
         self.host = Introduction()
         """As it was in the handshake."""
+        self.preferences: tuple[Preference, ...] = ()
         self._has_answered = False
         self._waited_in_vain = 0.0
         self._latest: Resolution | None = None
@@ -115,6 +132,14 @@ class Connection:
             self._warnings.clear()
         self._warnings.add(warning)
         return is_new
+
+    def has_asked_about(self, repos: tuple[str, ...]) -> bool:
+        return any(preference.options == repos for preference in self.preferences)
+
+    def prefer(self, repos: tuple[str, ...], picked: str | None) -> None:
+        """With no pick, the question is not put again: a held call offers the same answers."""
+        if not self.has_asked_about(repos):
+            self.preferences += (Preference(repos, picked if picked in repos else None),)
 
     def heard_roots(self) -> None:
         self._has_answered, self._waited_in_vain = True, 0
@@ -159,7 +184,7 @@ class Lookup:
         if own:
             self._clues = self._clues._replace(told=(*own, *self._clues.told))
         self._latest: Resolution | None = None
-        self._answers: set[str] = set()
+        self._answers: Json = {}
         for key, answer in answers.items():
             self._hear(key, answer)
 
@@ -177,34 +202,44 @@ class Lookup:
             self._hear(ROOTS_KEY, answer)
             if answer is SILENCE and connection.may_yet_answer:
                 self._clues = self._clues._replace(roots=UNANSWERED)
+        if connection.preferences:
+            self._clues = self._clues._replace(preferences=connection.preferences)
         self._latest = yield from connection.resolver.resolve(self._clues, query)
         return self._latest
 
     @property
     def can_ask_user(self) -> bool:
-        return self.host.can_ask_user and QUESTION_KEY not in self._answers
+        return self.host.can_ask_user and self._answers.keys().isdisjoint(_QUESTIONS)
 
     def settle(self, attempt: Callable[..., Asking[T]], *arguments: object) -> Asking[T]:
         """If `attempt` fails for want of one project, the user picks, and it is made again."""
         try:
             return (yield from attempt(self, *arguments))
-        except (NoProject, Held):
+        except (NoProject, Held) as error:
+            repos = error.repos if isinstance(error, Held) else ()
             options = self._latest.options if self._latest else ()
-            if not (options and self.can_ask_user):
+            need = AskUser(repos, FORK_KEY) if repos else AskUser(options)
+            may_ask = self.can_ask_user and not self.connection.has_asked_about(repos)
+            is_answered = bool(repos) and FORK_KEY in self._answers
+            if not (is_answered or (need.options and may_ask)):
                 raise
-        need = AskUser(options)
+        if not is_answered:
+            yield from self._ask(need)
+        if repos:
+            self.connection.prefer(repos, _picked(FORK_KEY, self._answers[FORK_KEY]))
+        return (yield from attempt(self, *arguments))
+
+    def _ask(self, need: AskUser) -> Asking[None]:
         if self._is_stateless:
             # The retry brings only this round's answers.
             again = {ROOTS_KEY: AskRoots(0).request} if isinstance(self._clues.roots, tuple) else {}
-            raise InputRequired({QUESTION_KEY: need.request, **again})
-        self._hear(QUESTION_KEY, (yield need))
-        return (yield from attempt(self, *arguments))
+            raise InputRequired({need.key: need.request, **again})
+        self._hear(need.key, (yield need))
 
     def _hear(self, key: str, answer: object) -> None:
-        self._answers.add(key)
+        self._answers[key] = answer
         if key == ROOTS_KEY:
             self._clues = self._clues._replace(roots=carried.in_roots(answer))
-            return
-        # Only a refusal is final. A question that was dismissed, or failed, may be asked again.
-        picks = {"accept": text(dig(answer, "content", "project")), "decline": ""}
-        self._clues = self._clues._replace(pick=picks.get(text(dig(answer, "action")) or ""))
+        elif key == QUESTION_KEY:
+            # Only a refusal is final. A question that was dismissed may be asked again.
+            self._clues = self._clues._replace(pick=_picked(key, answer))

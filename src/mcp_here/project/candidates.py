@@ -1,18 +1,19 @@
 """Completes what a search found with what only git knows: branches and repositories."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Hashable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from mcp_here.errors import HereError
 from mcp_here.project import identity
 from mcp_here.project.checkout import IN_TABLES, Checkout, branch_in_head, branch_in_tables
+from mcp_here.project.clues import Topic
 from mcp_here.project.disk import Disk
 from mcp_here.project.identity import Identity
 from mcp_here.project.model import NoProject, Repo
 from mcp_here.project.opening import opening_of
 from mcp_here.project.places import Place
 from mcp_here.project.remotes import Remote, remotes_at, remotes_of
-from mcp_here.project.resolution import Candidate, Doubt, Resolution, Unfit, known
+from mcp_here.project.resolution import Candidate, Doubt, Head, Resolution, Unfit, known
 from mcp_here.project.search import UNKNOWN, Found, Hit, Search
 from mcp_here.project.trail import no_project, trail
 from mcp_here.project.workspaces import remote_urls
@@ -24,12 +25,14 @@ T = TypeVar("T")
 class AskGit(NamedTuple):
     """Slow work, for whoever drives the resolver to `run` where it holds up nothing else."""
 
-    read: Callable[[Disk, Checkout], Any]
+    read: Callable[..., Any]
+    """Takes a `Disk`, and then the rest."""
     checkout: Checkout
+    arguments: tuple[Hashable, ...] = ()
 
     def run(self) -> tuple[Any, Disk]:
         disk = Disk()
-        return self.read(disk, self.checkout), disk
+        return self.read(disk, self.checkout, *self.arguments), disk
 
 
 WithGit = Generator[AskGit, Any, T]
@@ -62,7 +65,8 @@ def complete(search: Search, found: Found) -> WithGit[Resolution]:
     if forks := [other for other in remotes if other not in accounted_for]:
         others = ", ".join(map(str, forks))
         reason = f"There are several repositories: {best.repo}, which comes first, and {others}."
-        doubts[Doubt(reason, _FORK_ADVICE)] = tuple(best._replace(repo=other) for other in forks)
+        doubt = Doubt(reason, _FORK_ADVICE, repos=tuple(map(str, (best.repo, *forks))))
+        doubts[doubt] = tuple(best._replace(repo=other) for other in forks)
 
     here, opening = search.launch_place, opening_of(search, found)
     folders = [here and here.directory, *(opening[1:] if opening else ())]
@@ -130,7 +134,30 @@ def _candidate(
         if branch == IN_TABLES:
             branch = yield AskGit(branch_in_tables, place.checkout)
     plain: Repo | HereError = repo.repo if isinstance(repo, Identity) else repo
-    return Candidate(place, plain, branch, tuple(clones))
+    candidate = Candidate(place, plain, branch, tuple(clones))
+    if (topic := search.query.topic) and isinstance(place, Place) and isinstance(repo, Identity):
+        topic = topic._replace(name=topic.name or branch or "")
+        return candidate._replace(head=(yield from _head(search, place, repo, topic)))
+    return candidate
+
+
+def _head(
+    search: Search, place: Place, base: Identity, topic: Topic
+) -> WithGit[Head | HereError | None]:
+    if not (place.store and topic.name):
+        return None
+    if isinstance(remotes := (yield from _remotes(search, place)), HereError):
+        return remotes
+    ends = identity.ends_on(remotes, base.repo.host)
+    is_base = [repo.matches(base.repo) for remote in ends for repo in remote.repos]
+    # Our own setting may stand for the very repository that the remotes give another name.
+    is_overruled = base.origin in ("--repo", identity.OUR_VARIABLE) and not any(is_base)
+    if topic.purpose != "propose" and (all(is_base) or is_overruled):
+        return None
+    from mcp_here.project.head import head_of
+
+    head: Head | HereError | None = yield AskGit(head_of, place.store, (topic, base.repo, ends))
+    return head
 
 
 def _folder_of_clones(place: Place, clones: Sequence[str], can_choose: bool) -> Unfit:
@@ -146,13 +173,12 @@ def _identity(
 ) -> WithGit[Identity | HereError | None]:
     place, forge = hit and hit.place, search.query.forge
     try:
-        if claimed := _claimed(search, found, hit):
-            return claimed
-        if not place:
-            return hit and hit.problem
-        return identity.on_disk(
-            search.disk, place, known((yield from _remotes(search, place))), forge
-        )
+        if not (repo := _claimed(search, found, hit)):
+            if not place:
+                return hit and hit.problem
+            remotes = known((yield from _remotes(search, place)))
+            repo = identity.on_disk(search.disk, place, remotes, forge)
+        return repo.preferring(search.clues.preferences)
     except HereError as error:
         return error.copy()
 

@@ -1,7 +1,7 @@
 """What goes into the resolver, before any of it is checked against the disk."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from mcp_here.project.model import Repo, Source
 from mcp_here.project.remotes import Remote
@@ -11,6 +11,8 @@ SAVED = "a saved project"
 """The origin of an argument that is a saved project's name."""
 UNANSWERED = "the host has not answered yet"
 """In place of the roots of a host that may only be slow."""
+Purpose = Literal["read", "write", "propose"]
+"""To propose a branch is to open a pull or merge request for it."""
 
 
 class Carried(NamedTuple):
@@ -42,6 +44,13 @@ class Clue(NamedTuple):
         return " ".join(str(part) for part in (quoted(self.path or ""), self.repo) if part)
 
 
+class Preference(NamedTuple):
+    """What the user said when asked which of a fork's repositories counts."""
+
+    options: tuple[str, ...]
+    picked: str | None
+
+
 class Clues(NamedTuple):
     """What the host and the user say, for one call."""
 
@@ -59,6 +68,7 @@ class Clues(NamedTuple):
     """Whether the host's process serves one window, or its windows' roots tell them apart."""
     pick: str | None = None
     """The option that the user picked when asked; empty if they declined."""
+    preferences: tuple[Preference, ...] = ()
 
     @property
     def share_choices(self) -> bool:
@@ -71,6 +81,14 @@ class Requirement(NamedTuple):
 
     marker: str
     guidance: str
+
+
+class Topic(NamedTuple):
+    """The branch or commit that a call is about. In a fork, the base repository may lack it."""
+
+    purpose: Purpose
+    name: str = ""
+    """Empty for the branch that is checked out."""
 
 
 class Query(NamedTuple):
@@ -87,3 +105,4 @@ class Query(NamedTuple):
     """Whether `folder` is to hold for later calls too."""
     skips_git: bool = False
     """For a call that needs only the folder. The repository is then left unknown."""
+    topic: Topic | None = None

@@ -19,6 +19,17 @@ Values = Mapping[str, str]
 class Held(HereError):
     """The call was not sent. The message says how to repeat it."""
 
+    repos: tuple[str, ...] = ()
+    """Those of a fork, if the call was held for want of the user's pick among them."""
+
+
+class Unready(HereError):
+    """The right call cannot be made for this candidate. `values` is as much of it as is known."""
+
+    def __init__(self, cause: str, fix: str = "", values: Values | None = None) -> None:
+        super().__init__(cause, fix)
+        self.values = values or {}
+
 
 class Use(NamedTuple):
     """What one call takes from a resolution."""
@@ -36,17 +47,22 @@ class Use(NamedTuple):
 
 def permit(resolution: Resolution, use: Use) -> tuple[Values, str]:
     """The values to supply, and a note if they are in doubt. Raises `Held` to spare a write."""
-    values = use.values(resolution.best)
-    if not (resolution.doubts or use.caution):
+    try:
+        values, lack = use.values(resolution.best), None
+    except Unready as unready:
+        values, lack = unready.values, unready
+    if not (resolution.doubts or use.caution or lack):
         return values, ""
-    doubts, offers = [], {_offer(resolution.best, values, use): None}
+    doubts = []
+    offers = {_offer(resolution.best, values, use): None} if values or not lack else {}
     for doubt, others in resolution.doubts.items():
         rivals = [(other, theirs) for other in others if (theirs := _for(other, use)) is not None]
         if rivals := [(other, theirs) for other, theirs in rivals if theirs != values]:
             doubts.append(doubt)
             offers |= {_offer(other, theirs, use): None for other, theirs in rivals if theirs}
-    if use.caution or (use.writes and any(use.are_arguments or not d.is_slight for d in doubts)):
-        raise _held(doubts, list(offers), use)
+    is_in_doubt = use.writes and any(use.are_arguments or not d.is_slight for d in doubts)
+    if lack or use.caution or is_in_doubt:
+        raise _held(doubts, list(offers), use, lack)
     return values, _note(doubts, list(offers), use) if doubts else ""
 
 
@@ -56,6 +72,8 @@ def _for(other: Candidate, use: Use) -> Values | None:
         return use.values(other)
     except Unfit:
         return None
+    except Unready as unready:
+        return unready.values
     except HereError:
         return {}
 
@@ -73,8 +91,8 @@ def _is_path(value: str) -> bool:
     return value.startswith(("/", "\\")) or value[1:2] == ":"
 
 
-def _held(doubts: list[Doubt], offers: list[str], use: Use) -> Held:
-    why = use.caution or "This tool may change things"
+def _held(doubts: list[Doubt], offers: list[str], use: Use, lack: Unready | None) -> Held:
+    why = lack.cause if lack else use.caution or "This tool may change things"
     cause = " ".join([f"{why}, so it was not run.", *(doubt.reason for doubt in doubts)])
     if not use.are_arguments:
         heading = "It could be about:"
@@ -82,8 +100,12 @@ def _held(doubts: list[Doubt], offers: list[str], use: Use) -> Held:
         heading = "Repeat the call, adding the arguments for the one that you mean:"
     else:
         heading = "If this is the one that you mean, repeat the call with these arguments added:"
-    advice = dict.fromkeys(doubt.advice for doubt in doubts if doubt.advice)
-    return Held(cause, "\n".join([heading, *(f"  {offer}" for offer in offers), *advice]))
+    lines = [heading, *(f"  {offer}" for offer in offers)] if offers else []
+    advice = dict.fromkeys([lack.fix if lack else "", *(doubt.advice for doubt in doubts)])
+    held = Held(cause, "\n".join([*lines, *filter(None, advice)]))
+    if len(doubts) == 1 and not use.caution:
+        held.repos = doubts[0].repos
+    return held
 
 
 def _note(doubts: list[Doubt], offers: list[str], use: Use) -> str:

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from mcp_here.errors import HereError
-from mcp_here.project.clues import Clue
+from mcp_here.project.clues import Clue, Preference
 from mcp_here.project.disk import Disk
 from mcp_here.project.faf import FILE_NAME, repository_in_faf
 from mcp_here.project.forge_tools import ghs_host, glabs_host, is_known_to_glab
 from mcp_here.project.model import Repo
 from mcp_here.project.places import Place
-from mcp_here.project.remotes import USUAL_REMOTES, Remote, rank_of
+from mcp_here.project.remotes import USUAL_REMOTES, Ends, Remote, rank_of
 from mcp_here.project.resolution import Unfit
 from mcp_here.project.spelling import is_unset
 from mcp_here.project.urls import (
@@ -37,6 +37,14 @@ class Identity(NamedTuple):
     repo: Repo
     origin: str
     alternatives: tuple[Repo, ...] = ()
+
+    def preferring(self, preferences: Iterable[Preference]) -> "Identity":
+        repos = {str(repo): repo for repo in (self.repo, *self.alternatives)}
+        for options, picked in preferences:
+            if picked and repos.keys() >= set(options):
+                others = tuple(repo for name, repo in repos.items() if name not in options)
+                return Identity(repos[picked], "the user's pick", others)
+        return self
 
 
 def unread_forge(setting: str) -> str:
@@ -112,6 +120,18 @@ def among(remotes: Sequence[Remote], forge: str | None) -> Identity | None:
     if not repos:
         return None
     return Identity(repos[0], f"remote {contenders[0].name}", tuple(repos[1:]))
+
+
+def ends_on(remotes: Sequence[Remote], forge: str) -> tuple[Ends, ...]:
+    """Where each remote leads on that forge, whatever default was set on it."""
+    found = []
+    for remote in remotes:
+        if repos := [end.repo for end in _on(remote.ends or [remote], forge)]:
+            first, *pushed = repos
+            # With several URLs to push to, the others are mirrors.
+            is_plain = not pushed or any(map(first.matches, pushed))
+            found.append(Ends(remote.name, first, first if is_plain else pushed[0]))
+    return tuple(found)
 
 
 def _on(remotes: Sequence[Remote], forge: str | None) -> list[Remote]:

@@ -48,6 +48,8 @@ class Remote(NamedTuple):
     """Whether `repo` is from a web address. Only that has the path that a forge is served under."""
     problem: HereError | None = None
     """Why the default that was set here cannot be read."""
+    ends: tuple["Remote", ...] = ()
+    """What its URLs name, to fetch from and to push to. A default may name another `repo`."""
 
     def on(self, forge: str | None) -> "Remote | None":
         """As that forge names it. None if it is on another."""
@@ -60,6 +62,18 @@ class Remote(NamedTuple):
         if forge_host(forge) in (self.repo.host, self.alias):
             return self._replace(repo=replace(self.repo, host=forge))
         return None
+
+
+class Ends(NamedTuple):
+    """Where a remote leads, on one forge."""
+
+    name: str
+    fetches_from: Repo
+    pushes_to: Repo
+
+    @property
+    def repos(self) -> tuple[Repo, Repo]:
+        return self.fetches_from, self.pushes_to
 
 
 def rank_of(remote: str | None) -> int:
@@ -104,16 +118,23 @@ def remotes_of(disk: Disk, checkout: Checkout) -> tuple[Remote, ...] | GitError:
                 for head in checkout.head_files if "onbranch:" in (include[1] or "") else ():
                     disk.depend_on(head)
 
-    remotes: dict[str, Remote] = {}
+    at = {url: _remote_at(disk, url) for url in {url for _, url in urls}}
+    ends: dict[str, list[Remote]] = {}
     # Git lists the URL to fetch from first. As in gh, the one to push to may stand in for it.
     for name, url in urls:
-        if name not in remotes and (repo := repo_at(url)):
-            written, alias = repo.host, ssh_host(url)
-            if alias and written not in KNOWN_FORGES:
-                repo = replace(repo, host=_real_host(disk, alias) or written)
-            remote = Remote(name, repo, False, None if repo.host == written else written, not alias)
-            remotes[name] = _as_default(remote, *defaults[name]) if name in defaults else remote
-    return tuple(remotes.values())
+        if end := at[url]:
+            ends.setdefault(name, []).append(end._replace(name=name))
+    remotes = [each[0]._replace(ends=tuple(each)) for each in ends.values()]
+    return tuple(_as_default(r, *defaults[r.name]) if r.name in defaults else r for r in remotes)
+
+
+def _remote_at(disk: Disk, url: str) -> Remote | None:
+    if not (repo := repo_at(url)):
+        return None
+    written, alias = repo.host, ssh_host(url)
+    if alias and written not in KNOWN_FORGES:
+        repo = replace(repo, host=_real_host(disk, alias) or written)
+    return Remote("", repo, False, None if repo.host == written else written, not alias)
 
 
 def _ask_git(top: Path) -> tuple[list[tuple[str, str]], list[str]]:

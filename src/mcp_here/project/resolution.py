@@ -30,6 +30,23 @@ class Unfit(HereError):
     """We looked, and this project has no such thing, or is not the one that the call means."""
 
 
+class Head(NamedTuple):
+    """Where a query's topic is pushed, or would be. The rest is known only for proposing it."""
+
+    repo: Repo
+    branch: str
+    """Its name there."""
+    is_pushed: bool = True
+    ahead: int = 0
+    """The commits that only the local branch has."""
+    behind: int = 0
+    repos: tuple[Repo, ...] = ()
+    """All of the clone's."""
+    base_branch: str | HereError = ""
+    without_base: tuple[Repo, ...] = ()
+    """Those that lack the base branch."""
+
+
 class Candidate(NamedTuple):
     """A project that a call could be about. Each part is known, or is the reason why it is not."""
 
@@ -38,6 +55,7 @@ class Candidate(NamedTuple):
     branch: str | None = None
     clones: tuple[str, ...] = ()
     """Some repositories inside it, if it is none itself."""
+    head: Head | HereError | None = None
 
     def __str__(self) -> str:
         root = self.place.root if isinstance(self.place, Place) else None
@@ -54,6 +72,8 @@ class Doubt(NamedTuple):
     """How to settle it for later calls."""
     is_slight: bool = False
     """Whether the best is nearly always right, so that only a call with a way on is held."""
+    repos: tuple[str, ...] = ()
+    """Those of one clone, if the user could settle it by picking one."""
 
 
 class Opening(NamedTuple):

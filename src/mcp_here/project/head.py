@@ -1,0 +1,187 @@
+"""Where a branch is pushed, going by the remote-tracking branches. Runs git.
+
+A clone's base repository has its issues and requests. In a fork, a branch's commits and files are
+in another: the head repository.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from mcp_here.errors import HereError
+from mcp_here.git import Git, GitError
+from mcp_here.project.base import TRUNKS, find_base, started_from
+from mcp_here.project.checkout import GIT_TIME_LIMIT, Checkout
+from mcp_here.project.clues import Topic
+from mcp_here.project.disk import Disk
+from mcp_here.project.model import Repo
+from mcp_here.project.remotes import Ends, rank_of, remotes_at
+from mcp_here.project.resolution import Head
+
+_HASH = re.compile("[0-9a-f]{7,64}")
+
+
+class _Copy(NamedTuple):
+    """A branch as a remote has it."""
+
+    remote: str
+    repo: Repo
+    name: str
+    tip: str | None
+    """None where git keeps no track of it."""
+
+
+def head_of(
+    disk: Disk, checkout: Checkout, topic: Topic, base: Repo, remotes: Sequence[Ends]
+) -> Head | HereError | None:
+    """None if nothing speaks for another repository than `base`, or nothing is known of it."""
+    _watch(disk, checkout, topic, remotes)
+    try:
+        clone = _Clone(Git(checkout.top, GIT_TIME_LIMIT), base, remotes)
+        if topic.purpose == "propose":
+            return clone.proposed(topic.name)
+        return clone.written(topic.name) if topic.purpose == "write" else clone.read(topic.name)
+    except GitError as error:
+        disk.fail()
+        return error
+
+
+def _watch(disk: Disk, checkout: Checkout, topic: Topic, remotes: Sequence[Ends]) -> None:
+    if topic.purpose == "propose":  # Any branch or reflog may decide its base.
+        return disk.fail()
+    files = ["config", "packed-refs", "reftable/tables.list", f"refs/heads/{topic.name}"]
+    files += [f"refs/remotes/{remote.name}/{topic.name}" for remote in remotes]
+    if _HASH.fullmatch(topic.name):
+        files += [folder for folder, _, _ in os.walk(f"{checkout.common_dir}/refs/remotes")]
+    for file in files:
+        disk.depend_on(os.path.join(checkout.common_dir, file))
+
+
+class _Clone:
+    def __init__(self, git: Git, base: Repo, remotes: Sequence[Ends]) -> None:
+        self._git, self._base = git, base
+        self._remotes = {remote.name: remote for remote in remotes}
+        self._config = git.settings("branch", "remote")
+        self._tips: dict[str, str] = {}
+        self._tracking: set[str] = set()
+        """The local branches whose upstream git fetches."""
+        self._trunks = set(TRUNKS)
+        fields = "--format=%(refname) %(objectname) %(symref:lstrip=3) %(upstream)"
+        for line in self._lines("for-each-ref", fields, "refs/heads", "refs/remotes"):
+            ref, tip, default, upstream = line.split(" ")
+            if default:
+                self._trunks.add(default)
+            else:
+                self._tips[ref] = tip
+            if upstream:
+                self._tracking.add(ref)
+
+    def read(self, name: str) -> Head | None:
+        if copy := self._likeliest(name, self._copies(name) or self._holders(name)):
+            is_stale = name in self._trunks and not self._has_branches(self._base)
+            return None if is_stale or copy.repo.matches(self._base) else Head(copy.repo, name)
+        is_own = self._tip(name) and name not in self._trunks
+        return self.written(name) if is_own else None
+
+    def written(self, name: str) -> Head:
+        if copies := self._copies(name):
+            return Head(copies[0].repo, name)
+        repos = (self._remotes[remote].pushes_to for remote in self._push_order(name))
+        return Head(next(repos, self._base), name, is_pushed=False)
+
+    def proposed(self, name: str) -> Head | None:
+        tip = self._tip(name)
+        if not (copy := self._likeliest(name, self._copies(name)) or self._renamed(name)):
+            return self.written(name) if tip else None
+        ahead = behind = 0
+        if tip and copy.tip not in (None, tip):
+            [counts] = self._lines("rev-list", "--left-right", "--count", f"{tip}...{copy.tip}")
+            ahead, behind = map(int, counts.split())
+        ends = (end for remote in self._remotes.values() for end in remote.repos)
+        repos = tuple(dict.fromkeys((self._base, copy.repo, *ends)))
+        head = Head(copy.repo, copy.name, True, ahead, behind, repos)
+        branch = name if tip else f"{copy.remote}/{name}"
+        try:
+            onto, _ = find_base(self._git, tip or str(copy.tip), branch, self._config, self._base)
+        except HereError as error:
+            return head._replace(base_branch=error.copy())
+        holders = [copy.repo for copy in self._copies(onto.name)]
+        # A remote that was never fetched has the trunk all the same, but hardly a parent of ours.
+        holders += [] if onto.built_on else [r for r in repos if not self._has_branches(r)]
+        lacking = tuple(repo for repo in repos if not any(map(repo.matches, holders)))
+        return head._replace(base_branch=onto.name, without_base=lacking)
+
+    def _copies(self, name: str) -> list[_Copy]:
+        """Of that name, starting where git would push."""
+        tips = ((remote, self._tip(name, remote)) for remote in self._push_order(name))
+        copies = [self._copy(remote, name, tip) for remote, tip in tips if tip]
+        remote, theirs = self._upstream(name)
+        if copies or theirs != name:
+            return copies
+        # `push -u` to a URL, or from a clone of one branch, leaves nothing but these settings.
+        if ends := self._remotes.get(remote):
+            is_gone = f"refs/heads/{name}" in self._tracking and ends.fetches_from == ends.pushes_to
+            return [] if is_gone else [_Copy(remote, ends.pushes_to, name, None)]
+        at_url = (one.on(self._base.host) for one in remotes_at([("", remote)]))
+        return [_Copy("", one.repo, name, None) for one in at_url if one]
+
+    def _copy(self, remote: str, name: str, tip: str) -> _Copy:
+        _, fetches_from, pushes_to = self._remotes[remote]
+        log = "log", "--walk-reflogs", "--format=%gs", f"refs/remotes/{remote}/{name}", "--"
+        was_pushed = fetches_from == pushes_to or "update by push" in self._lines(*log)
+        return _Copy(remote, pushes_to if was_pushed else fetches_from, name, tip)
+
+    def _renamed(self, name: str) -> _Copy | None:
+        """Its upstream, if that is itself under another name, and not what it was started from."""
+        remote, theirs = self._upstream(name)
+        if remote not in self._remotes or theirs in self._trunks or self._tip(theirs):
+            return None
+        if not (tip := self._tip(name)) or tip != self._tip(theirs, remote):
+            return None
+        is_start = started_from(self._git, name) in (theirs, f"{remote}/{theirs}")
+        return None if is_start else self._copy(remote, theirs, tip)
+
+    def _holders(self, commit: str) -> list[_Copy]:
+        if not _HASH.fullmatch(commit):
+            return []
+        asked = "for-each-ref", "--format=%(refname)", f"--contains={commit}", "refs/remotes"
+        refs = self._lines(*asked, ok=(0, 128, 129))
+        return [
+            self._copy(remote, name, commit)
+            for remote in self._push_order(commit)
+            for name in _below(f"refs/remotes/{remote}/", refs)[:1]
+        ]
+
+    def _likeliest(self, name: str, copies: Sequence[_Copy]) -> _Copy | None:
+        """The base's own, unless the user has pushed other work under the same name."""
+        bases = next((copy for copy in copies if copy.repo.matches(self._base)), None)
+        if bases is None or bases is copies[0]:
+            return next(iter(copies), None)
+        more = "rev-list", "--max-count=1", f"{bases.tip}..{copies[0].tip}", "--"
+        return copies[0] if self._tip(name) and self._lines(*more) else bases
+
+    def _push_order(self, name: str) -> list[str]:
+        config, (remote, theirs) = self._config, self._upstream(name)
+        named = [config.get(f"branch.{name}.pushremote"), config.get("remote.pushdefault")]
+        named += [remote if theirs == name else None, "origin"]
+        others = sorted(self._remotes, key=rank_of, reverse=True)
+        return [each for each in dict.fromkeys(named + others) if each and each in self._remotes]
+
+    def _upstream(self, name: str) -> tuple[str, str]:
+        remote, merge = (self._config.get(f"branch.{name}.{k}", "") for k in ("remote", "merge"))
+        return remote, merge.removeprefix("refs/heads/")
+
+    def _tip(self, name: str, remote: str | None = None) -> str | None:
+        return self._tips.get(f"refs/remotes/{remote}/{name}" if remote else f"refs/heads/{name}")
+
+    def _has_branches(self, repo: Repo) -> bool:
+        names = (name for name, ends in self._remotes.items() if ends.fetches_from.matches(repo))
+        return any(_below(f"refs/remotes/{name}/", self._tips) for name in names)
+
+    def _lines(self, *arguments: str, ok: Sequence[int] = (0,)) -> list[str]:
+        return os.fsdecode(self._git.run(*arguments, ok=ok)).split("\n")[:-1]
+
+
+def _below(prefix: str, refs: Iterable[str]) -> list[str]:
+    return [ref.removeprefix(prefix) for ref in refs if ref.startswith(prefix)]
