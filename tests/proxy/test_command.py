@@ -93,3 +93,17 @@ def test_a_program_named_by_a_relative_path_is_not_taken_from_another_project(la
         (folder / "run.cmd").touch(0o755)
     command = Command(["cmd", "/c", "./run.cmd"], str(launch), {})
     assert command.words_in(str(launch.parent / "worktree"), None)[2].startswith(str(launch))
+
+
+@pytest.mark.parametrize("written", ["..", "./../weather", "--allow=../weather"])
+def test_a_path_that_climbs_out_of_the_project_stays_where_it_was(written, launch):
+    flag, equals, path = written.rpartition("=")
+    elsewhere = str(launch.parent / "far" / "away")
+    words = Command(["server", written], str(launch), {}).words_in(elsewhere, elsewhere)
+    assert words[1] == f"{flag}{equals}{(launch / path).resolve()}"
+
+
+def test_a_path_that_climbs_within_the_project_moves_with_it(launch):
+    tree = launch.parent / "worktree"
+    command = Command(["server", ".."], str(launch / "src"), {})
+    assert command.words_in(str(tree / "src"), str(tree)) == ["server", ".."]

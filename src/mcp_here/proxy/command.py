@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 
 from mcp_here.errors import HereError
 from mcp_here.programs import find_program
@@ -40,6 +41,7 @@ _BARE_CONTAINER_OPTION = re.compile(
     r"|--(rm|init|interactive|tty|privileged|read-only|quiet|stdin|exec)"
 )
 _SCRIPT = re.compile(r"(?i).+\.([cm]?[jt]s|py|rb|php|sh|ps1|jar|dll|go|exs?)")
+_CLIMBS = re.compile(r"(\.[/\\])?\.\.([/\\]|$)")
 _SETTINGS = re.compile(r"(?i)\benv\b|config|settings|credentials|secret|token|key|cert")
 _RUNS_ITS_FOLDER = re.compile(
     r"(npm|pnpm|yarn|bun) (-\S+ )*(start|run)\b|deno task\b|make\b|go run \."
@@ -99,13 +101,15 @@ class Command:
             return any(is_local) or bool(re.search(_SCRIPT_NEEDS_ITS_FOLDER, script))
         return bool(_RUNS_ITS_FOLDER.match(line)) and not list(self._code())
 
-    def words_in(self, directory: str, root: str | None, folder: str | None = None) -> list[str]:
+    def words_in(
+        self, directory: str, root: str | None, folder: str | None = None, added: Sequence[str] = ()
+    ) -> list[str]:
         """The same server's command line, for running in another directory."""
         words = self.words
         if directory != self._launch:
             code = set(self._code())
             words = [
-                self._anchored(word) if index in code else self._kept(index, directory)
+                self._anchored(word) if index in code else self._kept(index, directory, root)
                 for index, word in enumerate(words)
             ]
             # Otherwise uv would set up the user's project in place of the server's.
@@ -113,13 +117,14 @@ class Command:
                 words[1:1] = "--project", self._launch
         if root is None:
             return words
-        filled = [_with_project(word, root, folder) for word in words]
+        words = [*words, *added]
+        filled = [with_project(word, root, folder) for word in words]
         if filled != words and self._has_shell(words, filled):
             self._check_stays_text(folder or root)
         return filled
 
     def variables_for(self, root: str, folder: str | None) -> dict[str, str]:
-        return {name: _with_project(value, root, folder) for name, value in self._variables.items()}
+        return {name: with_project(value, root, folder) for name, value in self._variables.items()}
 
     def _has_shell(self, words: Sequence[str], filled: Sequence[str]) -> bool:
         """Whether one would read the project's path. cmd reads only the words that are for it."""
@@ -167,10 +172,16 @@ class Command:
         is_program = os.path.dirname(word) and find_program(path)
         return bool(is_program or (_SCRIPT.fullmatch(word) and os.path.isfile(path)))
 
-    def _kept(self, index: int, directory: str) -> str:
-        """Settings that the new directory lacks are still read from the old one. Data is not."""
+    def _kept(self, index: int, directory: str, root: str | None) -> str:
+        """Settings that the new directory lacks are still read from the old one. Data is not.
+
+        Nor may `..` come to mean another folder outside the project: it may be a server's limit.
+        """
         word = self.words[index]
         flag, equals, path = word.rpartition("=") if word.startswith("-") else ("", "", word)
+        there = Path(os.path.normpath(os.path.join(directory, path)))
+        if _CLIMBS.match(path) and not there.is_relative_to(root or directory):
+            return flag + equals + os.path.normpath(self._anchored(path))
         is_setting = _SETTINGS.search(f"{self.words[index - 1]} {word}") and re.search(
             r"[./]", path
         )
@@ -183,7 +194,7 @@ class Command:
         return os.path.join(self._launch, word)
 
 
-def _with_project(text: str, root: str, folder: str | None) -> str:
+def with_project(text: str, root: str, folder: str | None) -> str:
     """An editor's placeholder means the folder that is open, which may be just one package."""
     return ROOT.sub(lambda match: root if match[0] == _ROOT else folder or root, text)
 

@@ -12,7 +12,9 @@ from mcp_here.proxy.command import Command
 from mcp_here.proxy.filling.reach import Kind, Reach
 from mcp_here.proxy.filling.rules import USUAL_NAMES, Rules
 from mcp_here.proxy.options import Options
-from mcp_here.proxy.profiles import Profile, recognise, recognise_name, setting_in
+from mcp_here.proxy.placing import Placing, placing
+from mcp_here.proxy.profiles import Profile
+from mcp_here.proxy.recognition import recognise, recognise_name
 
 _NO_PROFILE = Profile("")
 
@@ -22,15 +24,18 @@ class Policy:
         self.options = options
         self.command = Command(options.command, launch, environ) if options.command else None
         self._environ = environ
+        self._launch = launch
         self._words = [options.url] if options.url else options.command
         isolated = options.maps or (self.command and self.command.is_isolated)
         kind: Kind = "remote" if options.url else "isolated" if isolated else "local"
         self.reach = Reach(kind, options.maps)
-        self._adopt(recognise(self.command.identifiers() if self.command else self._words))
+        identifiers = self.command.identifiers() if self.command else self._words
+        self._recognised = recognise(identifiers, self._words)
+        self._adopt(self._recognised)
 
     def introduced_as(self, name: str) -> None:
         """A server behind a script of the user's is known only once it gives its name."""
-        if not self.profile and (profile := recognise_name(name)):
+        if (profile := self._recognised or recognise_name(name)) is not self.profile:
             self._adopt(profile)
 
     def resolver(self) -> Resolver:
@@ -61,9 +66,12 @@ class Policy:
         """The server's own forge, where it has one."""
         if options.forge and not is_unset(options.forge):
             self.forge = checked_forge(options.forge, "--forge")
-        pinned = any(setting_in(name, self._words, environ) for name in profile.unless)
+        is_off = "" in options.no_fill or profile.is_turned_off(self._words, environ)
+        self.placing = Placing()
+        if self.command and self.reach.kind == "local":
+            self.placing = placing(profile, self.command, environ, self._launch, is_off)
         self.rules = Rules(
-            groups=() if pinned or "" in options.no_fill else profile.fill or USUAL_NAMES,
+            groups=() if is_off else profile.fill or USUAL_NAMES,
             custom=options.fill,
             never=options.no_fill,
             reads=profile.reads,

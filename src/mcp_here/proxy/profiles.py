@@ -1,23 +1,23 @@
-"""Recognises a server from how it is started, or from what it calls itself."""
+"""What can be known of a particular server, and how that is read from its command line."""
 
 import os
 import re
-import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
-from functools import cache
-from typing import Any, Literal, NamedTuple
+from functools import lru_cache
+from itertools import pairwise
+from typing import Literal, NamedTuple
 
 from mcp_here.project.identity import unread_forge
 from mcp_here.project.urls import forge_at, forge_host
 
 
 class Profile(NamedTuple):
-    """One table of forges.toml or servers.toml."""
+    """One table of forges.toml, servers.toml or the user's own file."""
 
     title: str
     commands: Sequence[str] = ()
-    """The names of its packages, programs and images."""
+    """The names of its packages, programs and images, each with its subcommand if that matters."""
     urls: Sequence[str] = ()
     """Patterns for the hosts that serve it."""
     names: Sequence[str] = ()
@@ -33,6 +33,8 @@ class Profile(NamedTuple):
     One that ends in `?` is filled even if it is optional: along with the others, or, if all are so
     marked, whenever a call lacks it. A list under the key `for` limits them to those tools.
     """
+    paths: Sequence[str] = ()
+    """Parameters that are never filled, but in which a relative path is made absolute."""
     markers: Sequence[str] = ()
     """Files or folders of its own that mark a project's root."""
     reads: Sequence[str] = ()
@@ -42,7 +44,17 @@ class Profile(NamedTuple):
     leave: Sequence[str] = ()
     """Patterns for the tools that are never filled."""
     unless: Sequence[str] = ()
-    """Variables that turn filling off."""
+    """Flags and variables that turn off `fill`, `paths` and `set_at_start`."""
+    pins: Sequence[str] = ()
+    """Flags and variables that tell it its folder. `*` stands for its plain arguments."""
+    prefers_roots: bool = False
+    """Whether a host's roots replace those folders."""
+    setter: str | None = None
+    """Its own tool for choosing the folder of later calls."""
+    set_at_start: Mapping[str, str] = {}
+    """The arguments with which we call that, before a process's first call."""
+    start_arguments: Sequence[str] = ()
+    """Added to the command of a process that we start for a project, unless the first is there."""
     single: bool = False
     """Whether one process must serve every project. True of any forge's server as well."""
     stop: Literal["never", "unused", "idle"] = "never"
@@ -71,11 +83,23 @@ class Profile(NamedTuple):
         after = next((words[i + 1 :] for i, word in enumerate(words) if self.is_run_by(word)), ())
         return after[0] if after and not after[0].startswith("-") else None
 
-    def is_run_by(self, word: str) -> bool:
-        plain = re.sub(r"(?<=[^/])(@|==|:)[^/]*$|\.(exe|cmd)$", "", word.replace("\\", "/").lower())
+    def is_turned_off(self, words: Sequence[str], environ: Mapping[str, str]) -> bool:
+        """A flag counts even with no value, and a variable only with one."""
+        values = {name: setting_in(name, words, environ) for name in self.unless}
+        return any(value or (value == "" and name[0] == "-") for name, value in values.items())
+
+    def program_among(self, identifiers: Iterable[str], tokens: Sequence[str]) -> str | None:
+        """The last that names this server, so that what follows it is the server's own."""
+        following = dict(pairwise(tokens))
+        found = [word for word in identifiers if self.is_run_by(word, following.get(word, ""))]
+        return found[-1] if found else None
+
+    def is_run_by(self, word: str, following: str = "") -> bool:
+        path = _plain(word)
         return self._serves(word) or any(
-            f"/{plain}".endswith(f"/{name}") or f"/node_modules/{name}/" in plain
-            for name in self.commands
+            (path.endswith(f"/{name}") or f"/node_modules/{name}/" in path)
+            and subcommand in ("", following)
+            for name, _, subcommand in (command.lower().partition(" ") for command in self.commands)
         )
 
     def _serves(self, word: str) -> bool:
@@ -83,30 +107,28 @@ class Profile(NamedTuple):
         return is_url and any(fnmatchcase(forge_host(word), pattern) for pattern in self.urls)
 
 
-@cache
-def profiles() -> tuple[Profile, ...]:
-    tables: dict[str, dict[str, Any]] = {}
-    for name in "forges.toml", "servers.toml":
-        with open(os.path.join(os.path.dirname(__file__), name), "rb") as file:
-            tables |= tomllib.load(file)
-    return tuple(Profile(**table) for table in tables.values())
-
-
-def recognise(identifiers: Iterable[str]) -> Profile | None:
-    """The profile for any of a server's programs, packages, images and URLs."""
-    return next((p for word in identifiers for p in profiles() if p.is_run_by(word)), None)
-
-
-def recognise_name(name: str) -> Profile | None:
-    return next((profile for profile in profiles() if name in profile.names), None)
-
-
 def setting_in(name: str, words: Sequence[str], environ: Mapping[str, str]) -> str | None:
     """A flag's value, or a variable's: as `env` or `docker -e` sets it, or else inherited."""
-    tokens = [token.strip("'\"") for word in words for token in word.split()]
+    tokens = tokens_of(words)
     for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
         if token.removeprefix("--env=").startswith(f"{name}="):
             return token.partition(f"{name}=")[2].strip("'\"")
         if token == name and name.startswith("-"):
             return following
     return environ.get(name)
+
+
+def tokens_of(words: Sequence[str]) -> list[str]:
+    """A word with spaces is taken for a shell's script, unless it names a folder."""
+    tokens = []
+    for word in words:
+        is_folder = " " in word and os.path.isdir(os.path.expanduser(word.rpartition("=")[2]))
+        tokens += [word] if is_folder else [token.strip("'\"") for token in word.split()]
+    return tokens
+
+
+@lru_cache(64)
+def _plain(word: str) -> str:
+    """As a path from `/`, with no version, tag, extras or extension."""
+    path = word.replace("\\", "/").lower()
+    return "/" + re.sub(r"(?<=[^/])(@|[=>~]=|:|\[)[^/]*$|\.(exe|cmd)$", "", path)

@@ -16,6 +16,7 @@ from mcp_here.project.model import NoProject
 from mcp_here.project.places import Place
 from mcp_here.project.resolution import Opening, Resolution, known
 from mcp_here.project.resolver import Resolver
+from mcp_here.proxy.command import with_project
 from mcp_here.proxy.policy import Policy
 from mcp_here.text import printable
 from mcp_here.tools.directory import save_command
@@ -44,6 +45,8 @@ class Route(NamedTuple):
     note: str = ""
     warning: str = ""
     """Why a write should be held the first time, though it cannot be known to go wrong."""
+    setting: tuple[tuple[str, str], ...] = ()
+    """The arguments for the server's setter, if the process at `site` has not been told yet."""
 
 
 class Router:
@@ -68,12 +71,16 @@ class Router:
     def for_named(self, target: Resolution, agent: Resolution) -> Route:
         """For a call whose arguments say what it is about, so that any directory may do."""
         if self._has_root:
-            return Route(self._site(target))
+            return self._route(target)
         found = target if target.opening else agent
-        return Route(self._site(found) if found.opening else None, self._launch)
+        if self._pins(agent) or not found.opening:
+            return Route(None, self._launch)
+        return self._route(found)._replace(fallback=self._launch)
 
     def for_unnamed(self, agent: Resolution, use: Use) -> Route:
         """For a call that works wherever its process runs. Raises `HereError` to hold it."""
+        if pins := self._pins(agent):
+            return Route(note=_pinned_elsewhere(pins, agent))
         is_nowhere = isinstance(agent.best.place, NoProject) and not agent.launch_is_a_project
         if is_nowhere and not self._has_root:
             site = self._unwrapped(agent)
@@ -85,13 +92,13 @@ class Router:
         if not self._has_root and self._stays_behind(opening.place if opening else place, agent):
             return self._from_behind(agent, use.writes)
         if opening and _is_apart(place, opening):
-            site = self._site(agent)
-            note = f"mcp-here: the server runs in {site.directory}, and not in {place.directory}."
-            return Route(site, note=printable(note))
+            directory = self._site(agent).directory
+            note = f"mcp-here: the server runs in {directory}, and not in {place.directory}."
+            return self._route(agent, printable(note))
         # Where it would have gone anyway, we supply nothing.
-        is_as_bare = opening and self._site(agent).root is None
+        is_as_bare = opening and not (self._site(agent).root or self._policy.placing.set_at_start)
         _, note = permit(agent, use._replace(writes=False) if is_as_bare else use)
-        return Route(self._site(agent), note=note)
+        return self._route(agent, note)
 
     def command_at(self, site: Site) -> tuple[list[str], dict[str, str]]:
         """The words, and the variables to change."""
@@ -101,10 +108,11 @@ class Router:
             # A server that reads one of these would go on working where the host started.
             variables = {name: site.root for name in PLACE_VARIABLES if name in self._environ}
             variables["PWD"] = site.directory
-        root = site.root or self._stand_in if self._has_root else None
+        root = site.root or self._stand_in
         folder = str(site.folder) if site.folder else None
         variables |= self._policy.command.variables_for(root, folder) if root else {}
-        return self._policy.command.words_in(site.directory, root, folder), variables
+        added = self._policy.placing.start_arguments if site.root else ()
+        return self._policy.command.words_in(site.directory, root, folder, added), variables
 
     def _first(self, resolver: Resolver) -> Site:
         """A process has to answer the handshake, before the host has said where it is."""
@@ -123,6 +131,21 @@ class Router:
             self._stand_in = _empty_repository()
         return self._launch
 
+    def _pins(self, agent: Resolution) -> tuple[str, ...]:
+        """The folders that the server works on wherever it runs, so that one process will do."""
+        profile = self._policy.profile
+        is_moved = self._has_root or (profile and profile.prefers_roots and agent.roots)
+        return () if is_moved else self._policy.placing.pins
+
+    def _route(self, found: Resolution, note: str = "") -> Route:
+        site, opening = self._site(found), found.opening
+        assert opening
+        setting = tuple(
+            (name, with_project(text, str(opening.place.root), str(opening.folder)))
+            for name, text in self._policy.placing.set_at_start.items()
+        )
+        return Route(site, note=note, setting=setting)
+
     def _site(self, found: Resolution) -> Site:
         if not (opening := found.opening):
             root = known(found.best.place).root
@@ -136,7 +159,7 @@ class Router:
             directory = launch
         elif twin and (twin.is_relative_to(directory) or self._needs_its_folder):
             directory = twin
-        if directory == launch and not self._has_root:
+        if directory == launch and not (self._has_root or self._policy.placing.has_root):
             return self._unwrapped(found)
         return Site(str(directory), found.identities[directory], str(place.root), opening.folder)
 
@@ -174,6 +197,14 @@ def _is_apart(place: Place, opening: Opening) -> bool:
     here, opened = place.directory, opening.folder
     is_beside = not (here.is_relative_to(opened) or opened.is_relative_to(here))
     return is_beside or not opening.place.same_repository(place)
+
+
+def _pinned_elsewhere(pins: tuple[str, ...], agent: Resolution) -> str:
+    place = agent.place
+    if not place or any(Path(os.path.realpath(pin)).is_relative_to(place.root) for pin in pins):
+        return ""
+    folders = ", ".join(pins)
+    return printable(f"mcp-here: the user has pinned this server to {folders}, not {place.root}.")
 
 
 def _how_to_move(found: Resolution) -> str:

@@ -1,0 +1,65 @@
+"""How a local server learns its folder: from the user's entry, or from us as it starts."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from mcp_here.proxy.command import Command
+from mcp_here.proxy.options import ROOT
+from mcp_here.proxy.profiles import Profile, setting_in, tokens_of
+
+
+class Placing(NamedTuple):
+    pins: tuple[str, ...] = ()
+    """The folders to which its entry fixes it, wherever it runs."""
+    start_arguments: Sequence[str] = ()
+    set_at_start: Mapping[str, str] = {}
+
+    @property
+    def has_root(self) -> bool:
+        """Whether even the launch folder's process has to be started for its project."""
+        return any(map(ROOT.search, self.start_arguments))
+
+
+def placing(
+    profile: Profile, command: Command, environ: Mapping[str, str], launch: str, is_off: bool
+) -> Placing:
+    """We add nothing that would override the user's own word, or one that a script may hide."""
+    tokens = tokens_of(command.words)
+    program = profile.program_among(command.identifiers(), tokens)
+    # A launcher's flags are not the server's: `uv run --project` and `sh -c` mean other things.
+    end = program.split()[-1] if program else None
+    arguments = tokens[tokens.index(end) + 1 :] if end in tokens else []
+    folders = [
+        folder
+        for name in profile.pins
+        for folder in _values(name, arguments if name[0] in "-*" else tokens, environ)
+    ]
+    is_pinned = not any(_moves(folder, launch) for folder in folders)
+    pins = tuple(map(os.path.expanduser, folders)) if is_pinned else ()
+    may_place = bool(program) and not (folders or is_off)
+
+    added = profile.start_arguments if program in command.words else ()
+    is_given = added and setting_in(added[0].partition("=")[0], arguments, {}) is not None
+    if is_given or (any(map(ROOT.search, added)) and not may_place):
+        added = ()
+    return Placing(pins, added, profile.set_at_start if may_place else {})
+
+
+def _values(name: str, words: Sequence[str], environ: Mapping[str, str]) -> Iterator[str]:
+    if name == "*":
+        plain = (word for before, word in pairwise(["", *words]) if not before.startswith("-"))
+        yield from (word for word in plain if re.search(r"^[.~{$]|[/\\]", word))
+    elif (value := setting_in(name, words, environ)) and not value.startswith("-"):
+        yield value
+
+
+def _moves(folder: str, launch: str) -> bool:
+    """Whether, for a process in another project, it would be a folder of that project."""
+    if ROOT.search(folder):
+        return True
+    is_relative = not os.path.isabs(os.path.expanduser(folder)) and ".." not in Path(folder).parts
+    return is_relative and os.path.isdir(os.path.join(launch, folder))

@@ -1,0 +1,189 @@
+"""Which profile a server gets, what its entry pins, and the user's own profiles."""
+
+import codecs
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+from support.command import ECHO, mcp_here, wrapped
+
+from mcp_here import HereError
+from mcp_here.proxy import recognition
+from mcp_here.proxy.options import Options
+from mcp_here.proxy.own_profiles import laid_over
+from mcp_here.proxy.policy import Policy
+
+FILESYSTEM = "npx -y @modelcontextprotocol/server-filesystem"
+SERENA = "uvx --from git+https://github.com/oraios/serena serena start-mcp-server"
+
+
+def policy(command, env=None, launch="/"):
+    return Policy(Options(shlex.split(command)), env or {}, str(launch))
+
+
+def own(content):
+    path = recognition.own_file()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("command", "title"),
+    [
+        (SERENA, "Serena"),
+        ("uvx 'code-review-graph[embeddings]' serve", "code-review-graph"),
+        ("python -m code_index_mcp", "Code Index"),
+        ("cmd /c npx -y @eslint/mcp@latest", "ESLint"),
+        ("npx eslint --mcp", "ESLint"),
+        ("npx shadcn@latest mcp", "shadcn"),
+        ("pnpm dlx repomix --mcp", "Repomix"),
+        ("npx nx@latest mcp", "Nx"),
+        ("npx nx run my-server:serve", None),
+        ("node server.js --formatter eslint", None),
+    ],
+)
+def test_a_server_is_known_as_people_start_it(command, title):
+    profile = policy(command).profile
+    assert (profile and profile.title) == title
+
+
+@pytest.mark.parametrize("name", ["servers.toml", "forges.toml"])
+def test_our_tables_pass_the_checks_of_a_users(name):
+    assert laid_over({}, Path(recognition.__file__).with_name(name))
+
+
+@pytest.mark.parametrize(
+    ("command", "env", "pins"),
+    [
+        (f"{FILESYSTEM} /a /b", {}, ["/a", "/b"]),
+        (f"sh -c '{FILESYSTEM} /a'", {}, ["/a"]),
+        (f"{FILESYSTEM} ../notes", {}, ["../notes"]),
+        (f"{FILESYSTEM} . /b", {}, []),
+        (f"{FILESYSTEM} src/", {}, []),
+        (f"{FILESYSTEM} {{root}}", {}, []),
+        (f"{SERENA} --project /a", {}, ["/a"]),
+        (f"{SERENA} --project=shop", {}, ["shop"]),
+        (f"{SERENA} --project .", {}, []),
+        ("uv run --project /opt/serena serena start-mcp-server", {}, []),
+        ("sh -c 'npx shadcn mcp'", {}, []),
+        ("npx nx mcp --tools a/b", {}, []),
+        ("repomix --sandbox --mcp", {}, []),
+        ("backlog mcp start", {"BACKLOG_CWD": "/a"}, ["/a"]),
+        ("env BACKLOG_CWD=/a backlog mcp start", {}, ["/a"]),
+        ("backlog mcp start", {"BACKLOG_CWD": ""}, []),
+    ],
+)
+def test_an_entry_pins_a_server_only_with_a_folder_that_stays(repo, command, env, pins):
+    assert list(policy(command, env, repo.path).placing.pins) == pins
+
+
+def test_a_pinned_folder_may_have_spaces(home):
+    (home / "my notes").mkdir()
+    [pin] = policy(f"{FILESYSTEM} '~/my notes'").placing.pins
+    assert Path(pin) == home / "my notes"
+
+
+@pytest.mark.parametrize(
+    ("command", "is_set", "has_arguments"),
+    [
+        (SERENA, True, True),
+        (f"{SERENA} --project-from-cwd", False, True),
+        (f"{SERENA} --project .", False, True),
+        (f"{SERENA} --open-web-dashboard=true", True, False),
+        (f"sh -c '{SERENA}'", True, False),
+        ("docker run -i serena", False, False),
+        ("./my-script", False, False),
+    ],
+)
+def test_nothing_at_start_overrides_what_the_user_gave(command, is_set, has_arguments):
+    known = policy(command)
+    known.introduced_as("Serena")
+    assert bool(known.placing.set_at_start) == is_set
+    assert bool(known.placing.start_arguments) == has_arguments
+
+
+def test_a_flag_with_no_value_turns_filling_off():
+    assert policy("repomix --mcp").rules.groups
+    assert not policy("repomix --mcp --sandbox").rules.groups
+
+
+@pytest.mark.parametrize(
+    "saved", [str.encode, lambda text: codecs.BOM_UTF8 + text.replace("\n", "\r\n").encode()]
+)
+def test_the_users_own_profile_is_used(connect, repo, saved):
+    own(saved('[mine]\ncommands = ["Echo_Server.py"]\nfill = [{ "state?" = "{branch}" }]\n'))
+    host = connect(wrapped(), cwd=repo.path)
+    assert host.json("list_issues")["arguments"] == {"state": "main"}
+
+
+def test_a_table_with_the_name_of_ours_changes_just_its_keys():
+    own('[git]\nstop = "never"\n[first]\ncommands = ["repomix"]\n')
+    git = policy("mcp-server-git").profile
+    assert (git.stop, git.leave) == ("never", ["git_reset"])
+    assert policy("repomix").profile.title == "first"
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("[git]\nstop = idle", "line 2"),
+        ("[git]\nstop = 'idle'".encode("utf-16"), "not UTF-8"),
+        ("stop = 'idle'", "not a table"),
+        ("[git]\nStop = 'idle'", "perhaps you meant stop"),
+        ("[git]\nstop = 'yes'", '"never" or "unused" or "idle"'),
+        ("[git]\ncommands = 'git'", "Expected `array`, got `str` (in commands)"),
+        ("[git]\npins = ['']", "empty"),
+        ("[serina]\nstop = 'idle'", "perhaps you meant serena"),
+        ("[git]\nfill = [{ a = '{rot}' }]", "no field {rot}"),
+        ("[git]\nfill = [{ a = '{root}', for = 'x' }]", "a list of tools"),
+        ("[git]\nhandles = { id = 'id: .*' }", "one group"),
+        ("[git]\nhandles = { id = '(' }", "not valid"),
+        ("[git]\nmarkers = ['..']", "cannot mark"),
+        ("[git]\nforge = 'github'", "does not name a host"),
+        ("[git]\nset_at_start = { a = '{root}' }", "setter"),
+        ("[git]\nstart_arguments = ['{branch}']", "{branch} is not known"),
+    ],
+)
+def test_a_fault_in_the_users_file_is_named(text, said):
+    path = own(text)
+    with pytest.raises(HereError) as caught:
+        policy("server")
+    assert str(path) in caught.value.cause
+    assert said in str(caught.value)
+
+
+def test_wrap_does_not_start_without_the_users_profiles():
+    own("[git]\nleaves = ['git_commit']")
+    done = mcp_here("wrap", "--", *ECHO)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "in [git]: a profile has no key 'leaves'" in done.stderr
+
+
+def test_a_profile_from_a_name_lasts_only_as_long_as_the_name():
+    known = policy("./my-script")
+    known.introduced_as("Serena")
+    known.introduced_as("something else")
+    assert known.profile is None
+
+
+def test_arguments_at_start_reach_each_projects_process(connect, repo):
+    own('[mine]\ncommands = ["echo_server.py"]\nstart_arguments = ["--in", "{root}"]')
+    host = connect(wrapped(), cwd=repo.path, roots=[repo.path])
+    assert host.json("echo")["argv"] == ["--in", str(repo.path)]
+    host.roots = [tree := repo.worktree("fix").path]
+    assert host.json("echo")["argv"] == ["--in", str(tree)]
+    assert connect(wrapped()).json("echo")["argv"] == []
+
+
+@pytest.mark.parametrize("prefers_roots", [False, True])
+def test_a_pinned_server_keeps_one_process_and_says_so(connect, repo, make_repo, prefers_roots):
+    key = f"prefers_roots = {json.dumps(prefers_roots)}"
+    own(f'[mine]\ncommands = ["echo_server.py"]\npins = ["*"]\n{key}')
+    host = connect(wrapped(server=[*ECHO, repo.path]), cwd=repo.path, roots=[repo.path])
+    assert len(host.call("edit")["content"]) == 1
+    host.roots = [blog := make_repo("blog").path]
+    answer, *notes = [block["text"] for block in host.call("edit")["content"]]
+    assert json.loads(answer)["cwd"] == str(blog if prefers_roots else repo.path)
+    assert (f"pinned this server to {repo.path}" in "".join(notes)) != prefers_roots
