@@ -17,8 +17,9 @@ from mcp_here.project.model import Project, Repo
 from mcp_here.project.places import Place
 from mcp_here.project.resolver import Resolver
 from mcp_here.project.settings import Settings
-from mcp_here.proxy.filling.fill import fill, folders_in
-from mcp_here.proxy.filling.rules import Rules, relaxed
+from mcp_here.proxy.filling.fill import fill, folders_in, topic_of
+from mcp_here.proxy.filling.rules import Rules
+from mcp_here.proxy.filling.schemas import relaxed
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
 
@@ -46,16 +47,17 @@ def fill_arguments(
     if the tool is hard to undo and the call does not name its target.
     """
     rules = _rules(server, forge)
-    plan = rules.plan(tool)
+    plan = rules.plan(tool).for_call(arguments)
+    query = Query(None, rules.forge, topic=topic_of(rules, plan, arguments))
     resolver, clues = Resolver(Settings(), "given", environ={}), Clues((_clue(project),))
-    agent = resolver.resolve_now(clues, Query(None, rules.forge))
+    agent = resolver.resolve_now(clues, query)
     if isinstance(project, Project):  # It may have markers of its own, or be on another disk.
         checkout = Checkout(project.git_root, "", "") if project.git_root else None
         place = Place(project.directory, project.root, checkout, project.root, True, None)
         best = agent.best._replace(place=place, branch=project.branch)
         agent = replace(agent, best=best, clue=clues.told[0], opening=None)
     named = {
-        folder: resolver.resolve_now(clues, Query(folder, rules.forge))
+        folder: resolver.resolve_now(clues, query._replace(folder=folder))
         for folder in folders_in(rules, plan, arguments)
     }
     return {**arguments, **fill(rules, plan, arguments, agent, named).values}

@@ -13,15 +13,11 @@ from mcp_here.project.doubt import Use, Values
 from mcp_here.project.model import NoProject
 from mcp_here.project.resolution import Candidate, Resolution, known
 from mcp_here.project.spelling import LONGEST
-from mcp_here.proxy.filling.fill import (
-    Arguments,
-    current_values,
-    fill,
-    folders_in,
-    ours_among,
-    rendered,
-)
-from mcp_here.proxy.filling.rules import Plan, Rules
+from mcp_here.proxy.filling.fill import current_values, fill, folders_in, ours_among, topic_of
+from mcp_here.proxy.filling.plan import Arguments, Plan
+from mcp_here.proxy.filling.remarks import on_no_limit
+from mcp_here.proxy.filling.rules import Rules
+from mcp_here.proxy.filling.values import rendered
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.routing import Route, Router
 
@@ -48,10 +44,17 @@ def decide(
 ) -> Asking[Decision]:
     """`given` has the call's values for `plan.inputs`. Raises `HereError` to hold the call."""
     rules, arguments = policy.rules, dict(given)
-    if rules.reach.kind == "remote" and not (plan.names or policy.options.roots):
+    plan = plan.for_call(arguments)
+    has_use = plan.names or plan.unlimited is not None or policy.options.roots
+    if rules.reach.kind == "remote" and not has_use:
         return Decision(plan)
-    query = Query(None, rules.forge if plan.needs_repo else policy.forge, policy.markers)
+    forge, topic = (
+        rules.forge if plan.repo_group else policy.forge,
+        topic_of(rules, plan, arguments),
+    )
+    query = Query(None, forge, policy.markers, topic=topic)
     is_named = bool(given) and _says_where(plan, arguments)
+    is_named = is_named and not (topic and topic.purpose == "propose")
     stake: Stake = "write" if plan.writes else "read"
     is_needed = (plan.names or policy.follows) and not is_named
     agent = yield from lookup.resolve(query, stake if is_needed else "nothing")
@@ -93,7 +96,8 @@ def _decided(
     if rules.reach.kind != "remote":
         carried = resolution_as_meta(agent, policy.options.repo, rules.reach.translate)
     report = str(filled) if filled.values else ""
-    doubts = tuple(filter(None, (*filled.doubts, route.note)))
+    notes = *filled.doubts, route.note, on_no_limit(rules, plan, arguments, agent)
+    doubts = tuple(filter(None, notes))
     return Decision(plan, agent, filled.values, route, carried, report, doubts)
 
 

@@ -77,8 +77,11 @@ class Policy:
             reads=profile.reads,
             writes=profile.writes,
             leave=profile.leave,
+            refs=profile.refs,
+            requests=profile.requests,
+            unlimited=() if is_off else profile.unlimited,
             forge=self.forge or (None if profile.is_forge else DEFAULT_FORGE),
-            account=profile.account_for(self._words),
+            accounts=profile.accounts_for(self._words),
             reach=self.reach,
         )
         needs_one = profile.single or profile.is_forge or self.reach.kind != "local"

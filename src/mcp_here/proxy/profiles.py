@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from mcp_here.project.identity import unread_forge
 from mcp_here.project.urls import forge_at, forge_host
+from mcp_here.tools.parameters import RequestForm
 
 
 class Profile(NamedTuple):
@@ -26,7 +27,7 @@ class Profile(NamedTuple):
     forge_settings: Sequence[str] = ()
     """The flags and variables that point it at another host, strongest first."""
     account_follows_command: bool = False
-    """Whether it serves only the organisation that is its first argument."""
+    """Whether it serves only the organisation that its arguments name, or its URL ends in."""
     fill: Sequence[Mapping[str, str | Sequence[str]]] = ()
     """Parameters that go together, and their templates. These replace the usual names.
 
@@ -43,6 +44,11 @@ class Profile(NamedTuple):
     """Patterns for the tools that change things, but are not hard to undo, whatever their hints."""
     leave: Sequence[str] = ()
     """Patterns for the tools that are never filled."""
+    refs: Mapping[str, Sequence[str]] = {}
+    """Parameters for a branch or commit, and the tools that mean the repository which has it."""
+    requests: Sequence[RequestForm] = ()
+    unlimited: Sequence[str] = ()
+    """Patterns for the tools that are about every repository, with no parameter to name one."""
     unless: Sequence[str] = ()
     """Flags and variables that turn off `fill`, `paths` and `set_at_start`."""
     pins: Sequence[str] = ()
@@ -68,20 +74,30 @@ class Profile(NamedTuple):
 
     def forge_for(self, words: Sequence[str], environ: Mapping[str, str]) -> str | None:
         """The forge that the server will talk to, when it is started with these words."""
-        for word in words:
-            if self._serves(word) and "githubcopilot" not in word:
-                return forge_host(word).removeprefix("copilot-api.")
+        if url := next(filter(self._serves, words), None):
+            return self._forge_behind(url)
         for name in self.forge_settings:
             if urls := setting_in(name, words, environ):
-                forge = forge_at(urls.split(",")[0])
-                return re.sub(r"^(copilot-)?api\.", "", forge) if forge else unread_forge(name)
+                if self._serves(url := urls.split(",")[0]):
+                    return self._forge_behind(url)
+                return (forge_at(url) or unread_forge(name)).removeprefix("api.")
         return self.forge
 
-    def account_for(self, words: Sequence[str]) -> str | None:
+    def _forge_behind(self, url: str) -> str | None:
+        """A host that only a wildcard covers is one customer's, under their own forge's name."""
+        host = forge_host(url)
+        return self.forge if host in self.urls else host.partition(".")[2]
+
+    def accounts_for(self, words: Sequence[str]) -> list[str]:
+        """The words that may be its organisation: a flag may take one value, or a list."""
         if not self.account_follows_command:
-            return None
-        after = next((words[i + 1 :] for i, word in enumerate(words) if self.is_run_by(word)), ())
-        return after[0] if after and not after[0].startswith("-") else None
+            return []
+        if url := next(filter(self._serves, words), None):
+            return re.findall(r"^\w+://[^/]+/([^/?#]+)", url)
+        tokens = tokens_of(words)
+        ours = [index for index, token in enumerate(tokens) if self.is_run_by(token)]
+        pairs = pairwise(tokens[ours[-1] :]) if ours else ()
+        return [word for before, word in pairs if not (word[:1] == "-" or _awaits_value(before))]
 
     def is_turned_off(self, words: Sequence[str], environ: Mapping[str, str]) -> bool:
         """A flag counts even with no value, and a variable only with one."""
@@ -132,3 +148,7 @@ def _plain(word: str) -> str:
     """As a path from `/`, with no version, tag, extras or extension."""
     path = word.replace("\\", "/").lower()
     return "/" + re.sub(r"(?<=[^/])(@|[=>~]=|:|\[)[^/]*$|\.(exe|cmd)$", "", path)
+
+
+def _awaits_value(word: str) -> bool:
+    return word.startswith("-") and "=" not in word and word != "--"

@@ -1,8 +1,9 @@
 """The parameters that mean the project, whatever server has them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import NotRequired, TypedDict
 
 from mcp_here.project.model import Repo
 from mcp_here.project.resolution import Unfit
@@ -18,6 +19,21 @@ FOLDER_PARAMETERS: Mapping[str, str] = {
     "cwd": "{directory}",
 }
 _PATH = r".*(path|file|filename|dir|folder)s?|.*director(y|ies)|source|destination|src|dest"
+
+
+class RequestForm(TypedDict):
+    """How a server's tools open a pull or merge request, as its profile says."""
+
+    tools: Sequence[str]
+    head: str
+    """The parameter for the branch that has the work."""
+    base: str
+    prefix: NotRequired[str]
+    """What a branch's name is written after."""
+    from_fork: NotRequired[Mapping[str, str]]
+    """Templates, in which the repository is the fork. Absent if the tools cannot name one."""
+    fork_needs: NotRequired[Mapping[str, str]]
+    """What else a fork's request takes that is not on the disk, and how a model gets it."""
 
 
 @lru_cache(1024)

@@ -1,24 +1,27 @@
 """Fills one call's arguments, by its tool's plan, from what the resolver found."""
 
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mcp_here.errors import HereError
-from mcp_here.project.clues import SAVED
+from mcp_here.project.clues import SAVED, Purpose, Topic
 from mcp_here.project.doubt import Held, Use, Values, permit
 from mcp_here.project.identity import REPO_VARIABLES
-from mcp_here.project.resolution import Candidate, Resolution, Unfit, known
+from mcp_here.project.resolution import Candidate, Head, Resolution, Unfit, known
 from mcp_here.project.spelling import is_dot, is_unset
-from mcp_here.proxy.filling.rules import Group, Plan, Rules, Slot
+from mcp_here.proxy.filling.plan import Arguments, Group, Plan, Slot
+from mcp_here.proxy.filling.proposals import Proposal
+from mcp_here.proxy.filling.rules import Rules
 from mcp_here.proxy.filling.templates import REPO_FIELDS
+from mcp_here.proxy.filling.values import Spell, agrees, field_of, is_lacking, rendered
+from mcp_here.proxy.filling.values import lacks as lacks
 from mcp_here.text import printable
-from mcp_here.tools.parameters import half_a_name
 
-Arguments = Mapping[str, Any]
-Spell = Callable[[Path], str]
+_REF = re.compile(r"(?:[^:]*:|(?:refs/)?heads/)?((?!.*\.\.)[^\x00- ~^:?*[\\\ud800-\udfff]{1,250})")
 
 
 class Filled(NamedTuple):
@@ -36,8 +39,17 @@ class Filled(NamedTuple):
         return Filled({**self.values, **values}, origins, (*self.doubts, doubt))
 
 
-def lacks(given: object) -> bool:
-    return given is None or (isinstance(given, str) and is_unset(given))
+def topic_of(rules: Rules, plan: Plan, arguments: Arguments) -> Topic | None:
+    """The branch or commit that a call is about, if that bears on what is filled."""
+    if not (plan.refs or plan.request):
+        return None
+    names = [plan.request.head] if plan.request else plan.refs
+    given = next((arguments[name] for name in names if not lacks(arguments.get(name))), None)
+    ref = _REF.fullmatch(str(given)[:1000])
+    if _proposal(rules, plan, arguments):
+        return Topic("propose") if given is None else ref and Topic("propose", ref[1])
+    purpose: Purpose = "write" if plan.writes and not plan.request else "read"
+    return Topic(purpose, ref[1]) if ref and given is not None else None
 
 
 def folders_in(rules: Rules, plan: Plan, arguments: Arguments) -> list[str]:
@@ -67,9 +79,10 @@ def fill(
     `agent` is where the agent is, and `named` where each of the call's `folders_in` leads.
     """
     filled, named = Filled(), ours_among(rules, named)
-    groups = plan.groups or plan.withheld
-    if lacking := [group for group in groups if _is_lacking(group, arguments)]:
-        filled = _supplied(rules, plan, lacking, arguments, next(iter(named.values()), agent))
+    lacking = [group for group in plan.groups or plan.withheld if is_lacking(group, arguments)]
+    if (proposal := _proposal(rules, plan, arguments)) or lacking:
+        target = next(iter(named.values()), agent)
+        filled = _supplied(rules, plan, lacking, proposal, arguments, target)
     for slot, given in _paths(plan, arguments) if rules.reach.takes_paths else ():
         there = named.get(given)
         is_saved = there and there.clue and there.clue.origin == SAVED
@@ -84,22 +97,42 @@ def fill(
 
 
 def _supplied(
-    rules: Rules, plan: Plan, groups: Sequence[Group], arguments: Arguments, target: Resolution
+    rules: Rules,
+    plan: Plan,
+    groups: list[Group],
+    proposal: Proposal | None,
+    arguments: Arguments,
+    target: Resolution,
 ) -> Filled:
+    render: Callable[..., Values] = partial(rendered, rules, groups, arguments)
     try:
-        render = partial(rendered, rules, groups, arguments)
+        render = partial(proposal.values, groups) if proposal else render
         values, doubt = _permitted(rules, target, render, plan.writes, plan.caution)
     except Held:
         raise
     except HereError as error:
         slots = [slot for group in groups for slot in group if lacks(arguments.get(slot.name))]
-        names = " and ".join(f"`{slot.name}`" for slot in slots)
+        wanted = [slot.name for slot in slots] + (plan.request.branches if plan.request else [])
+        names = " and ".join(f"`{name}`" for name in wanted if lacks(arguments.get(name)))
         has_none = isinstance(error, Unfit) or not (target.clue or target.options)
-        if has_none and not any(slot.required for slot in slots):
+        if has_none and not (proposal or any(slot.required for slot in slots)):
             return Filled(doubts=(f"mcp-here did not fill {names}. {error.cause}",))
         fix = f"{error.fix}\nThis call needs {names}, and you can pass that yourself."
         raise type(error)(error.cause, fix.strip()) from None
-    return Filled().joined(values, _origin(target, groups), doubt)
+    if proposal:
+        origin = _origin(rules, target, groups) if groups else target.origin
+        return Filled(values, (origin,), (doubt, proposal.note(target.best)))
+    head = target.best.head
+    if isinstance(head, Head) and agrees(plan.repo_group, arguments, head.repo):
+        where = f"where `{head.branch}` {'is' if head.is_pushed else 'would be'} pushed"
+        return Filled(values, (f"{where}, in {target.origin}",), (doubt,))
+    return Filled(values, (_origin(rules, target, groups),), (doubt,))
+
+
+def _proposal(rules: Rules, plan: Plan, arguments: Arguments) -> Proposal | None:
+    """None unless the call opens a request, and leaves some of that to us."""
+    proposal = plan.request and Proposal(rules, plan.request, plan.repo_group, arguments)
+    return proposal if proposal and not proposal.is_complete else None
 
 
 def current_values(rules: Rules, group: Group, agent: Resolution) -> Values:
@@ -129,58 +162,16 @@ def _is_mapped(rules: Rules, found: Resolution) -> bool:
     return bool(place and rules.reach.translate(place.directory, found.served_root))
 
 
-def _is_lacking(group: Group, arguments: Arguments) -> bool:
-    return any(slot.is_wanted and lacks(arguments.get(slot.name)) for slot in group)
-
-
 def _paths(plan: Plan, arguments: Arguments) -> list[tuple[Slot, str]]:
     given = [(slot, arguments.get(slot.name)) for slot in plan.folders]
     return [(slot, path) for slot, path in given if isinstance(path, str) and not is_unset(path)]
-
-
-def rendered(
-    rules: Rules,
-    groups: Sequence[Group],
-    arguments: Arguments,
-    candidate: Candidate,
-    spell: Spell = str,
-) -> Values:
-    values = {}
-    for slot in (slot for group in groups for slot in group):
-        if lacks(given := arguments.get(slot.name)):
-            values[slot.name] = slot.template.render(partial(_field, rules, candidate, spell))
-        elif slot.template.names_repo and not slot.template.fits(given, known(candidate.repo)):
-            raise half_a_name(known(candidate.repo))
-    return values
-
-
-def _field(rules: Rules, candidate: Candidate, spell: Spell, name: str) -> str:
-    if name in REPO_FIELDS:
-        repo, account = known(candidate.repo), rules.account
-        if account and repo.owner.partition("/")[0].lower() != account.lower():
-            raise Unfit(f"The current repository, {repo}, is not in this server's {account}.")
-        return REPO_FIELDS[name](repo)
-    place = known(candidate.place)
-    if name == "branch":
-        if candidate.branch:
-            return candidate.branch
-        raise (HereError if place.git_root else Unfit)(f"{place.root} is not on a branch.")
-    path: Path | None = getattr(place, name)
-    if path is None:
-        inside = ", ".join(map(printable, candidate.clones))
-        fix = inside and f"Repositories inside it: {inside}"
-        # The agent may well be in a jj workspace, though git cannot be pointed at it.
-        raise (HereError if place.is_linked else Unfit)(
-            f"{place.root} is not a git repository.", fix
-        )
-    return spell(path)
 
 
 def _absolute(
     rules: Rules, slot: Slot, given: str, best: Candidate, candidate: Candidate, spell: Spell = str
 ) -> Values:
     if is_dot(given):
-        return {slot.name: slot.template.render(partial(_field, rules, candidate, spell))}
+        return {slot.name: slot.template.render(partial(field_of, rules, candidate, spell))}
     place = known(candidate.place)
     path = place.directory / given
     if not os.path.exists(path) and os.path.exists(known(best.place).directory / given):
@@ -195,10 +186,10 @@ def _may_be_a_name(slot: Slot, given: str, agent: Resolution) -> bool:
     return not (agent.place and os.path.exists(agent.place.directory / given))
 
 
-def _origin(resolution: Resolution, groups: Sequence[Group]) -> str:
+def _origin(rules: Rules, resolution: Resolution, groups: Sequence[Group]) -> str:
     fields = frozenset().union(*(slot.template.fields for group in groups for slot in group))
     if fields.isdisjoint(REPO_FIELDS):
-        return resolution.origin if fields else "--fill"
+        return resolution.origin if fields else "--fill" if rules.custom else "the profile"
     is_stated = resolution.repo_origin in ("--repo", *REPO_VARIABLES) or not resolution.place
     if is_stated and fields.issubset(REPO_FIELDS):
         return resolution.repo_origin

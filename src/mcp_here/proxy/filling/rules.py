@@ -1,81 +1,36 @@
 """Which of a tool's parameters are filled, and why the others are not. No I/O."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 from fnmatch import fnmatchcase
-from functools import cached_property
 from typing import NamedTuple
 
-from mcp_here.nested import Json, obj, text
+from mcp_here.nested import Json
 from mcp_here.project.urls import DEFAULT_FORGE
+from mcp_here.proxy.filling.plan import NO_PLAN as NO_PLAN
+from mcp_here.proxy.filling.plan import Group as Group
+from mcp_here.proxy.filling.plan import Plan as Plan
+from mcp_here.proxy.filling.plan import Request, Slot, naming_a_repo
 from mcp_here.proxy.filling.reach import Reach
-from mcp_here.proxy.filling.templates import PATH_FIELDS, Template, template
+from mcp_here.proxy.filling.schemas import Tool
+from mcp_here.proxy.filling.schemas import relaxed as relaxed
+from mcp_here.proxy.filling.templates import template
 from mcp_here.tools import directory, risk
-from mcp_here.tools.parameters import FOLDER_PARAMETERS, REPO_PARAMETERS, is_path, plain
+from mcp_here.tools.parameters import (
+    FOLDER_PARAMETERS,
+    REPO_PARAMETERS,
+    RequestForm,
+    is_path,
+    plain,
+)
 
-USUAL_NAMES: tuple[Mapping[str, str], ...] = (
+Fill = Mapping[str, str | Sequence[str]]
+"""Parameters that go together and their templates, as in `Profile.fill`."""
+USUAL_NAMES: tuple[Fill, ...] = (
     REPO_PARAMETERS,
     *({name: form} for name, form in FOLDER_PARAMETERS.items()),
 )
-
-
-class Slot(NamedTuple):
-    """A parameter of one tool, by its real name."""
-
-    name: str
-    template: Template
-    required: bool
-    """Whether the tool requires it, and all else in its group that is not marked with `?`."""
-    is_wanted: bool
-    """Whether a call that lacks it has its group filled."""
-
-
-Fill = Mapping[str, str | Sequence[str]]
-"""Parameters that go together and their templates, with the keys of `Profile.fill`."""
-Group = tuple[Slot, ...]
-"""Parameters that name one thing together, such as `owner` and `repo`."""
-
-
-@dataclass(frozen=True, eq=False)
-class Plan:
-    """For one tool of one server."""
-
-    groups: tuple[Group, ...] = ()
-    """What is filled when a call lacks it."""
-    recognised: tuple[Group, ...] = ()
-    """Also those that are understood but never filled."""
-    folders: tuple[Slot, ...] = ()
-    """The parameters that hold a project's folder, required or not."""
-    passed_over: Mapping[str, str] = field(default_factory=dict)
-    """Why each recognised parameter that is not filled is not."""
-    writes: bool = True
-    withheld: tuple[Group, ...] = ()
-    """What a call is told to add, rather than have it filled."""
-    caution: str = ""
-    """Why it is."""
-    files: tuple[str, ...] = ()
-    """The other parameters that hold the paths which it works on."""
-
-    @cached_property
-    def names(self) -> list[str]:
-        return [slot.name for group in self.recognised for slot in group]
-
-    @cached_property
-    def inputs(self) -> list[str]:
-        """The only arguments that can matter."""
-        return [*self.names, *self.files]
-
-    @cached_property
-    def needs_git(self) -> bool:
-        slots = (slot for group in self.groups + self.withheld for slot in group)
-        return any(slot.template.fields.difference(PATH_FIELDS) for slot in slots)
-
-    @cached_property
-    def needs_repo(self) -> bool:
-        return any(group[0].template.names_repo for group in self.groups + self.withheld)
-
-
-NO_PLAN = Plan()
+_OPTIONAL = "it is optional", "the tool does not require all of these"
 
 
 class Rules(NamedTuple):
@@ -89,130 +44,143 @@ class Rules(NamedTuple):
     reads: Sequence[str] = ()
     writes: Sequence[str] = ()
     leave: Sequence[str] = ()
+    refs: Mapping[str, Sequence[str]] = {}
+    requests: Sequence[RequestForm] = ()
+    unlimited: Sequence[str] = ()
     forge: str | None = DEFAULT_FORGE
-    account: str | None = None
-    """The only organisation that the server works in."""
+    accounts: Sequence[str] = ()
+    """The server works only in the organisation that is one of these, if there are any."""
     reach: Reach = Reach()
 
-    def plan(self, tool: Json) -> Plan:
-        name = text(tool.get("name")) or ""
+    def plan(self, listed: Json) -> Plan:
+        tool = Tool.listed_as(listed)
         # A server's own setter has to reach the process that gets its later calls.
-        if name == directory.SET:
+        if tool.name == directory.SET:
             return Plan(writes=False)
-        schema, hints = obj(tool.get("inputSchema")), obj(tool.get("annotations"))
-        listed = schema.get("required")
-        required = {entry for entry in listed if text(entry)} if isinstance(listed, list) else set()
-        recognised = tuple(self._recognise(name, obj(schema.get("properties")), required))
-        known_to_read = _matches(name, self.reads)
-        writes = not (known_to_read or hints.get("readOnlyHint") is True)
+        selector, names = tool.operations()
+        operations = {name: self._plan(tool._replace(operation=name)) for name in names}
+        plan = self._plan(tool)
+        return replace(plan, selector=selector, operations=operations) if operations else plan
 
-        naming = {slot.name for group in recognised for slot in group if slot.template.names_repo}
-        is_named = any(pattern == name for pattern, _, _ in self.custom)
-        # The user approves a call before it is filled, so they would not see what it is aimed at.
-        caution = risk.CAUTION
-        # A pattern cannot vouch for a tool that a later release adds.
-        is_vouched_for = is_named or name in self.reads or name in self.writes
-        if _matches(name, self.leave):
-            objection = "the server's profile leaves this tool alone"
-        elif risk.is_marked_destructive(hints) and not (
-            known_to_read or _matches(name, self.writes)
-        ):
-            objection = "the tool is marked as destructive"
-        elif risk.sounds_destructive(name, hints) and not is_vouched_for:
-            objection = "the tool's name says that it is hard to undo"
-        elif writes and required and required <= naming and not is_vouched_for:
-            objection = "the tool may change things, and takes only the repository's name"
-            caution = "This tool acts on a whole repository, and the call does not say which"
-        else:
-            objection = caution = ""
+    def _plan(self, tool: Tool) -> Plan:
+        recognised = tuple(self._recognise(tool))
+        writes = not (_matches(tool, self.reads) or tool.hints.get("readOnlyHint") is True)
+        objection, caution = self._risk(tool, recognised, writes)
+        reasons = {group: self._objection(tool, group) for group in recognised}
+        groups = tuple(group for group in recognised if not reasons[group])
+        passed_over = {slot.name: reasons[g] or objection for g in recognised for slot in g}
+        optional = naming_a_repo(tuple(g for g in recognised if reasons[g] in _OPTIONAL))
 
-        groups, passed_over = [], {}
-        for group in recognised:
-            if reason := self._objection(name, group) or objection:
-                passed_over.update({slot.name: reason for slot in group})
-            if not reason or reason == objection:
-                groups.append(group)
         slots = (slot for group in recognised for slot in group if slot.template.is_folder)
-        folders = tuple(slot for slot in slots if not self._is_excluded(name, slot))
-        filled, withheld = ((), tuple(groups)) if objection else (tuple(groups), ())
-        taken = {slot.name for group in recognised for slot in group}
-        paths = [key for key in obj(schema.get("properties")) if is_path(key) and key not in taken]
-        # An optional path may be a mere setting, so it does not decide where a write goes.
-        files = tuple(paths) if not (writes and required.isdisjoint(paths)) else ()
-        return Plan(filled, recognised, folders, passed_over, writes, withheld, caution, files)
+        paths = [key for key in tool.properties if is_path(key) and key not in passed_over]
+        refs = (
+            name
+            for name, tools in self.refs.items()
+            if name in tool.properties and _matches(tool, tools)
+        )
+        return Plan(
+            tool=tool.name,
+            groups=() if objection else groups,
+            recognised=recognised,
+            folders=tuple(slot for slot in slots if not self._is_excluded(tool, slot.name)),
+            passed_over={name: reason for name, reason in passed_over.items() if reason},
+            writes=writes,
+            withheld=groups if objection else (),
+            caution=caution,
+            # An optional path may be a mere setting, so it does not decide where a write goes.
+            files=() if writes and tool.required.isdisjoint(paths) else tuple(paths),
+            refs=tuple(refs),
+            request=self._request(tool, passed_over) if naming_a_repo(groups) else None,
+            unlimited=optional or (() if _matches(tool, self.unlimited) else None),
+        )
 
-    def _recognise(self, tool: str, properties: Json, required: set[str]) -> Iterator[Group]:
-        free = {plain(name): name for name, schema in properties.items() if _takes_text(schema)}
+    def _risk(self, tool: Tool, recognised: Iterable[Group], writes: bool) -> tuple[str, str]:
+        """Why its target is not filled, for the user and for the model. Empty if it may be.
+
+        The user approves a call before it is filled, so they would not see what it is aimed at.
+        """
+        if _matches(tool, self.leave):
+            return "the server's profile leaves this tool alone", risk.CAUTION
+        is_vouched_for = _matches(tool, self.reads) or _matches(tool, self.writes)
+        if risk.is_marked_destructive(tool.hints) and not is_vouched_for:
+            return "the tool is marked as destructive", risk.CAUTION
+        # A pattern cannot speak for what a later release adds.
+        named = {*self.reads, *self.writes, *(pattern for pattern, _, _ in self.custom)}
+        unheard_of = [] if tool.labels[1] in named else [tool.operation]
+        unheard_of += [tool.name] if named.isdisjoint(tool.labels) else []
+        if any(risk.sounds_destructive(name, tool.hints) for name in unheard_of):
+            return "the tool's name says that it is hard to undo", risk.CAUTION
+        naming = {slot.name for group in recognised for slot in group if slot.template.names_repo}
+        if writes and tool.required and tool.required <= naming and tool.name not in named:
+            return (
+                "the tool may change things, and takes only the repository's name",
+                "This tool acts on a whole repository, and the call does not say which",
+            )
+        return "", ""
+
+    def _recognise(self, tool: Tool) -> Iterator[Group]:
+        free = {plain(name): name for name in tool.properties if tool.takes_text(name)}
         # The last `--fill` wins. Those that name a repository belong together, as a pair does.
-        custom = {f"{n}?": form for pattern, n, form in self.custom if fnmatchcase(tool, pattern)}
+        custom = {f"{name}?": form for tools, name, form in self.custom if _matches(tool, [tools])}
         custom = {key: form for key, form in custom.items() if plain(key) in free}
         pair = {key: form for key, form in custom.items() if template(form).names_repo}
         singles = [{key: form} for key, form in custom.items() if key not in pair]
         fills: list[Fill] = [pair, *singles, *self.groups]
         for fill in fills:
             forms = {key: form for key, form in fill.items() if isinstance(form, str)}
-            tools = () if isinstance(fill.get("for"), str) else fill.get("for")
-            if tools and not _matches(tool, tools):
-                continue
-            if forms and all(plain(key) in free for key in forms):
-                yield _group({free.pop(plain(key)): key for key in forms}, forms, required)
+            tools = fill["for"] if "for" in fill and "for" not in forms else ["*"]
+            if forms and all(plain(key) in free for key in forms) and _matches(tool, tools):
+                yield _group({free.pop(plain(key)): key for key in forms}, forms, tool.required)
 
-    def _objection(self, tool: str, group: Group) -> str | None:
-        if any(self._is_excluded(tool, slot) for slot in group):
+    def _request(self, tool: Tool, taken: Iterable[str]) -> Request | None:
+        def is_free(name: str) -> bool:
+            return name not in taken and not self._is_excluded(tool, name)
+
+        for form in self.requests:
+            head, base, needs = form["head"], form["base"], form.get("fork_needs", {})
+            takes_both = tool.takes_text(head) and tool.takes_text(base)
+            if takes_both and is_free(head) and _matches(tool, form["tools"]):
+                from_fork = form.get("from_fork") if all(map(tool.takes_text, needs)) else None
+                ours = base if is_free(base) else None
+                return Request(head, ours, form.get("prefix", ""), from_fork, needs)
+        return None
+
+    def _objection(self, tool: Tool, group: Group) -> str:
+        if any(self._is_excluded(tool, slot.name) for slot in group):
             return "--no-fill excludes it"
         if not any(slot.is_wanted for slot in group):
-            return "it is optional" if len(group) == 1 else "the tool does not require all of these"
+            return _OPTIONAL[len(group) > 1]
         if any(slot.template.holds_path for slot in group) and not self.reach.takes_paths:
             return "the server cannot see this machine's folders; see --map"
         if any(slot.template.names_repo for slot in group) and not self.forge:
             return "the server's forge is not known; see --forge"
-        return None
+        return ""
 
-    def _is_excluded(self, tool: str, slot: Slot) -> bool:
-        return any(_matches(name, self.never) for name in (tool, slot.name, f"{tool}.{slot.name}"))
-
-
-def relaxed(tool: Json, plan: Plan) -> Json:
-    """The tool as the model should see it. It is the same for every project."""
-    slots = [slot for group in plan.groups for slot in group if slot.is_wanted]
-    if not slots:
-        return tool
-    schema = tool["inputSchema"]
-    properties = dict(schema["properties"])
-    for name, form, *_ in slots:
-        what = "the current repository" if form.names_repo else "the current project"
-        sentence = f"Leave out to use {what if form.fields else 'the default'}."
-        before = (text(properties[name].get("description")) or "").rstrip()
-        stop = "" if before.endswith((".", "!", "?")) else "."
-        description = f"{before}{stop} {sentence}" if before else sentence
-        properties[name] = {**properties[name], "description": description}
-    filled = [slot.name for slot in slots]
-    schema = {**schema, "properties": properties}
-    if isinstance(schema.get("required"), list):
-        schema["required"] = [name for name in schema["required"] if name not in filled]
-    return {**tool, "inputSchema": schema}
+    def _is_excluded(self, tool: Tool, parameter: str) -> bool:
+        names = *tool.labels, parameter, f"{tool.name}.{parameter}"
+        return any(_fits(name, pattern) for pattern in self.never for name in names)
 
 
-def _group(keys: Mapping[str, str], forms: Mapping[str, str], required: set[str]) -> Group:
+def _group(keys: Mapping[str, str], forms: Mapping[str, str], required: frozenset[str]) -> Group:
     """`keys` has what `forms` calls each of the tool's parameters."""
     unmarked = {name for name, key in keys.items() if not key.endswith("?")}
-    needed = required if unmarked <= required else set()
+    needed = required if unmarked <= required else frozenset()
     return tuple(
         Slot(name, template(forms[key]), name in needed, name in needed or not unmarked)
         for name, key in keys.items()
     )
 
 
-def _takes_text(schema: object) -> bool:
-    if not isinstance(schema, dict) or "enum" in schema or "const" in schema:
-        return False
-    if isinstance(forms := schema.get("anyOf") or schema.get("oneOf"), list):
-        return any(map(_takes_text, forms))
-    kind = schema.get("type", None if "$ref" in schema else "string")
-    return kind == "string" or (isinstance(kind, list) and "string" in kind)
-
-
-def _matches(name: str, patterns: Iterable[str]) -> bool:
+def _matches(tool: Tool, patterns: Sequence[str]) -> bool:
     """The last pattern that fits decides, and one that starts with `!` says no."""
-    fitting = [pattern for pattern in patterns if fnmatchcase(name, pattern.removeprefix("!"))]
-    return bool(fitting) and not fitting[-1].startswith("!")
+    name, with_operation = tool.labels
+    for pattern in reversed(patterns):
+        if _fits(with_operation if ":" in pattern else name, pattern.removeprefix("!")):
+            return not pattern.startswith("!")
+    return False
+
+
+def _fits(name: str, pattern: str) -> bool:
+    """Most patterns are plain names, which need not be compiled."""
+    is_plain = "*" not in pattern and "?" not in pattern and "[" not in pattern
+    return name == pattern if is_plain else fnmatchcase(name, pattern)

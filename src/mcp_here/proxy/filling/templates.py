@@ -39,7 +39,8 @@ class Template:
         """Whether a caller's value is what this template gives for that repository."""
         if not self.fields.issubset(REPO_FIELDS):
             return True
-        return self.render(lambda field: REPO_FIELDS[field](repo)).lower() == str(given).lower()
+        ours = self.render(lambda field: REPO_FIELDS[field](repo))
+        return ours.lower() == str(given).lower().replace("%2f", "/")
 
 
 template = lru_cache(256)(Template)
