@@ -2,23 +2,35 @@
 
 python benchmarks/summary_accuracy.py exactness CLONE...   # totals against git's, merge by merge
 python benchmarks/summary_accuracy.py types CLONE...       # inferred types against the authors'
+python benchmarks/summary_accuracy.py titles CLONE...      # titles against the requests' own
+python benchmarks/summary_accuracy.py sample CLONE...      # whole summaries, for a judge to read
 """
 
 import argparse
 import json
+import random
+import re
+import statistics
 import subprocess
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+from mcp_here.errors import HereError
 from mcp_here.git import Git
 from mcp_here.project.model import Project
-from mcp_here.summary import summarize, to_json
+from mcp_here.summary import Summary, summarize, to_json, to_markdown
 from mcp_here.summary.messages.commits import split_prefix
 from mcp_here.summary.messages.inference import infer_type
 from mcp_here.summary.read.history import parse_log
+from mcp_here.summary.render.marks import unmarked
 
 MERGES = 40
 COMMITS = 1000
+REQUESTS = 60
+SAMPLE = 30
+BOTS = ("bot", "renovate", "release")
 CLASSES = ("feat", "fix", "docs", "refactor", "perf", "test", "chore")
 
 
@@ -61,11 +73,79 @@ def verdicts(clone: Path, *, bots: bool) -> list[tuple[bool, bool]]:
     found = []
     for entry in parse_log(Git(clone).run("log", "--no-merges", f"-n{4 * COMMITS}", *shape)):
         declared, _, _, headline = split_prefix(entry.subject)
-        is_bot = any(word in entry.author.lower() for word in ("bot", "renovate", "release"))
+        is_bot = any(word in entry.author.lower() for word in BOTS)
         if declared and declared != "revert" and (bots or not is_bot):
             kind, confident = infer_type(headline, entry.body, entry.touched)
             found.append((as_class(kind) == as_class(declared), confident))
     return found[:COMMITS]
+
+
+class Request(NamedTuple):
+    clone: Path
+    title: str
+    branch: str
+    base: str
+    tip: str
+
+    def summary(self) -> Summary:
+        """As its author would have got it: on a branch of that name, in a scratch repository."""
+        with tempfile.TemporaryDirectory() as folder:
+            scratch = Path(folder).resolve()
+            git(scratch, "init", "--bare")
+            objects = self.clone / git(self.clone, "rev-parse", "--git-path", "objects").strip()
+            (scratch / "objects/info/alternates").write_bytes(bytes(objects))
+            (scratch / "HEAD").write_text(self.tip)
+            git(scratch, "update-ref", "refs/heads/base", self.base)
+            project = Project(scratch, scratch, "argument", git_root=scratch, branch=self.branch)
+            return summarize(project, base="base")
+
+
+def requests(clone: Path, *, fewest_commits: int) -> list[Request]:
+    """The latest that people opened. GitHub's merge commit records the branch and the title."""
+    found = []
+    log = git(clone, "log", "--merges", "-z", "--grep=^Merge pull request", "--format=%P %s%n%b")
+    for message in log.split("\0"):
+        match = re.match(r"(\w+) (\w+) Merge pull request #\d+ from [^/]+/(\S+)\n(.+)", message)
+        if len(found) == REQUESTS:
+            break
+        if match:
+            base, tip, branch, title = match.groups()
+            names = git(clone, "log", "--no-merges", "--format=%an", f"{base}..{tip}").splitlines()
+            if len(names) >= fewest_commits and not any(b in names[-1].lower() for b in BOTS):
+                found.append(Request(clone, title, branch, base, tip))
+    return found
+
+
+def overlap(title: str, other: str) -> float:
+    """The F1 score of their sets of words, in any letter case."""
+    ours, theirs = (set(re.findall(r"\w+", text.lower())) for text in (title, other))
+    return 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
+
+
+def title_scores(clone: Path) -> Iterator[tuple[float, float]]:
+    """For each request of several commits: our title's overlap, and the first subject's."""
+    for request in requests(clone, fewest_commits=2):
+        try:
+            summary = request.summary()
+        except HereError:  # A blob that this clone lacks.
+            continue
+        first = next(commit for commit in summary.commits if commit.folded != "merge")
+        yield overlap(summary.story.title, request.title), overlap(first.subject, request.title)
+
+
+def report_titles(clones: list[Path]) -> None:
+    results = {str(clone): list(title_scores(clone)) for clone in clones}
+    results["all"] = [each for found in results.values() for each in found]
+    for name, found in filter(lambda item: item[1], results.items()):
+        ours, first = map(statistics.mean, zip(*found, strict=True))
+        print(f"{ours:.3f}, first subject {first:.3f}, of {len(found):4} requests  {name}")
+
+
+def report_sample(clones: list[Path]) -> None:
+    everything = [request for clone in clones for request in requests(clone, fewest_commits=1)]
+    for request in random.Random(0).sample(everything, min(SAMPLE, len(everything))):
+        print(f"===== {request.clone} {request.base[:9]}...{request.tip[:9]}: {request.title}\n")
+        print(unmarked(to_markdown(request.summary())))
 
 
 def as_class(kind: str) -> str:
@@ -91,7 +171,12 @@ def report_types(clones: list[Path]) -> None:
 
 
 if __name__ == "__main__":
-    reports = {"exactness": report_exactness, "types": report_types}
+    reports = {
+        "exactness": report_exactness,
+        "types": report_types,
+        "titles": report_titles,
+        "sample": report_sample,
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

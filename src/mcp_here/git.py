@@ -117,6 +117,15 @@ class Git:
             with suppress(OSError), process:  # Closing flushes a question that git never read.
                 pass
 
+    @contextmanager
+    def using(self, **variables: str) -> Iterator[None]:
+        """Sets variables for the commands that start within the block."""
+        usual, self._environment = self._environment, self._environment | variables
+        try:
+            yield
+        finally:
+            self._environment = usual
+
     def cancel(self) -> None:
         """Stop every command, running or still to come. Safe to call from another thread."""
         self._cancelled = True

@@ -6,6 +6,8 @@ import sys
 import pytest
 from support.command import MCP_HERE, mcp_here
 
+from mcp_here.summary.render.marks import unmarked
+
 
 @pytest.fixture
 def work(repo):
@@ -17,7 +19,7 @@ def work(repo):
 def test_a_pipe_gets_plain_markdown_in_any_locale(work):
     done = mcp_here("summary", cwd=work.path / "src", env={"PYTHONIOENCODING": "ascii"})
     assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout.startswith("# Add the `café` page\n\nPeople asked for it.\n")
+    assert unmarked(done.stdout).startswith("# Add the `café` page\n\nPeople asked for it.\n")
     assert str(work.path) not in done.stdout
 
 
@@ -27,6 +29,39 @@ def test_title_and_body_are_the_two_halves(work):
         for form in ("markdown", "title", "body")
     )
     assert whole == f"# {title}\n{body}"
+
+
+def test_the_title_keeps_to_the_limit(work):
+    done = mcp_here("summary", "--format", "title", "--max-chars", "10", cwd=work.path)
+    assert done.stdout == "Add the…\n"
+
+
+@pytest.mark.parametrize("base", [(), ("--base", "origin/release/1"), ("--base", "origin/HEAD")])
+def test_the_base_is_printed_as_the_forge_names_it(work, base):
+    work.git("update-ref", "refs/remotes/origin/release/1", "main")
+    work.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/release/1")
+    assert mcp_here("summary", "--format", "base", *base, cwd=work.path).stdout == "release/1\n"
+
+
+def test_local_file_names_reach_the_author_and_not_the_body(work):
+    work.write({"salary.txt": "1\n"})
+    done = mcp_here("summary", "--format", "body", cwd=work.path)
+    assert "salary" not in done.stdout
+    assert "`salary.txt`. To cover them, use `--uncommitted`" in done.stderr
+
+
+def test_a_description_is_updated_in_place_or_through_a_pipe(work, tmp_path):
+    file = tmp_path / "description.md"
+    body = mcp_here("summary", "--format", "body", cwd=work.path).stdout
+    file.write_text(f"Déjà vu.\n\n{body}", encoding="utf-8-sig", newline="\r\n")
+    work.commit("Add a menu", {"docs/menu.md": "tea\n"})
+    piped = subprocess.check_output(
+        [*MCP_HERE, "summary", "--update", "-"], input=file.read_bytes(), cwd=work.path
+    )
+    mcp_here("summary", "--update", file, "--output", file, cwd=work.path)
+    assert file.read_bytes() == piped
+    assert piped.decode().startswith("Déjà vu.\n")
+    assert b"menu.md" in piped
 
 
 def test_json_goes_to_a_file(work, tmp_path):
@@ -45,6 +80,10 @@ def test_json_goes_to_a_file(work, tmp_path):
         (["--base=-p"], 1, "Not a revision"),
         (["--template", "nope"], 1, "No template"),
         (["--output", "src"], 1, "not a regular file"),
+        (["--update", "nope.md"], 1, "Cannot read nope.md"),
+        (["--update", "-", "--format", "title"], 2, "leaves out"),
+        (["--uncommitted", "--current", "main"], 1, "main is not checked out"),
+        (["--format", "base", "--base", "HEAD~1"], 1, "not a branch"),
         (["--max-chars", "0"], 2, "invalid budget"),
         (["--template", "a", "--no-template"], 2, "not allowed"),
     ],

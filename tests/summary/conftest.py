@@ -4,6 +4,7 @@ import pytest
 
 from mcp_here.project.resolver import project_at
 from mcp_here.summary import summarize, to_json, to_markdown
+from mcp_here.summary.render.marks import unmarked
 
 
 class Branch:
@@ -28,7 +29,7 @@ class Branch:
         return summarize(project_at(str(self.path)), **options)
 
     def markdown(self, **options):
-        return to_markdown(self.summary(**options))
+        return unmarked(to_markdown(self.summary(**options)))
 
     def json(self, **options):
         return json.loads(to_json(self.summary(**options)))

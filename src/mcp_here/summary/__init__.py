@@ -8,12 +8,23 @@ if TYPE_CHECKING:
     from mcp_here.summary.build import list_commits, summarize
     from mcp_here.summary.model import Summary
     from mcp_here.summary.render.json import to_json
-    from mcp_here.summary.render.markdown import to_markdown
+    from mcp_here.summary.render.markdown import asides, to_description, to_markdown
 
-__all__ = ["DEFAULT_MAX_CHARS", "Summary", "list_commits", "summarize", "to_json", "to_markdown"]
+__all__ = [
+    "DEFAULT_MAX_CHARS",
+    "Summary",
+    "asides",
+    "list_commits",
+    "summarize",
+    "to_description",
+    "to_json",
+    "to_markdown",
+]
 
 _HOMES = {
     "Summary": "model",
+    "asides": "render.markdown",
+    "to_description": "render.markdown",
     "list_commits": "build",
     "summarize": "build",
     "to_json": "render.json",

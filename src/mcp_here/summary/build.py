@@ -4,30 +4,37 @@ import os
 import re
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import cache
 from typing import TypeVar
 
 from mcp_here.errors import HereError
 from mcp_here.git import Git
-from mcp_here.project.base import find_base
+from mcp_here.project.base import Branch, find_base
 from mcp_here.project.model import Project
 from mcp_here.summary.budget import DEFAULT_MAX_CHARS
 from mcp_here.summary.files.attributes import read_attributes
 from mcp_here.summary.files.inspection import Inspection
 from mcp_here.summary.files.owners import read_owners
+from mcp_here.summary.files.packages import changed_packages
 from mcp_here.summary.files.review import in_review_order, raise_flags, review_minutes
 from mcp_here.summary.files.roles import classify
-from mcp_here.summary.messages.commits import understand
+from mcp_here.summary.messages.commits import fold, read_commits
 from mcp_here.summary.messages.story import tell
-from mcp_here.summary.model import File, Span, Summary
+from mcp_here.summary.messages.survival import weigh
+from mcp_here.summary.model import Contents, File, Span, Summary, Survival
 from mcp_here.summary.read import history
-from mcp_here.summary.read.revisions import commits_named, span_between
+from mcp_here.summary.read.revisions import branch_named, commits_named, span_between
 from mcp_here.summary.read.tree import Tree
+from mcp_here.summary.read.uncommitted import list_uncommitted, snapshot
+from mcp_here.summary.read.unfinished import SHALLOW, is_cut_off, stopped_command
 from mcp_here.summary.render.links import forge_of
 from mcp_here.summary.render.markdown import commits_by_type
 from mcp_here.summary.render.phrases import count
 from mcp_here.summary.render.template import find_template
 
 Result = TypeVar("Result")
+_HEAD = ("HEAD", "@")
 
 
 def summarize(
@@ -36,67 +43,104 @@ def summarize(
     base: str | None = None,
     current: str = "HEAD",
     paths: Sequence[str] = (),
+    uncommitted: bool = False,
     template: str | bool = True,
     git: Git | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Summary:
     """What `current` would bring to `base`, which is detected if it is not given.
 
-    `paths` narrows the change to some files or folders. `template` is whether to fill the
-    repository's merge-request template, or the name or path of the one to fill.
+    `paths` narrows the change to some files or folders. `uncommitted` adds the work tree's changes.
+    `template` is whether to fill the repository's merge-request template, or the name or path of
+    the one to fill.
     """
     git = _git_for(project, git)
     report = progress or (lambda step: None)
     paths = [_from_top(path, project, git) for path in paths]
+    checked_out = current in (*_HEAD, project.branch) and (git.top / ".git").exists()
+    if uncommitted and not checked_out:
+        raise HereError(
+            f"{current} is not checked out in {git.top}, so it has no uncommitted work there.",
+            "Ask in the worktree that has it, or leave out the uncommitted option.",
+        )
     report("Finding the base")
     config = _begin(lambda: history.read_config(git))
-    span, branch = _find_span(project, git, base, current, config)
+    lists_dirty = checked_out and not uncommitted
+    dirty = _begin(lambda: list_uncommitted(git, config(), paths) if lists_dirty else [])
+    span, branch, found, stopped = _find_span(project, git, base, current, config)
 
     report("Reading commits and files")
-    diff = _begin(lambda: history.read_diff(git, span, paths))
     log = _begin(lambda: history.read_log(git, span, paths))
     recent = _begin(lambda: history.read_recent_titles(git, span))
     behind = _begin(lambda: history.count_behind(git, span))
-    checked_out = current in ("HEAD", "@", project.branch) and (git.top / ".git").exists()
-    dirty = _begin(lambda: history.read_uncommitted(git, config(), paths) if checked_out else [])
+    base_branch = _begin(lambda: found.name if found else branch_named(git, span.base, config()))
     forge = forge_of(project.repo)
-    with git.objects() as objects:
+    with ExitStack() as stack:
+        compared = span
+        if uncommitted:
+            log(), recent(), behind(), base_branch()  # They must not start in the scratch store.
+            tree = stack.enter_context(snapshot(git, config(), span.current_hash, paths))
+            compared = span._replace(current_hash=tree)
+        diff = _begin(lambda: history.read_diff(git, compared, paths))
+        whole_diff = cache(lambda: history.read_diff(git, compared) if paths else diff())
+        objects = stack.enter_context(git.objects())
         inspection = Inspection(objects)
         base_tree = Tree(objects, span.base_hash, inspection.not_inspected)
         chosen_template = find_template(base_tree, template, git.top, forge)
         owners_of = read_owners(base_tree, forge)
-        commits = understand(log())
+        entries = log()
+        commits = read_commits(entries)
 
         changed = diff()
         if paths and not (changed or any(os.path.lexists(git.top / path) for path in paths)):
             raise HereError(f"Nothing under '{paths[0]}' exists or changed.", "Check its spelling.")
         report(f"Inspecting {count(len(changed), 'file')}")
-        current_tree = Tree(objects, span.current_hash, inspection.not_inspected)
+        current_tree = Tree(objects, compared.current_hash, inspection.not_inspected)
         marks_of = read_attributes(current_tree, (file.path for file in changed))
         files = in_review_order([classify(f, marks_of(f.path), owners_of(f.path)) for f in changed])
         generated, conflicts, lost_tests = inspection.scan(files, marks_of)
         files = [f._replace(role="generated") if f.path in generated else f for f in files]
-        dependencies = inspection.dependencies(files)
-        symbols = inspection.symbols(files, lambda: _outside(git, span, files) if paths else [])
+        dependencies, versions = inspection.manifests(files)
+        news = inspection.news(files)
+        packages = changed_packages(current_tree, files)
+        symbols = inspection.symbols(files, lambda: _outside(whole_diff(), files))
+        survival = weigh(objects, compared, entries, whole_diff(), is_plain=not uncommitted)
+        sizes = history.read_sizes(git, [f.new_id for f in files if f.binary and f.new_id])
 
+    survival |= _inherited(git, found)
+    commits = fold(commits, survival)
+    lost = (commit.hash for commit in commits if commit.folded == "reverted")
+    landed = [hash[:7] for hash in lost if hash in survival and survival[hash].landed > 0.5]
     files = in_review_order(files, urgent={symbol.path for symbol in symbols if symbol.breaks})
-    sizes = history.read_sizes(git, [f.new_id for f in files if f.binary and f.new_id])
+    contents = Contents(files, symbols, dependencies, versions, news)
     return Summary(
         project,
         span,
         paths,
-        story=tell(commits, files, span, branch, recent()),
+        story=tell(commits, contents, span, branch, recent()),
         commits=commits,
         files=files,
         symbols=symbols,
         not_inspected=inspection.not_inspected,
         dependencies=dependencies,
+        versions=versions,
+        packages=packages,
+        news=news,
         flags=raise_flags(
-            files, span, conflicts=conflicts, lost_tests=lost_tests, sizes=sizes, behind=behind()
+            files,
+            span,
+            conflicts=conflicts,
+            lost_tests=lost_tests,
+            sizes=sizes,
+            landed=landed,
+            behind=behind(),
         ),
         review_minutes=review_minutes(files),
         behind=behind(),
+        warnings=_warnings(git, stopped, entries),
         uncommitted=dirty(),
+        covers_uncommitted=uncommitted,
+        base_branch=base_branch(),
         template=chosen_template,
     )
 
@@ -111,8 +155,14 @@ def list_commits(
 ) -> str:
     """The commits that `current` would bring to `base`, by type, as Markdown."""
     git = _git_for(project, git)
-    span, _ = _find_span(project, git, base, current, lambda: history.read_config(git))
-    return commits_by_type(span, understand(history.read_log(git, span)), max_chars)
+    span, _, found, stopped = _find_span(
+        project, git, base, current, lambda: history.read_config(git)
+    )
+    entries = history.read_log(git, span)
+    with git.objects() as objects:
+        survival = weigh(objects, span, entries, history.read_diff(git, span), is_plain=True)
+    commits = fold(read_commits(entries), survival | _inherited(git, found))
+    return commits_by_type(span, commits, _warnings(git, stopped, entries), max_chars)
 
 
 def _git_for(project: Project, git: Git | None) -> Git:
@@ -126,10 +176,11 @@ def _git_for(project: Project, git: Git | None) -> Git:
 
 def _find_span(
     project: Project, git: Git, base: str | None, current: str, config: Callable[[], dict[str, str]]
-) -> tuple[Span, str | None]:
-    """What to compare, and the name of the current branch if it has one."""
-    branch = project.branch if current in ("HEAD", "@") else _as_branch(current)
-    reason = None
+) -> tuple[Span, str | None, Branch | None, str | None]:
+    """What to compare, the current branch's name, the base if it was detected, and any warning."""
+    stopped, busy = stopped_command(git) if current in (*_HEAD, project.branch) else (None, None)
+    branch = project.branch or busy if current in _HEAD else _as_branch(current)
+    found = reason = None
     if base:
         base_hash, tip = commits_named(git, base, current)
     else:
@@ -137,7 +188,19 @@ def _find_span(
         found, reason = find_base(git, tip, branch, config(), project.repo)
         base, base_hash = str(found), found.tip
     span = span_between(git, base, branch or current, base_hash, tip)
-    return span._replace(base_reason=reason), branch
+    return span._replace(base_reason=reason), branch, found, stopped
+
+
+def _inherited(git: Git, base: Branch | None) -> dict[str, Survival]:
+    """The commits that we have from a parent which has since rewritten them."""
+    if base is None or base.built_on in (None, base.tip):
+        return {}
+    commits = git.run("rev-list", f"{base.tip}..{base.built_on}", "--").decode().split()
+    return dict.fromkeys(commits, Survival(0, 0, landed=1))
+
+
+def _warnings(git: Git, stopped: str | None, entries: Sequence[history.LogEntry]) -> list[str]:
+    return [warning for warning in (stopped, is_cut_off(git, entries) and SHALLOW) if warning]
 
 
 def _as_branch(revision: str) -> str | None:
@@ -147,9 +210,8 @@ def _as_branch(revision: str) -> str | None:
     return revision.removeprefix("refs/heads/").removeprefix("refs/remotes/")
 
 
-def _outside(git: Git, span: Span, files: Sequence[File]) -> list[File]:
+def _outside(everything: Sequence[File], files: Sequence[File]) -> list[File]:
     covered = {file.path for file in files}
-    everything = history.read_diff(git, span)
     return [classify(file, {}, ()) for file in everything if file.path not in covered]
 
 

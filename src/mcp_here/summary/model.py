@@ -3,6 +3,7 @@
 These are named tuples because a dataclass takes five times as long to define, on every run.
 """
 
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from mcp_here.project.model import Project
@@ -48,7 +49,16 @@ class Commit(NamedTuple):
     scope: str | None
     headline: str  # The subject without its type prefix.
     breaking: str | None
-    folded: Literal["merge", "fixup", "reverted"] | None
+    folded: Literal["merge", "fixup", "reverted"] | None  # The last: lost in any way.
+    is_whole: bool = True  # Whether the diff holds most of its work.
+
+
+class Survival(NamedTuple):
+    """Shares of a commit's lines."""
+
+    overall: float = 1
+    of_source: float = 1  # The same as `overall`, if it has no source.
+    landed: float = 0  # Those that the base has, though the diff still shows them.
 
 
 class File(NamedTuple):
@@ -89,6 +99,48 @@ class Dependency(NamedTuple):
     name: str
     old: str | None
     new: str | None
+    is_runtime: bool = False
+
+
+class Manifest(NamedTuple):
+    """What a manifest declares. Each pair is a name and a version."""
+
+    dependencies: Iterable[tuple[str, str]] = ()
+    runtimes: Iterable[tuple[str, str]] = ()
+    name: str | None = None
+    version: str | None = None
+
+
+class Version(NamedTuple):
+    """A change of a package's own version."""
+
+    manifest: str
+    name: str | None
+    old: str
+    new: str
+
+
+class Package(NamedTuple):
+    name: str
+    path: str
+    files: int  # How many of them changed.
+
+
+class News(NamedTuple):
+    """An entry that was added to a changelog."""
+
+    path: str
+    text: str
+
+
+class Contents(NamedTuple):
+    """What the diff shows."""
+
+    files: Sequence[File] = ()
+    symbols: Sequence[SymbolChange] = ()
+    dependencies: Sequence[Dependency] = ()
+    versions: Sequence[Version] = ()
+    news: Sequence[News] = ()
 
 
 class Flag(NamedTuple):
@@ -124,8 +176,14 @@ class Summary(NamedTuple):
     symbols: list[SymbolChange]
     not_inspected: dict[str, str]  # Each path's reason.
     dependencies: list[Dependency]
+    versions: list[Version]
+    packages: list[Package]
+    news: list[News]
     flags: list[Flag]
     review_minutes: int
     behind: int
-    uncommitted: list[str]
+    warnings: list[str]  # Why this may be only part of the branch.
+    uncommitted: list[str]  # Those that are not covered.
+    covers_uncommitted: bool
+    base_branch: str | None  # Its name on the forge. None if the base is no branch.
     template: Template | None

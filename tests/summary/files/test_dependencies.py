@@ -1,10 +1,11 @@
 import contextlib
+import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcp_here.summary.files.dependencies import compare_manifests
+from mcp_here.summary.files.manifests import compare_manifests
 
 MANIFESTS = [
     ("pyproject.toml", '[project]\ndependencies = ["Lib[x] == V; os_name == \'nt\'", "same"]'),
@@ -18,6 +19,76 @@ MANIFESTS = [
     ("go.mod", "module m\nrequire (\n\tlib V // indirect\n)\nexclude other V\n"),
     ("go.mod", "require lib V\n"),
 ]
+
+POM = (
+    '<project xmlns="http://maven.apache.org/POM/4.0.0"><properties><v>V</v></properties>'
+    "<dependencies><dependency><groupId>org</groupId><artifactId>lib</artifactId>"
+    "<version>${v}</version></dependency></dependencies></project>"
+)
+JVM_AND_OTHERS = [
+    ("pom.xml", POM),
+    ("app/build.gradle", "dependencies {\n  implementation 'org:lib:V'\n  // api 'a:b:V'\n}"),
+    ("build.gradle", "compile group: 'org', name: 'lib', version: 'V'"),
+    ("build.gradle.kts", 'dependencies { testImplementation("org:lib:V") }'),
+    ("gradle/libs.versions.toml", '[libraries]\nlib = "org:lib:V"'),
+    (
+        "gradle/libs.versions.toml",
+        '[versions]\nv = "V"\n[libraries]\nlib = { module = "org:lib", version.ref = "v" }',
+    ),
+    ("composer.json", '{"require": {"org:lib": "V"}}'),
+    ("a/A.csproj", '<Project><PackageReference Include="org:lib" Version="V" /></Project>'),
+]
+
+
+@pytest.mark.parametrize(("path", "text"), JVM_AND_OTHERS)
+def test_gradle_maven_and_others_are_read(branch, path, text):
+    old, new = (re.sub(r"V\b", version, text) for version in ("1.0", "2.0"))
+    branch.change({path: old}, {path: "\ufeff" + new.replace("\n", "\r\n")})
+    assert "**Dependencies**\n\n- `org:lib 1.0 → 2.0`\n\n" in branch.markdown()
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "runtime"),
+    [
+        ("package.json", '{"version": "N.0.0", "engines": {"node": "N"}}', "node"),
+        ("pyproject.toml", '[project]\nversion = "N.0.0"\nrequires-python = "N"', "python"),
+        ("Cargo.toml", '[package]\nversion = "N.0.0"\nrust-version = "N"', "rust"),
+        ("build.gradle.kts", 'version = "N.0.0"\nkotlin { jvmToolchain(N) }', "java"),
+        ("a.gemspec", "s.version = 'N.0.0'\ns.required_ruby_version = 'N'", "ruby"),
+        ("setup.py", 'setup(\n  version="N.0.0",\n  python_requires="N",\n)', "python"),
+        (
+            "pom.xml",
+            "<p><version>N.0.0</version>"
+            "<properties><java.version>N</java.version></properties></p>",
+            "java",
+        ),
+    ],
+)
+def test_a_new_version_and_runtime_are_stated_at_the_top(branch, path, text, runtime):
+    branch.change({path: text.replace("N", "1")}, {path: text.replace("N", "2")})
+    stated = f"Version: `1.0.0 → 2.0.0`. Runtime: `{runtime} 1 → 2`."
+    assert branch.markdown().startswith(f"# Set the version to 2.0.0\n\n{stated}\n")
+
+
+def test_a_submodules_new_address_is_stated_without_its_password(branch):
+    text = '[submodule "x"]\n\tpath = libs/x\n\turl = https://{}/x.git\n'
+    branch.change({".gitmodules": text.format("a.org")}, {".gitmodules": text.format("u:pw@b.org")})
+    assert "`submodule libs/x https://a.org/x.git → https://b.org/x.git`" in branch.markdown()
+
+
+def test_a_monorepos_changed_packages_are_named(branch):
+    names = ("ui", "core", "idle")
+    manifests = {f"packages/{name}/package.json": f'{{"name": "@a/{name}"}}' for name in names}
+    branch.start_from(manifests | {"package.json": "{}", "examples/x/package.json": "{}"})
+    paths = ("packages/ui/a.css", "packages/ui/src/b.css", "packages/core/c.css", "examples/x/a.md")
+    branch.commit("Restyle the buttons", dict.fromkeys(paths, "a {}\n"))
+    assert "Packages: `@a/ui`, `@a/core`.\n" in branch.markdown()
+    assert branch.json()["packages"][0] == {"name": "@a/ui", "path": "packages/ui", "files": 2}
+
+
+def test_a_lone_package_is_not_named(branch):
+    branch.change({"app/package.json": "{}"}, {"app/package.json": "{}", "app/a.css": "a {}\n"})
+    assert branch.json()["packages"] == []
 
 
 @pytest.mark.parametrize(("path", "text"), MANIFESTS)
@@ -36,7 +107,7 @@ def test_additions_and_removals_are_named(branch):
 
 def test_a_token_in_a_url_is_not_repeated():
     text = "lib @ git+https://me:secret@example.com/lib.git?token=secret"
-    [change] = compare_manifests("requirements.txt", "", text)
+    [change], _ = compare_manifests("requirements.txt", "", text)
     assert change.new == "git+https://example.com/lib.git"
 
 
@@ -54,9 +125,15 @@ def test_a_broken_manifest_is_named_and_removes_nothing(branch, content, reason)
     assert (summary.dependencies, summary.not_inspected) == ([], {"package.json": reason})
 
 
-@given(st.sampled_from(MANIFESTS), st.integers(0, 80), st.integers(0, 9), st.text(max_size=6))
+@given(
+    st.sampled_from(MANIFESTS + JVM_AND_OTHERS),
+    st.integers(0, 200),
+    st.integers(0, 9),
+    st.text(max_size=6),
+)
 def test_a_damaged_manifest_is_read_or_refused(manifest, start, length, damage):
     path, text = manifest
     damaged = text[:start] + damage + text[start + length :]
     with contextlib.suppress(ValueError):
-        assert all(change.old != change.new for change in compare_manifests(path, text, damaged))
+        changes, _ = compare_manifests(path, text, damaged)
+        assert all(change.old != change.new for change in changes)

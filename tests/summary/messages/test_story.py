@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcp_here.summary.messages.commits import TYPES, understand
+from mcp_here.summary.messages.commits import TYPES, fold, read_commits
 from mcp_here.summary.messages.story import tell
-from mcp_here.summary.model import Span
+from mcp_here.summary.model import Contents, Span
 from mcp_here.summary.read.history import LogEntry
 
 
@@ -141,7 +141,60 @@ words = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=6).map(
 
 @given(st.lists(st.tuples(words, words), max_size=4), st.none() | words, st.lists(words))
 def test_any_messages_give_a_title_and_a_type_each(messages, branch, recent):
-    entries = [LogEntry(str(n), False, "A", *message, {}) for n, message in enumerate(messages)]
-    commits = understand(entries)
+    entries = [LogEntry(str(n), ["0"], "A", *message, {}) for n, message in enumerate(messages)]
+    commits = fold(read_commits(entries), {})
     assert all(commit.type in TYPES for commit in commits)
-    assert tell(commits, [], Span("main", "work", "", "", ""), branch, recent).title.strip()
+    assert tell(commits, Contents(), Span("main", "work", "", "", ""), branch, recent).title.strip()
+
+
+BACKOFF = {"src/net.py": "def backoff(attempt):\n    return 2**attempt\n"}
+
+
+@pytest.mark.parametrize(
+    ("files", "title"),
+    [
+        (BACKOFF, "Add backoff"),
+        (BACKOFF | {"CHANGELOG.md": "- Uploads back off. See the guide.\n"}, "Uploads back off"),
+        ({"requirements.txt": "httpx\nrich\n"}, "Add httpx and rich"),
+        ({"docs/setup.md": "Run it.\n"}, "Add docs/setup.md"),
+    ],
+)
+def test_commits_that_say_nothing_leave_the_title_to_the_diff(branch, files, title):
+    branch.commit("wip", files)
+    branch.commit("wip 2")
+    branch.commit("checkpoint")
+    assert branch.json()["title"] == title
+
+
+@pytest.mark.parametrize(
+    ("name", "title"),
+    [
+        ("claude/add-upload-retry-011CUoVx3kLm9Qw", "Add upload retry"),
+        ("codex/add-upload-retry-x7k2pq", "Add upload retry"),
+        ("cursor/add-upload-retry-4f2a", "Add upload retry"),
+        ("ada/support-oauth2", "Support oauth2"),
+        ("worktree-bright-running-fox", "Add backoff"),
+    ],
+)
+def test_an_agents_suffix_and_empty_plan_are_left_out(branch, name, title):
+    branch.git("branch", "--move", name)
+    branch.commit("Initial plan")
+    branch.commit("wip", BACKOFF)
+    assert branch.json()["title"] == title
+    assert "Initial plan" not in branch.markdown()
+
+
+def test_a_fix_outranks_side_work_that_is_named_like_the_branch(branch):
+    branch.git("branch", "--move", "version-files")
+    branch.commit("fix: Support regexes with colons", {"src/app.py": "x = 2\n"})
+    branch.commit("ci: Include : in version_files regex", {"pyproject.toml": "a = 1\nb = 2\n"})
+    assert branch.json()["title"] == "fix: Support regexes with colons"
+
+
+def test_a_keyword_that_is_not_earned_does_nothing_when_posted(branch):
+    body = "This does not fix #5, and might close\nacme/app#6. It fixes #7, #8."
+    branch.commit(f"Tune the cache\n\n{body}", {"CHANGES.md": "- Faster cache, fixes #9\n"})
+    markdown = branch.markdown()
+    assert "not fix `#5`, and might close `acme/app#6`. It fixes #7, `#8`." in markdown
+    assert "> Faster cache, fixes `#9`" in markdown
+    assert "Closes #7.\n" in markdown

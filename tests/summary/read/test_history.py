@@ -132,7 +132,8 @@ def test_uncommitted_work_is_named_but_not_counted(branch):
     branch.commit("Add a page", {"page.md": "text\n"})
     branch.write({"page.md": "more\ntext\n", "notes.txt": "new\n"})
     assert totals(branch.json()) == (1, 1, 1, 0)
-    assert "Uncommitted, so not covered: `page.md`, `notes.txt`." in branch.markdown()
+    assert branch.json()["uncommitted"] == ["page.md", "notes.txt"]
+    assert "notes.txt" not in branch.markdown()
     assert branch.summary(current="main", base="main").uncommitted == []
 
 

@@ -1,17 +1,19 @@
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from mcp_here.summary import list_commits, to_json, to_markdown
 from mcp_here.summary.render.escape import code, inline, prose
+from mcp_here.summary.render.marks import unmarked
 
 TRICKS = [
     *("<img src=x>", "<!--", "![a](http://e.com/a.png)", "[a](b)", "[a]: b", "# ", "===", "---"),
     *("@all", "&#64;all", "/merge", "- [x] ", "> ", "|a|b|", "|-|-|", "```", "~~~", "`", "``"),
     *("\x1b[2J", "\x9b", "\u202e", "\r", "\n", "\n\n", "    ", " ", "\\", "*", "_", "1. ", "- "),
-    *("https://e.com/a_b", "a", "<", ">", "\t", "!", "\xa0"),
+    *("https://e.com/a_b", "[", "](", ")", "a", "<", ">", "\t", "!", "\xa0"),
 ]
 tricky = st.lists(st.sampled_from(TRICKS) | st.text(max_size=2), max_size=12).map("".join)
 HARMLESS = {"paragraph", "inline", "text", "code_inline", "fence", "softbreak", "hardbreak"}
@@ -50,6 +52,21 @@ def test_what_authors_mean_survives():
     )
 
 
+@pytest.mark.parametrize(
+    ("text", "written"),
+    [
+        ("See [the spec](https://e.com/spec).", "See the spec (<https://e.com/spec>)."),
+        ("![logo](https://e.com/a.png)", "logo (<https://e.com/a.png>)"),
+        ("[#12](https://e.com/pull/12)", "<https://e.com/pull/12>"),
+        ("[bank.com](https://e.com/A_(b))", "bank.com (<https://e.com/A_%28b%29>)"),
+        ("[the guide](docs/guide.md)", "the guide (`docs/guide.md`)"),
+        ("`[a](https://e.com)`", "`[a](https://e.com)`"),
+    ],
+)
+def test_a_link_shows_where_it_leads(text, written):
+    assert inline(text) == written
+
+
 def test_a_table_keeps_its_rows():
     assert prose("| a | b |\n| 1 | 2 |") == "```\n| a | b |\n| 1 | 2 |\n```"
 
@@ -67,7 +84,7 @@ def test_every_borrowed_word_in_a_summary_is_inert(branch):
             },
         )
     summary = branch.summary()
-    markdown = to_markdown(summary)
+    markdown = unmarked(to_markdown(summary))
     assert_inert(markdown, also=("heading", "hr", "strong"))
     assert_inert(list_commits(summary.project), also=("heading",))
     assert len(re.findall("(?m)^# ", markdown)) == 1

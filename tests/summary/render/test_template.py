@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcp_here.errors import HereError
+from mcp_here.summary.render.marks import Draft, unmarked
 from mcp_here.summary.render.template import fill
 
 TEMPLATE = """## Description
@@ -76,7 +77,8 @@ PIECES = ["## Why", "**Changes**", "Issues", "---", "<!--", "-->", "```", "- [ ]
 @given(st.lists(st.sampled_from(PIECES), max_size=12))
 def test_filling_only_inserts(lines):
     parts = {"lead": "LEAD", "issues": "ISSUES", "changes": "CHANGES"}
-    filled = list(filter(None, fill("\n".join(lines), "title", parts, {}).split("\n")))
+    draft = Draft(lines, {}, {}, is_template=True)
+    filled = list(filter(None, unmarked(fill(draft, "title", parts, {})).split("\n")))
     assert [line for line in filled if line != "title" and not line.isupper()] == list(
         filter(None, lines)
     )

@@ -1,14 +1,15 @@
 """Looks inside the changed files, the most important first, for as long as that is worthwhile."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from mcp_here.git import Objects
 from mcp_here.summary.code.languages import language_of
 from mcp_here.summary.files import scan
 from mcp_here.summary.files.attributes import Marks
-from mcp_here.summary.files.dependencies import compare_manifests, reader_for
-from mcp_here.summary.model import Dependency, File, SymbolChange
+from mcp_here.summary.files.manifests import compare_manifests, reader_for
+from mcp_here.summary.files.news import added_entries, holds_news
+from mcp_here.summary.model import NOISE, Dependency, File, News, SymbolChange, Version
 from mcp_here.summary.read.tree import MAX_FILE
 
 MAX_FILES = 300
@@ -43,21 +44,39 @@ class Inspection:
         tests = [file for file in texts[:MAX_FILES] if file.role == "test"]
         return generated, conflicts, list(scan.lost_tests(tests, self._read))
 
-    def dependencies(self, files: Sequence[File]) -> list[Dependency]:
-        manifests = [file for file in files if file.role == "build" and reader_for(file.path)]
-        changes = []
-        for file in sorted(manifests, key=lambda file: file.path)[:MAX_FILES]:
+    def manifests(self, files: Sequence[File]) -> tuple[list[Dependency], list[Version]]:
+        kept = [f for f in files if f.role in ("build", "source", "config") and reader_for(f.path)]
+        dependencies, versions = [], []
+        for file, old, new in self._texts(sorted(kept, key=lambda file: file.path)):
             try:
-                old, new = (self._read(id).decode("utf-8-sig") for id in (file.old_id, file.new_id))
-                if max(len(old), len(new)) > MAX_FILE:
-                    self.not_inspected[file.path] = "too large"
-                else:
-                    changes += compare_manifests(file.path, old, new)
-            except UnicodeDecodeError:
-                self.not_inspected[file.path] = "not UTF-8"
+                changes, version = compare_manifests(file.path, old, new)
             except ValueError:
                 self.not_inspected[file.path] = "not a valid manifest"
-        return changes
+            else:
+                dependencies += changes
+                versions += version
+        return dependencies, versions
+
+    def news(self, files: Sequence[File]) -> list[News]:
+        kept = [f for f in files if f.role not in ("test", *NOISE) and holds_news(f.path)]
+        found: dict[str, News] = {}
+        for file, old, new in self._texts([file for file in kept if file.insertions]):
+            found |= {text: News(file.path, text) for text in added_entries(file.path, old, new)}
+        return list(found.values())
+
+    def _texts(self, files: Sequence[File]) -> Iterator[tuple[File, str, str]]:
+        """Each file's text before and after."""
+        for file in files[:MAX_FILES]:
+            contents = self._read(file.old_id), self._read(file.new_id)
+            if max(map(len, contents)) > MAX_FILE:
+                self.not_inspected[file.path] = "too large"
+                continue
+            try:
+                old, new = (content.decode("utf-8-sig") for content in contents)
+            except UnicodeDecodeError:
+                self.not_inspected[file.path] = "not UTF-8"
+            else:
+                yield file, old, new
 
     def symbols(
         self, files: Sequence[File], unseen: Callable[[], list[File]]

@@ -36,6 +36,7 @@ def raise_flags(
     conflicts: Sequence[str],
     lost_tests: Sequence[str],
     sizes: Mapping[str, int],
+    landed: Sequence[str],
     behind: int,
 ) -> list[Flag]:
     def paths(role: Role, status: str | None = None) -> list[str]:
@@ -49,6 +50,7 @@ def raise_flags(
     candidates = (
         ("conflict_markers", "Conflict markers added", conflicts),
         ("deleted_tests", "Tests deleted", [*paths("test", "deleted"), *lost_tests]),
+        ("landed", "Still in the diff until a rebase, though they belong to the base", landed),
         ("migrations", "Migrations changed", paths("migration")),
         ("ci", "CI configuration changed", paths("ci")),
         ("large_binaries", "Large binary files", large),

@@ -30,7 +30,8 @@ _NAMES = _table(
     build="pyproject.toml setup.py setup.cfg manifest.in pipfile tox.ini noxfile.py package.json"
     " pnpm-workspace.yaml cargo.toml build.rs go.mod go.work gemfile rakefile composer.json"
     " pom.xml gradle.properties makefile gnumakefile justfile cmakelists.txt meson.build"
-    " meson_options.txt configure.ac makefile.am dockerfile containerfile build.bazel module.bazel",
+    " meson_options.txt configure.ac makefile.am dockerfile containerfile build.bazel module.bazel"
+    " build.gradle.kts settings.gradle.kts libs.versions.toml gradle-wrapper.properties",
     docs="readme changelog changes history news license licence copying notice authors"
     " contributors contributing",
     config="codeowners",
@@ -45,6 +46,11 @@ _SUFFIXES = _table(
     config="json jsonc json5 yaml yml toml ini cfg conf properties xml plist env config dist",
     asset="png jpg jpeg gif webp svg ico pdf woff woff2 ttf otf mp3 mp4 wav zip gz jar po pot csv",
 )
+SIDE_FOLDERS = {
+    **dict.fromkeys(("example", "examples", "samples", "demo", "demos"), "example"),
+    **dict.fromkeys(("www", "website", "site"), "example"),
+    **dict.fromkeys(("bench", "benches", "benchmark", "benchmarks", "playground"), "test"),
+}
 _TEST_NAME = re.compile(r"^tests?[_.]|[_.-](tests?|spec|test-d)\.\w+$|[a-z](Tests?|IT)\.\w+$")
 _GENERATED_ENDINGS = (
     *(".min.js", ".min.css", ".pb.go", ".pb.cc", ".pb.h", "_pb2.py", "_pb2.pyi", "_pb2_grpc.py"),
@@ -83,6 +89,12 @@ def role_of(path: str) -> Role:
     if place in ("docs", "migration") and kind in ("build", "test", "docs"):
         return kind
     return place or kind
+
+
+def is_beside_product(path: str) -> bool:
+    """Whether it is in a folder of tests, documentation, examples or other people's code."""
+    folder = path.rpartition("/")[0]
+    return bool(_role_of_folder(folder)) or not SIDE_FOLDERS.keys().isdisjoint(folder.split("/"))
 
 
 @lru_cache(maxsize=1 << 12)

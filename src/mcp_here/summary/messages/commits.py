@@ -1,10 +1,11 @@
 """Reads what each commit says of itself, and folds away those that add nothing to the story."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from mcp_here.summary.messages.inference import infer_type
-from mcp_here.summary.model import Commit
+from mcp_here.summary.messages.references import says_it_closes
+from mcp_here.summary.model import Commit, Survival
 from mcp_here.summary.read.history import LogEntry
 
 TYPES = {
@@ -31,6 +32,8 @@ _SPELLINGS = {name: name for name in TYPES} | {
 _PREFIX = re.compile(r"(\w+)(?:\(([^()]*)\))?(!)?: *(?=\S)")
 _BREAKING = r"(?ms)^BREAKING[ -]CHANGES?:\s*(.+?)(?:\n\n|\n[\w-]+: |\Z)"
 _LONG_BODY = 200  # Whoever wrote this much had something to say.
+_INTACT = Survival()
+_TRACE, _MOST = 0.2, 0.5  # Shares of a commit's lines.
 _AUTOSQUASH = ("fixup! ", "squash! ", "amend! ")
 
 # A subject made of nothing but these words only tidies the commits before it.
@@ -40,8 +43,10 @@ _TIDYING = frozenset(
     fixed fixes fixing fixup fmt for format formatting from gofmt issue issues lint linter linting
     make minor more mypy nit nits of oops per pr prettier refactor requested review reviewer
     reviews rubocop ruff run rustfmt small some style suggested suggestion suggestions temp the
-    tidy tmp to tweak tweaks typo typos up update updates whitespace wip""".split()  # noqa: SIM905
-)
+    tidy tmp to tweak tweaks typo typos up update updates whitespace wip
+    asdf checkpoint commit done edit edits in initial it misc now plan progress save snapshot still
+    stuff things try updated work working works x""".split()  # noqa: SIM905
+) | {""}
 
 
 def split_prefix(subject: str) -> tuple[str | None, str | None, bool, str]:
@@ -52,23 +57,42 @@ def split_prefix(subject: str) -> tuple[str | None, str | None, bool, str]:
     return None, None, False, subject
 
 
-def understand(entries: Sequence[LogEntry]) -> list[Commit]:
-    commits = [_read(entry) for entry in entries]
+def read_commits(entries: Sequence[LogEntry]) -> list[Commit]:
+    return [_read(entry) for entry in entries]
+
+
+def fold(commits: Sequence[Commit], survival: Mapping[str, Survival]) -> list[Commit]:
+    commits = list(commits)
     undone = _undone(commits)
+    has_work = any(commit.touched for commit in commits)
     told: set[str] = set()
     for index, commit in enumerate(commits):
-        if commit.hash in undone:
-            commits[index] = commit._replace(folded="reverted")
-        elif told and not commit.folded and _only_tidies(commit, told):
-            commits[index] = commit._replace(folded="fixup")
-        elif not commit.folded:
+        if commit.folded:
+            continue
+        left = survival.get(commit.hash, _INTACT)
+        if left.of_source < _MOST:
+            commit = commit._replace(is_whole=False)
+        if commit.hash in undone or left.overall < _TRACE:
+            commit = commit._replace(folded="reverted")
+        elif (has_work and not commit.touched) or (told and _only_tidies(commit, told)):
+            commit = commit._replace(folded="fixup")
+        else:
             told.add(commit.subject)
+        commits[index] = commit._replace(breaking=None) if left.of_source < _TRACE else commit
     return commits
+
+
+def makes_claim(entry: LogEntry) -> bool:
+    """Whether it says that it breaks something or closes an issue."""
+    message = f"{entry.subject}\n{entry.body}"
+    return "BREAKING" in message or "!:" in entry.subject or says_it_closes(message)
 
 
 def is_vague(headline: str) -> bool:
     words = headline.lower().split()
-    return words[-2:] == ["automatic", "fixes"] or all(w.strip(".,:!") in _TIDYING for w in words)
+    if words[-2:] == ["automatic", "fixes"]:
+        return True
+    return all(word.strip(".,:;!?-()[]0123456789") in _TIDYING for word in words)
 
 
 def _read(entry: LogEntry) -> Commit:
@@ -76,9 +100,10 @@ def _read(entry: LogEntry) -> Commit:
     declared, scope, bang, headline = split_prefix(entry.subject)
     message = f"{entry.subject}\n\n{body}"
     note = re.search(_BREAKING, message) if "BREAKING" in message else None
+    is_merge = len(entry.parents) > 1
     if declared:
         kind, clear = declared, True
-    elif entry.is_merge:
+    elif is_merge:
         kind, clear = "chore", True
     else:
         kind, clear = infer_type(headline, body, entry.touched)
@@ -93,7 +118,7 @@ def _read(entry: LogEntry) -> Commit:
         scope=scope,
         headline=headline,
         breaking=" ".join(note[1].split()) if note else headline if bang else None,
-        folded="merge" if entry.is_merge else None,
+        folded="merge" if is_merge else None,
     )
 
 

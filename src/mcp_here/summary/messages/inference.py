@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from mcp_here.summary.files.roles import role_of
+from mcp_here.summary.files.roles import SIDE_FOLDERS, role_of
 
 Points = Mapping[str, float]
 
@@ -86,11 +86,6 @@ _WITHOUT_SOURCE: dict[str, Points] = {
     "ci": {"chore": 4},
     "config": {"chore": 2},
 }
-_SIDE_FOLDERS = {
-    **dict.fromkeys(("example", "examples", "samples", "demo", "demos"), "example"),
-    **dict.fromkeys(("www", "website", "site"), "example"),
-    **dict.fromkeys(("bench", "benches", "benchmark", "benchmarks", "playground"), "test"),
-}
 _LEAD_IN = re.compile(r"(?:\[[^]]*\] *|[^\s:]+: +|\W+ )*")  # `[ABC-1] net/http: `
 _WORD = re.compile(r"[a-z']+")
 _RELEASE = re.compile(r"(?:release |version |prepare )?v?\d+\.\d+")
@@ -150,6 +145,6 @@ def _purpose(path: str) -> str:
         if path.startswith((".", "script/", "scripts/", "hack/", "xtask/")):
             return "config"
         for folder in path.split("/")[:-1]:
-            if folder in _SIDE_FOLDERS:
-                return _SIDE_FOLDERS[folder]
+            if folder in SIDE_FOLDERS:
+                return SIDE_FOLDERS[folder]
     return {"lock": "build", "migration": "source"}.get(role, role)

@@ -1,4 +1,4 @@
-"""Asks git for commits, files and the state of the work tree, and parses its answers."""
+"""Asks git for commits and files, and parses its answers."""
 
 import os
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _DIFF = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
 
 class LogEntry(NamedTuple):
     hash: str
-    is_merge: bool
+    parents: list[str]
     author: str
     subject: str
     body: str
@@ -31,7 +31,7 @@ def read_log(git: Git, span: Span, paths: Sequence[str] = ()) -> list[LogEntry]:
     """The commits of `BASE..CURRENT`, oldest first."""
     shape = ("--format=%H%x00%P%x00%an%x00%s%x00%b", "--name-status", "--no-renames", "--root")
     commits = ("--topo-order", "--full-diff", f"{span.base_hash}..{span.current_hash}")
-    return parse_log(git.run(*_LOG, *_DIFF, *shape, *commits, *_pathspecs(paths)))[::-1]
+    return parse_log(git.run(*_LOG, *_DIFF, *shape, *commits, *pathspecs(paths)))[::-1]
 
 
 def parse_log(output: bytes) -> list[LogEntry]:
@@ -42,7 +42,7 @@ def parse_log(output: bytes) -> list[LogEntry]:
             entries[-1].touched[next(fields)] = field[-1]
         else:
             parents, author, subject, body = next(fields), next(fields), next(fields), next(fields)
-            entries.append(LogEntry(field, " " in parents, author, subject, body, {}))
+            entries.append(LogEntry(field, parents.split(), author, subject, body, {}))
     return entries
 
 
@@ -51,7 +51,7 @@ def read_diff(git: Git, span: Span, paths: Sequence[str] = ()) -> list[File]:
     settings = ("-c", f"core.attributesFile={os.devnull}", "-c", "core.bigFileThreshold=512m")
     shape = ("-r", "-z", "--raw", "--numstat", "-M", "-l1000", "--diff-algorithm=myers")
     trees = (span.merge_base, span.current_hash)
-    return parse_diff(git.run(*settings, "diff-tree", *_DIFF, *shape, *trees, *_pathspecs(paths)))
+    return parse_diff(git.run(*settings, "diff-tree", *_DIFF, *shape, *trees, *pathspecs(paths)))
 
 
 def parse_diff(output: bytes) -> list[File]:
@@ -100,29 +100,16 @@ def read_recent_titles(git: Git, span: Span) -> list[str]:
     return [title for title in titles if title[:1].isalpha() or title.startswith("[")]
 
 
-def read_sizes(git: Git, ids: Sequence[str]) -> dict[str, int]:
-    answers = git.ask("\n".join(ids).encode(), "cat-file", "--batch-check") if ids else b""
-    rows = (line.split() for line in answers.decode().splitlines())
+def read_sizes(git: Git, names: Sequence[str]) -> dict[str, int]:
+    """By id, for those of the objects that exist."""
+    answers = git.ask(os.fsencode("\n".join(names)), "cat-file", "--batch-check") if names else b""
+    rows = (line.split() for line in decode(answers).split("\n")[:-1])
     return {row[0]: int(row[-1]) for row in rows if row[-1].isdigit()}
 
 
 def read_config(git: Git) -> dict[str, str]:
-    output = git.run("config", "-z", "--get-regexp", r"^(branch|filter|remote)\.", ok=(0, 1))
-    return dict(entry.partition("\n")[::2] for entry in os.fsdecode(output).split("\0")[:-1])
+    return git.settings("branch", "filter", "remote")
 
 
-def read_uncommitted(git: Git, config: dict[str, str], paths: Sequence[str] = ()) -> list[str]:
-    """The paths that `git status` lists."""
-    # To compare a touched file, git would run its clean filter, and in a submodule that one's.
-    filters = {key.rpartition(".")[0] for key in config if key.startswith("filter.")}
-    if any("=" in name for name in filters):  # `-c` cannot spell this name, so cannot disarm it.
-        return []
-    keys = ("clean", "process", "required")
-    disarmed = [word for name in filters for key in keys for word in ("-c", f"{name}.{key}=")]
-    shape = ("--porcelain", "-z", "--no-renames", "-unormal", "--ignore-submodules=dirty")
-    output = git.run(*disarmed, "status", *shape, *_pathspecs(paths))
-    return [entry[len("XY ") :] for entry in decode(output).split("\0")[:-1]]
-
-
-def _pathspecs(paths: Sequence[str]) -> list[str]:
+def pathspecs(paths: Sequence[str]) -> list[str]:
     return ["--", *(f":(top){path}" for path in paths)]

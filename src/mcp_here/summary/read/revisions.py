@@ -2,6 +2,7 @@
 
 from mcp_here.errors import HereError
 from mcp_here.git import Git
+from mcp_here.project.base import split_ref
 from mcp_here.summary.model import Span
 from mcp_here.text import printable
 
@@ -12,7 +13,7 @@ def span_between(git: Git, base: str, current: str, base_hash: str, current_hash
     merge_base = git.run("merge-base", base_hash, current_hash, ok=_UNKNOWN).decode().strip()
     if merge_base:
         return Span(base, current, base_hash, current_hash, merge_base)
-    if _is_shallow(git):
+    if is_shallow(git):
         raise HereError(
             f"This shallow clone lacks the merge base of {base} and {current}.",
             "Run `git fetch --unshallow` (in GitHub Actions, check out with fetch-depth: 0).",
@@ -56,12 +57,19 @@ def _unknown(git: Git, revision: str) -> HereError:
         fix = "Give the two ends of a range separately, as the base and the current revision."
     elif near:
         fix = f"Did you mean {' or '.join(near)}?"
-    elif _is_shallow(git):
+    elif is_shallow(git):
         fix = "This clone is shallow: fetch that branch, and run `git fetch --unshallow`."
     else:
         fix = "See `git branch --all`, or fetch it first."
     return HereError(f"Unknown revision '{revision}' in {git.top}.", fix)
 
 
-def _is_shallow(git: Git) -> bool:
+def is_shallow(git: Git) -> bool:
     return git.run("rev-parse", "--is-shallow-repository").startswith(b"true")
+
+
+def branch_named(git: Git, revision: str, config: dict[str, str]) -> str | None:
+    """The branch's name without its remote, if the revision is a branch."""
+    ref = git.run("rev-parse", "--symbolic-full-name", revision, ok=(0, 128))
+    name = ref.decode(errors="replace").strip()
+    return split_ref(name, config)[1] if name.startswith(("refs/heads/", "refs/remotes/")) else None

@@ -1,6 +1,6 @@
 """Writes other people's text into Markdown so that it stays text.
 
-Code spans, lists, code blocks and bare links survive. HTML, images, headings, mentions, task
+Code spans, lists, code blocks and links survive. HTML, images, headings, mentions, task
 boxes, GitLab's quick actions and terminal escapes do not.
 """
 
@@ -17,6 +17,10 @@ _SPECIAL = re.compile(
       | [`\\*\[\]<|~$] | &(?=[\#\w]) | (?<![^\W_])_ | _(?![^\W_])""",
     re.VERBOSE,
 )
+_LINK = (
+    r"(?P<ticks>`+).+?(?P=ticks)"
+    r"|!?\[(?P<label>[^][]*)\]\((?P<to>(?:[^\s()]|\(\w*\))+)(?: \"[^\"]*\")?\)"
+)
 _BULLET = r" *(?:[-*+•]|(\d{1,3})[.)]) +(?=\S)"
 
 
@@ -30,7 +34,8 @@ def code(text: str) -> str:
 
 def inline(text: str) -> str:
     """One line of prose, safe anywhere in a line, its start included."""
-    escaped = _SPECIAL.sub(_neutralise, printable(" ".join(text.split())))
+    text = printable(" ".join(text.split()))
+    escaped = _SPECIAL.sub(_neutralise, re.sub(_LINK, _spelled_out, text) if "](" in text else text)
     # Two code spans that touch would be read as one longer delimiter.
     escaped = escaped.replace("\0\0", " ").replace("\0", "")
     if escaped[:1] in tuple("-+=>/:") or (escaped[:1] == "#" and not escaped[1:2].isdigit()):
@@ -41,6 +46,19 @@ def inline(text: str) -> str:
 def prose(text: str) -> str:
     """A commit's body. Forges keep line breaks, so lines that were wrapped are joined again."""
     return "\n\n".join(_blocks(text.expandtabs(4).split("\n")))
+
+
+def _spelled_out(match: re.Match[str]) -> str:
+    """A link's words cannot hide where it leads."""
+    label, target = match["label"], match["to"]
+    if not target or not re.search(r"[./]", target):  # Code, or a call such as `items[0](x)`.
+        return match[0]
+    if not target.startswith(("https://", "http://")):
+        return f"{label} (`{target}`)"
+    target = target.replace("(", "%28").replace(")", "%29")
+    if label[:1] == "@" and target.endswith(f"/{label[1:]}"):
+        return label
+    return f"<{target}>" if target.endswith(label.lstrip("#")) else f"{label} (<{target}>)"
 
 
 def _neutralise(match: re.Match[str]) -> str:

@@ -17,13 +17,14 @@ _CORE_LISTS = (
     *("key_changes", "breaking_changes", "new_features", "bug_fixes", "refactoring"),
     *("files_affected", "commits"),
 )
-_DETAILS = ("base_hash", "current_hash", "merge_base", "base_reason", "template")
+_DETAILS = ("base_hash", "current_hash", "merge_base", "base_reason", "base_branch", "template")
 _URGENT = ("breaking_changes", "api_breaks", "flags", "files_affected", "commits")
 
 
-def to_json(summary: Summary, max_chars: int | None = None) -> str:
+def to_json(summary: Summary, max_chars: int | None = None, update: str | None = None) -> str:
     room = max(max_chars // 3, _SHORTEST_DESCRIPTION) if max_chars else DEFAULT_MAX_CHARS
-    facts, lists = _facts(summary, to_description(summary, room)), _lists(summary)
+    description = to_description(summary, room + len(update or ""), update)
+    facts, lists = _facts(summary, description), _lists(summary)
     if max_chars is None:
         return _dump({**facts, **lists, "omitted": {}})
     longest = max(4, *map(len, lists.values())) + 1  # The last step adds the commits' bodies.
@@ -32,9 +33,8 @@ def to_json(summary: Summary, max_chars: int | None = None) -> str:
         if limit == 0:
             core = {name: value for name, value in facts.items() if name not in _DETAILS}
             lost = {name: len(lists[name]) for name in _CORE_LISTS if lists[name]}
-            return _dump(
-                core | {"description": ""} | dict.fromkeys(_CORE_LISTS, ()) | {"omitted": lost}
-            )
+            core["description"] = description if update else ""  # The author's words stay.
+            return _dump(core | dict.fromkeys(_CORE_LISTS, ()) | {"omitted": lost})
         kept = {name: lists[name][: limit * (4 if name in _URGENT else 1)] for name in lists}
         lost = {name: n for name in lists if (n := len(lists[name]) - len(kept[name]))}
         return _dump(
@@ -51,6 +51,7 @@ def _facts(summary: Summary, description: str) -> dict[str, Any]:
         "title": summary.story.title,
         "description": description,
         **summary.span._asdict(),
+        "base_branch": summary.base_branch,
         "total_commits": len(summary.commits),
         "total_files_changed": len(summary.files),
         "total_insertions": sum(file.insertions for file in summary.files),
@@ -72,6 +73,8 @@ def _lists(summary: Summary) -> dict[str, list[Any]]:
 
     return {
         "paths": summary.paths,
+        "warnings": summary.warnings,
+        "changelog": [entry._asdict() for entry in summary.news],
         "key_changes": [commit.headline for commit in leading[:_KEY_CHANGES]],
         "breaking_changes": [commit.breaking for commit in standing if commit.breaking],
         "api_breaks": [symbol._asdict() for symbol in summary.symbols if symbol.breaks],
@@ -81,7 +84,12 @@ def _lists(summary: Summary) -> dict[str, list[Any]]:
         "refactoring": of_type("refactor"),
         "issues": [{**r._asdict(), "url": issue_url(repo, r.text)} for r in story.references],
         "co_authors": story.co_authors,
-        "dependencies": [dependency._asdict() for dependency in summary.dependencies],
+        "dependencies": [
+            {"manifest": each.manifest, "name": each.name, "old": each.old, "new": each.new}
+            for each in summary.dependencies
+        ],
+        "versions": [version._asdict() for version in summary.versions],
+        "packages": [package._asdict() for package in summary.packages],
         "files_affected": [file.path for file in summary.files],
         "files": [_file(file) for file in summary.files],
         "symbols": [symbol._asdict() for symbol in summary.symbols if not symbol.breaks],

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence, Sized
 
 from mcp_here.summary.budget import DEFAULT_MAX_CHARS, clip, fit
 from mcp_here.summary.messages.commits import TYPES
+from mcp_here.summary.messages.references import defused
 from mcp_here.summary.model import (
     NOISE,
     Commit,
@@ -17,6 +18,7 @@ from mcp_here.summary.model import (
 from mcp_here.summary.render import phrases
 from mcp_here.summary.render.escape import inline, prose
 from mcp_here.summary.render.links import issue_url
+from mcp_here.summary.render.marks import Draft, take_out_ours
 from mcp_here.summary.render.phrases import FEW, LINE, bullets, count, few, grouped, literal
 from mcp_here.summary.render.template import fill
 
@@ -42,7 +44,8 @@ _ROLES = {
     "vendored": "Vendored",
     "renamed": "Renamed only",
 }
-_FOLDED = {"fixup": "fixup", "merge": "merge", "reverted": "self-cancelling commit"}
+_FOLDED = {"fixup": "fixup", "merge": "merge", "reverted": "undone or inherited commit"}
+_COVER_THEM = "To cover them, use `--uncommitted` (on the tool, `uncommitted`)."
 
 
 def to_markdown(summary: Summary, max_chars: int = DEFAULT_MAX_CHARS) -> str:
@@ -50,11 +53,32 @@ def to_markdown(summary: Summary, max_chars: int = DEFAULT_MAX_CHARS) -> str:
     return _fitted(summary, f"# {inline(summary.story.title)}\n\n", max_chars)
 
 
-def to_description(summary: Summary, max_chars: int = DEFAULT_MAX_CHARS) -> str:
+def to_description(
+    summary: Summary, max_chars: int = DEFAULT_MAX_CHARS, update: str | None = None
+) -> str:
+    """`update` is the description that the request has now. Only our parts of it are replaced."""
+    if update and update.strip("\ufeff \t\r\n"):
+        return _Page(summary, take_out_ours(update)).fitted("", max_chars)
     return _fitted(summary, "", max_chars)
 
 
-def commits_by_type(span: Span, commits: Sequence[Commit], max_chars: int) -> str:
+def asides(summary: Summary, update: str | None = None) -> list[str]:
+    """What the author should know, and the request's readers need not."""
+    notes = []
+    if summary.uncommitted and summary.files:
+        names = few(summary.uncommitted, literal, 3)
+        notes.append(f"Uncommitted, so not covered: {names}. {_COVER_THEM}")
+    if update and (edited := take_out_ours(update).edited):
+        notes.append(
+            f"Left as you edited them: {', '.join(edited)}. "
+            "To have a part written again, delete it with the comment above it."
+        )
+    return notes
+
+
+def commits_by_type(
+    span: Span, commits: Sequence[Commit], warnings: Sequence[str], max_chars: int
+) -> str:
     groups = grouped(commits, lambda commit: "merge" if commit.folded == "merge" else commit.type)
 
     def line(commit: Commit) -> str:
@@ -63,7 +87,7 @@ def commits_by_type(span: Span, commits: Sequence[Commit], max_chars: int) -> st
         return f"{commit.hash[:7]} {phrases.said(commit.subject)}" + (shown and f" ({shown})")
 
     def render(limit: int) -> str:
-        blocks = [f"{count(len(commits), 'commit')}, {phrases.compared(span)}."]
+        blocks = [f"{count(len(commits), 'commit')}, {phrases.compared(span)}.", *warnings]
         for kind in filter(groups.__contains__, (*TYPES, "merge")):
             blocks.append(f"## {kind} ({len(groups[kind]):,})")
             blocks += [bullets(groups[kind], line, limit, "commit")] if limit else []
@@ -76,8 +100,8 @@ def _fitted(summary: Summary, opening: str, max_chars: int) -> str:
     if summary.template and len(summary.template.text) > max_chars * 3 // 4:
         summary = summary._replace(template=None)
         opening += "The template is left out to fit the budget.\n\n"
-    page = _Page(summary)
-    return fit(lambda limit: f"{opening}{page.render(limit)}\n", page.longest, max_chars)
+    lines = summary.template.text.split("\n") if summary.template else []
+    return _Page(summary, Draft(lines, {}, {}, is_template=True)).fitted(opening, max_chars)
 
 
 def _once_each(breaks: Iterable[SymbolChange]) -> Iterable[SymbolChange]:
@@ -88,8 +112,8 @@ def _once_each(breaks: Iterable[SymbolChange]) -> Iterable[SymbolChange]:
 class _Page:
     """Sorts a summary's facts once, then writes them at whatever length is asked for."""
 
-    def __init__(self, summary: Summary) -> None:
-        self.summary = summary
+    def __init__(self, summary: Summary, draft: Draft) -> None:
+        self.summary, self.draft = summary, draft
         self.story = story = summary.story
         self.by_fate = grouped(summary.commits, lambda commit: commit.folded or "told")
         self.told = self.by_fate.get("told", [])
@@ -102,20 +126,35 @@ class _Page:
         self.symbols = grouped((s for s in summary.symbols if not s.breaks), lambda s: s.path)
         self.flags = [flag for flag in summary.flags if flag.kind != "behind"]  # See the footer.
         lists: tuple[Sized, ...] = (summary.commits, summary.files, summary.dependencies)
-        lists += (self.detected, story.references, story.co_authors)
+        lists += (
+            summary.news,
+            summary.versions,
+            summary.packages,
+            self.detected,
+            story.references,
+            story.co_authors,
+        )
         self.longest = max(*map(len, lists), len(story.lead) // LINE + 1)
         insertions = sum(file.insertions for file in summary.files)
         lines = phrases.line_counts(insertions, sum(file.deletions for file in summary.files))
         totals = (count(len(summary.commits), "commit"), count(len(summary.files), "file"), lines)
         self.totals = ", ".join(filter(None, totals))
 
-    def render(self, limit: int) -> str:
+    def fitted(self, opening: str, max_chars: int) -> str:
+        return fit(lambda limit: f"{opening}{self._render(limit)}\n", self.longest, max_chars)
+
+    def _render(self, limit: int) -> str:
         """With about `limit` items in each list, and more in those that matter most."""
         if limit == 0:
-            return self._bare_totals()
+            draft = Draft([], {}, {}) if self.draft.is_template else self.draft
+            parts = {"warnings": self._warnings(), "footer": self._bare_totals()}
+            return fill(draft, "", {name: text for name, text in parts.items() if text}, {})
         parts = {
+            "warnings": self._warnings(),
             "lead": self._lead(limit),
+            "news": self._news(limit),
             "issues": self._issues(limit),
+            "scope": self._scope(limit),
             "breaking": bullets(self.declared, phrases.declared_break, 4 * limit, "break"),
             "api": bullets(self.detected, phrases.detected_break, 2 * limit, "API change"),
             "changes": self._changes(limit),
@@ -123,24 +162,26 @@ class _Page:
             "dependencies": self._dependencies(limit),
             "files": self._files(limit),
         }
-        parts = {name: text for name, text in parts.items() if text}
-        if self.summary.template:
-            body = fill(self.summary.template.text, inline(self.story.title), parts, _HEADINGS)
-        else:
-            body = "\n\n".join(self._heading(name, parts) + text for name, text in parts.items())
+        earned = {reference.text for reference in self.story.references if reference.closes}
+        parts = {name: defused(text, earned) for name, text in parts.items() if text}
         credits = "\n".join(map(phrases.co_author, self.story.co_authors[:limit]))
         if uncredited := self.story.co_authors[limit:]:
             credits += f"\n…and {count(len(uncredited), 'more co-author')}"
-        return "\n\n".join(filter(None, (body, body and "---", self._footer(), credits)))
+        headings = self._headings(parts)
+        footer = ("---" * bool(parts), self._footer(), defused(credits, earned))
+        parts["footer"] = "\n\n".join(filter(None, footer))
+        return fill(self.draft, inline(self.story.title), parts, headings)
 
-    def _heading(self, name: str, parts: dict[str, str]) -> str:
+    def _headings(self, parts: dict[str, str]) -> dict[str, str]:
         """A small change gets labels instead of headings, and none if it has only one list."""
-        if name not in _HEADINGS:
-            return ""
-        if len(self.told) > 1 or len(self.summary.files) > 6 or name in ("breaking", "api"):
-            return f"## {_HEADINGS[name]}\n\n"
-        lists = [text for text in parts.values() if "\n- " in f"\n{text}"]
-        return "" if name == "files" and len(lists) == 1 else f"**{_HEADINGS[name]}**\n\n"
+        headings = {name: f"## {words}" for name, words in _HEADINGS.items()}
+        if len(self.told) > 1 or len(self.summary.files) > 6 or any(self.draft.lines):
+            return headings
+        for name in headings.keys() - {"breaking", "api"}:
+            headings[name] = f"**{_HEADINGS[name]}**"
+        if sum("\n- " in f"\n{text}" for text in parts.values()) == 1:
+            del headings["files"]
+        return headings
 
     def _bare_totals(self) -> str:
         urgent: dict[str, Sized] = {
@@ -155,6 +196,40 @@ class _Page:
         lead, room = self.story.lead, LINE * (1 + 2 * limit)
         left_out = f"\n\n…and {count(len(lead) - room, 'more character')} in the commit message."
         return prose(clip(lead, room)) + (left_out if len(lead) > room else "")
+
+    def _warnings(self) -> str:
+        summary, warnings = self.summary, list(self.summary.warnings)
+        if summary.uncommitted and not summary.files:
+            warnings.append(f"This branch's only changes are uncommitted. {_COVER_THEM}")
+        return "\n>\n".join(f"> {warning}" for warning in warnings)
+
+    def _news(self, limit: int) -> str:
+        news = self.summary.news
+        if not news:
+            return ""
+        paths = list(dict.fromkeys(entry.path for entry in news))
+        entries = bullets(news, lambda n: inline(clip(n.text, 3 * LINE)), limit, "item")
+        quoted = entries.removeprefix("- ") if len(news) == 1 else entries.replace("\n", "\n> ")
+        return f"From {few(paths, literal, 2)}:\n\n> {quoted}"
+
+    def _scope(self, limit: int) -> str:
+        """The packages, their versions and what they run on."""
+        summary = self.summary
+        runtimes = [each for each in summary.dependencies if each.is_runtime]
+        versions = grouped(summary.versions, lambda each: literal(f"{each.old} → {each.new}"))
+
+        def version(change: str) -> str:
+            names = [each.name or each.manifest for each in versions[change]]
+            is_plain = len(versions) == 1 and not summary.packages
+            return change if is_plain else f"{change} ({few(names, literal, 2)})"
+
+        shown = min(2 * limit, 3 * FEW)
+        facts = {
+            "Packages": few(summary.packages, lambda package: literal(package.name), shown),
+            "Version": few(list(versions), version, shown),
+            "Runtime": few(list(dict.fromkeys(map(phrases.dependency, runtimes))), str, shown),
+        }
+        return " ".join(f"{label}: {text}." for label, text in facts.items() if text)
 
     def _issues(self, limit: int) -> str:
         def link(reference: Reference) -> str:
@@ -196,7 +271,7 @@ class _Page:
         return "\n\n".join(blocks)
 
     def _dependencies(self, limit: int) -> str:
-        dependencies = self.summary.dependencies
+        dependencies = [each for each in self.summary.dependencies if not each.is_runtime]
         several = len({dependency.manifest for dependency in dependencies}) > 1
 
         def line(change: Dependency) -> str:
@@ -239,10 +314,8 @@ class _Page:
             phrases.compared(summary.span),
             summary.behind
             and f"{count(summary.behind, 'commit')} behind {literal(summary.span.base)}",
+            summary.covers_uncommitted and "with uncommitted work",
             summary.paths and f"only {few(summary.paths, literal)}",
             folded and f"not listed: {', '.join(folded)}",
         )
-        footer = " · ".join(fact for fact in facts if isinstance(fact, str))
-        if summary.uncommitted:
-            footer += f"\n\nUncommitted, so not covered: {few(summary.uncommitted, literal, 3)}."
-        return footer
+        return " · ".join(fact for fact in facts if isinstance(fact, str))

@@ -7,6 +7,7 @@ from pathlib import Path
 from mcp_here.errors import HereError
 from mcp_here.summary.model import Template
 from mcp_here.summary.read.tree import MAX_FILE, Tree
+from mcp_here.summary.render.marks import Draft, is_mark, marked
 from mcp_here.text import printable
 
 _FOLDERS = (".github", "", "docs", ".gitea", ".forgejo")
@@ -26,18 +27,23 @@ _SECTIONS = (
     ("files", r"reviewer|how to review|\bfiles\b"),
     ("dependencies", r"^dependenc"),
 )
-# Each part goes to the first of its sections that the template has.
+# The parts in their order. Each goes to the first of its sections that the template has.
 _HOMES = {
+    "warnings": (),
+    "title": ("summary", "changes"),
     "lead": ("why", "summary", "changes"),
+    "news": ("summary", "changes", "why"),
     "issues": ("issues", "why", "summary", "changes"),
+    "scope": ("summary", "changes", "why"),
     "breaking": ("breaking", "summary", "why", "changes"),
     "api": ("breaking", "summary", "why", "changes"),
     "changes": ("changes", "summary", "why"),
     "flags": ("files",),
     "dependencies": ("dependencies",),
     "files": ("files",),
+    "footer": (),
 }
-_ON_TOP = ("lead", "issues", "breaking", "api")  # If it has none. Other parts go last.
+_ON_TOP = ("lead", "news", "issues", "scope", "breaking", "api")  # If it has none.
 
 
 def find_template(tree: Tree, choice: str | bool, top: Path, forge: str | None) -> Template | None:
@@ -72,36 +78,62 @@ def find_template(tree: Tree, choice: str | bool, top: Path, forge: str | None) 
     return _template(path, text)
 
 
-def fill(template: str, title: str, parts: dict[str, str], headings: dict[str, str]) -> str:
-    """Only ever inserts, so every word and box of the template stays as it was."""
-    lines = template.split("\n")
-    places: dict[str, int] = {}
-    for heading, position in _sections(lines):
-        section = next((name for name, words in _SECTIONS if re.search(words, heading)), "")
-        places.setdefault(section, position)
-    inserts: dict[int, list[str]] = {}
-    for name, text in parts.items():
-        home = next(filter(places.__contains__, _HOMES[name]), None)
-        position = places[home] if home else 0 if name in _ON_TOP else len(lines)
-        if name in headings and home != name:
-            is_last = not home and name not in _ON_TOP
-            text = (
-                f"## {headings[name]}\n\n{text}" if is_last else f"**{headings[name]}**\n\n{text}"
-            )
-        inserts.setdefault(position, []).append(text)
-    for section in ("summary", "changes"):
-        if section in places and places[section] not in inserts:
-            inserts[places[section]] = [title]
-            break
+def fill(draft: Draft, title: str, parts: dict[str, str], headings: dict[str, str]) -> str:
+    """Only ever inserts, so every word and box of the draft stays as it was.
+
+    A part goes back where it was. A new one goes to its section, or beside its neighbours.
+    `headings` are for the parts that have no section of their own.
+    """
+    lines, known = draft.lines, draft.gaps | draft.edited
+    sections = list(_sections(lines))
+    places = {section: position for section, _, position in reversed(sections)}
+    parts = {name: text for name, text in parts.items() if name not in draft.edited}
+
+    def place(name: str) -> tuple[int, str | None]:
+        if name in draft.gaps:
+            above = [section for section, start, _ in sections if start <= draft.gaps[name]]
+            return draft.gaps[name], above[-1] if above and above[-1] in _HOMES[name] else None
+        if home := next(filter(places.__contains__, _HOMES[name]), None):
+            later = (known[n] for n in _after(name) if n in known and home in _HOMES[n])
+            return min(places[home], next(later, len(lines))), home
+        later = (known[n] for n in _after(name) if n in known and not places.keys() & _HOMES[n])
+        is_on_top = name == "warnings" or (name in _ON_TOP and sections)
+        return 0 if is_on_top else next(later, len(lines)), None
+
+    placed = {name: place(name) for name in parts}
+    # A template's main section should not stay empty, but an author may have written in theirs.
+    homes = {home for _, home in placed.values()}
+    idle = [name for name in ("summary", "changes") if name in places and name not in homes]
+    if "title" in draft.gaps and idle:
+        parts, placed = {"title": title, **parts}, {"title": place("title"), **placed}
+    elif idle and draft.is_template:
+        parts, placed = {"title": title, **parts}, {"title": (places[idle[0]], None), **placed}
+
     blocks, start = [], 0
-    for position in sorted(inserts):
-        blocks += ["\n".join(lines[start:position]).strip("\n"), *inserts[position]]
-        start = position
+    for name, (position, home) in sorted(
+        placed.items(), key=lambda item: _ahead(lines, item[1][0])
+    ):
+        text = parts[name]
+        if name in headings and home != name:
+            label = headings[name].removeprefix("## ").strip("*")
+            text = f"{f'**{label}**' if home else headings[name]}\n\n{text}"
+        blocks += ["\n".join(lines[start:position]).strip("\n"), marked(name, text)]
+        start = max(start, position)
     return "\n\n".join(filter(None, [*blocks, "\n".join(lines[start:]).strip("\n")]))
 
 
-def _sections(lines: list[str]) -> Iterator[tuple[str, int]]:
-    """Each heading's words, and where its answer goes: past the comments that guide the author."""
+def _after(name: str) -> list[str]:
+    names = list(_HOMES)
+    return names[names.index(name) + 1 :]
+
+
+def _ahead(lines: list[str], position: int) -> int:
+    """The next line that is not blank."""
+    return next((at for at in range(position, len(lines)) if lines[at].strip()), len(lines))
+
+
+def _sections(lines: list[str]) -> Iterator[tuple[str, int, int]]:
+    """Each heading's section, where that starts, and where its answer goes: past any comments."""
     visible = list(_visible(lines))
     for number, line in enumerate(visible):
         start = number + 1
@@ -110,10 +142,12 @@ def _sections(lines: list[str]) -> Iterator[tuple[str, int]]:
         elif not re.match(r"#{1,6} |(?:[*-] )?\*\*[^*]+\*\*:?$", line):
             continue
         end = start
-        while end < len(lines) and not visible[end]:
+        while end < len(lines) and not visible[end] and not is_mark(lines[end]):
             end += 1
-        if end == len(lines) or not re.match(r"[-* ]*\[[ xX]\]", visible[end]):
-            yield line.lower().strip("#*-: "), end
+        heading = line.lower().strip("#*-: ")
+        is_checklist = end < len(lines) and re.match(r"[-* ]*\[[ xX]\]", visible[end])
+        section = next((name for name, words in _SECTIONS if re.search(words, heading)), "")
+        yield "" if is_checklist else section, start, end
 
 
 def _visible(lines: list[str]) -> Iterator[str]:

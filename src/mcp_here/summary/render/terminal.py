@@ -5,6 +5,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from mcp_here.summary.render.marks import unmarked
+
 _PATIENCE = 0.4  # Seconds. Quicker work shows no progress, and does not pay to import it.
 
 
@@ -39,4 +41,4 @@ def show(text: str, *, is_json: bool) -> None:
     if is_json:
         Console().print_json(text, ensure_ascii=True)
     else:
-        Console().print(Markdown(text))
+        Console().print(Markdown(unmarked(text)))

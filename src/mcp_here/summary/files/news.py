@@ -1,0 +1,79 @@
+"""What a change adds to a changelog, a changeset or a news fragment."""
+
+import re
+from collections.abc import Iterator
+
+_LOG = r"(change[-_]?log|changes|history|news|release[-_]?notes)([-_.][\w.-]*)?"
+_FRAGMENT_FOLDER = (
+    r"\.?(changesets?|changes|changelogs?(\.d)?|news(\.d|fragments)?|rel(ease[-_]?)?notes)"
+)
+_TEXT = ("", "md", "mdx", "markdown", "rst", "txt", "adoc", "rdoc")
+_KINDS = ("feature", "bugfix", "fixed", "added", "changed", "removal", "doc", "misc", "yaml", "yml")
+_BULLET = r" {0,3}[-*+] +"
+# Headings and their underlines, link targets, directives, comments, and a release's date.
+_LAYOUT = (
+    r"#+ |[-=~^*+#]{3,}$|\[[^]]+\]: |\.\. |<|(?i:unreleased|released? [\d-]+)\W*$|\*\*[^*]+\*\*:?$"
+)
+_YAML_TEXT = r"(?m)^(?:body|title|summary|note|description): *[|>]?[-+]?((?:.*)(?:\n +.*)*)"
+
+
+def holds_news(path: str) -> bool:
+    *folders, name = path.lower().split("/")
+    suffix = name.rpartition(".")[2] if "." in name else ""
+    if not any(word in path.lower() for word in ("change", "history", "news", "notes")):
+        return False
+    if any(re.fullmatch(_FRAGMENT_FOLDER, folder) for folder in folders[-2:]):
+        is_about_them = name.startswith((".", "_", "readme", "template", "config"))
+        return not is_about_them and suffix in (*_TEXT, *_KINDS) and not _is_content(folders, name)
+    return suffix in _TEXT and bool(re.fullmatch(_LOG, name))
+
+
+def added_entries(path: str, old: str, new: str) -> list[str]:
+    """One that was moved, rewrapped or touched up is no news."""
+    before = dict.fromkeys(_entries(path, old))
+    after = dict.fromkeys(_entries(path, new))
+    gone = [_words(entry) for entry in before if entry not in after][:100]
+    return [
+        _plain(entry)
+        for entry in after
+        if entry not in before
+        and len(words := _words(entry)) > 1
+        and not any(len(words & other) >= 0.7 * max(len(words), len(other)) for other in gone)
+    ]
+
+
+def _is_content(folders: list[str], name: str) -> bool:
+    """A site's `news/` holds articles. A fragment is named for its issue or its kind."""
+    return folders[-1] == "news" and not re.fullmatch(r"[^.]+\.[a-z]+(\.\d+)?\.\w+|\d+\.\w+", name)
+
+
+def _entries(path: str, text: str) -> Iterator[str]:
+    """Each list item or paragraph, as one line."""
+    text = text.replace("\r\n", "\n")
+    if path.endswith((".yaml", ".yml")):  # Changie's field, or reno's lists.
+        fields = "\n\n".join(field.strip("\"' ") for field in re.findall(_YAML_TEXT, text))
+        text = re.sub(r"(?m)^ +", "", fields) or re.sub(r"(?m)^\w+:.*|(?<=- )[|>][-+]?$", "", text)
+    text = re.sub(r"(?ms)\A---\n.*?^---$|<!--.*?(-->|\Z)|^ *```.*?(^ *```|\Z)", "", text)
+    text = re.sub(r"(?m)^\S.*\n[-=~^]{3,}$", "", text)
+    entry: list[str] = []
+    for line in (*text.split("\n"), ""):
+        bullet = re.match(_BULLET, line)
+        ends = not line.strip() or re.match(_LAYOUT, line.strip())
+        if entry and (bullet or ends):
+            yield " ".join(" ".join(entry).split())
+            entry = []
+        # An indented paragraph gives an entry's details, or is code.
+        if not ends and (bullet or entry or not line.startswith(("  ", "\t"))):
+            entry.append(line[bullet.end() :] if bullet else line)
+
+
+def _plain(entry: str) -> str:
+    """Without emphasis and reStructuredText's markup, which would be shown as it is written."""
+    entry = re.sub(r"[:{](?:issue|pr|pull|gh)[:}]`#?(\d+)`", r"#\1", entry)
+    entry = re.sub(r"`([^`<]+?) ?<(https?://[^>`]+)>`__?", r"[\1](\2)", entry)
+    entry = re.sub(r"(?::[\w:-]+:|\{[\w:-]+\})`[~!.]*([^`<]+?)(?: ?<[^>`]*>)?`", r"`\1`", entry)
+    return re.sub(r"(`+).+?\1|\*\*([^*]+)\*\*", lambda match: match[2] or match[0], entry)
+
+
+def _words(entry: str) -> set[str]:
+    return set(re.findall(r"\w+", entry.lower()))

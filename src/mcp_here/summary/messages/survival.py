@@ -1,0 +1,172 @@
+"""How much of each commit's work the change still holds.
+
+A commit is judged by its lines. One that it added survives if the whole change adds it too, as it
+is or as later commits reworded it, and the base does not have it already. So it does not matter
+how work was lost: by a revert, by hand, in a merge, or because its parent was squashed.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from mcp_here.git import Objects
+from mcp_here.summary.files.roles import role_of
+from mcp_here.summary.messages.commits import is_vague, makes_claim
+from mcp_here.summary.model import NOISE, File, Span, Survival
+from mcp_here.summary.read.history import LogEntry
+from mcp_here.summary.read.tree import MAX_FILE
+
+MAX_COMMITS, MAX_FILES = 200, 500  # Past these, only commits that make a claim are checked.
+MAX_READ = 24 << 20  # Bytes.
+_MAX_RIVALS = 200  # How many new lines a lost one is compared with.
+_REDONE = 0.4  # The worth of a line that a later touch-up replaced with something unlike it.
+_WORDS = re.compile(rb"[A-Za-z\x80-\xff]+").findall
+_HAS_WORD = re.compile(rb"[\w\x80-\xff]").search
+
+
+class _Edit(NamedTuple):
+    added: set[bytes]
+    removed: set[bytes]
+
+
+class _TooMuch(Exception):
+    pass
+
+
+def weigh(
+    objects: Objects,
+    span: Span,
+    entries: Sequence[LogEntry],
+    files: Sequence[File],
+    is_plain: bool,
+) -> dict[str, Survival]:
+    """For the commits that are in doubt. `is_plain` unless uncommitted work is compared too."""
+    is_plain &= span.merge_base == span.base_hash and all(len(e.parents) == 1 for e in entries)
+    is_small = len(entries) <= MAX_COMMITS and len(files) <= MAX_FILES
+    touches = Counter(path for entry in entries for path in entry.touched)
+    lines = _Lines(objects, span, entries, files, look_afar=is_small)
+    found = {}
+    claims = [index for index, entry in enumerate(entries) if makes_claim(entry)]
+    for index in dict.fromkeys([*claims, *range(len(entries) * is_small)]):
+        entry = entries[index]
+        if entry.parents and any(not is_plain or touches[path] > 1 for path in entry.touched):
+            try:
+                found[entry.hash] = lines.survival(index)
+            except _TooMuch:
+                break
+    return found
+
+
+class _Lines:
+    def __init__(
+        self,
+        objects: Objects,
+        span: Span,
+        entries: Sequence[LogEntry],
+        files: Sequence[File],
+        look_afar: bool,
+    ) -> None:
+        self._objects, self._span, self._entries = objects, span, entries
+        self._files = {path: file for file in files for path in (file.old_path, file.path) if path}
+        self._afar = [file.path for file in files if look_afar and file.insertions]
+        self._room = MAX_READ
+        self._at, self._edit = cache(self._read), cache(self._compare)
+        self._added_anywhere = cache(lambda: {x for p in self._afar for x in self._net(p).added})
+
+    def survival(self, index: int) -> Survival:
+        judged = {path: list(self._judge(index, path)) for path in self._entries[index].touched}
+        everything = [line for lines in judged.values() for line in lines]
+        source = [x for path, lines in judged.items() if role_of(path) == "source" for x in lines]
+        worths = [
+            sum(worth for worth, _ in each) / len(each) for each in (everything, source) if each
+        ]
+        return Survival(worths[0], worths[-1], sum(x for _, x in everything) / len(everything))
+
+    def _judge(self, index: int, path: str) -> Iterator[tuple[float, bool]]:
+        """Each line's worth, and whether the diff shows it though the base has it."""
+        entry, file = self._entries[index], self._files.get(path)
+        edit, net = self._edit_by(entry, path), self._net(path)
+        is_rename = file and file.old_path and entry.touched[path] in "AD"
+        if is_rename or not (edit.added or edit.removed):  # A binary, or only white space.
+            yield file is not None, False
+            return
+        after = self._at(entry.hash, path)
+        start = self._at(self._span.merge_base, file.old_path or path if file else path)
+        base = self._at(self._span.base_hash, path) or (start if after else Counter[bytes]())
+        taken = edit.removed & start.keys()
+        if len(taken) > 2 * len(edit.added):
+            for line in taken:
+                has_landed = base[line] <= after[line] < start[line]
+                yield line in net.removed and not has_landed, has_landed
+            return
+        if not edit.added:  # It only took back the branch's own lines.
+            yield 0, False
+        fresh = {line for line in edit.added if base[line] < after[line]}
+        yield from ((0, line in net.added) for line in edit.added - fresh)
+        lost = fresh - net.added
+        moved = lost & self._added_anywhere() if len(lost) > 1 else set()
+        if 2 * len(moved) >= len(lost):  # A few lines that turn up elsewhere are chance.
+            lost -= moved
+        yield from [(1, False)] * len(fresh - lost)
+        yield from ((self._follow(line, index, path, edit.removed), False) for line in lost)
+
+    def _follow(self, line: bytes, index: int, path: str, replaced: set[bytes]) -> float:
+        """What is left of a line, after the commits that rewrote it."""
+        net, was_seen = self._net(path), False
+        for later in self._entries[index + 1 :]:
+            if path in later.touched and line in (edit := self._edit_by(later, path)).removed:
+                heir, was_seen = _likest(line, edit.added), True
+                if heir in replaced or (heir is None and edit.added & replaced):
+                    return 0
+                if heir is None:
+                    is_redone = 2 * len(edit.added & net.added) >= len(edit.removed)
+                    if later.subject == f"fixup! {self._entries[index].subject}":
+                        return is_redone
+                    return _REDONE * (is_redone and is_vague(later.subject))
+                line = heir
+        # A merge, a rename or uncommitted work changes lines too.
+        return line in net.added if was_seen else _likest(line, net.added) is not None
+
+    def _net(self, path: str) -> _Edit:
+        file = self._files.get(path)
+        if file is None:
+            return _Edit(set(), set())
+        span = self._span
+        return self._edit(span.merge_base, file.old_path or path, span.current_hash, file.path)
+
+    def _edit_by(self, entry: LogEntry, path: str) -> _Edit:
+        return self._edit(entry.parents[0] if entry.parents else "", path, entry.hash, path)
+
+    def _compare(self, old_commit: str, old_path: str, new_commit: str, new_path: str) -> _Edit:
+        old, new = self._at(old_commit, old_path), self._at(new_commit, new_path)
+        differing = {line for line, _ in old.items() ^ new.items() if _HAS_WORD(line)}
+        added = {line for line in differing if new[line] > old[line]}
+        return _Edit(added, differing - added)
+
+    def _read(self, commit: str, path: str) -> Counter[bytes]:
+        if role_of(path) in NOISE or not commit:
+            return Counter()
+        if self._room < 0:
+            raise _TooMuch
+        content = self._objects.read(f"{commit}:{path}", MAX_FILE + 1) or b""
+        self._room -= len(content) + 2000
+        is_text = len(content) <= MAX_FILE and b"\0" not in content
+        return Counter(map(bytes.strip, content.splitlines() if is_text else ()))
+
+
+def _likest(line: bytes, rivals: set[bytes]) -> bytes | None:
+    """The line that shares most of its words, if they share at least half."""
+    words = _words(line)
+    likeness = [
+        (len(words & theirs) / len(words | theirs), rival)
+        for rival in (rivals if len(rivals) <= _MAX_RIVALS else sorted(rivals)[:_MAX_RIVALS])
+        if not words.isdisjoint(theirs := _words(rival))
+    ]
+    share, rival = max(likeness, default=(0, b""))
+    return rival if share >= 0.5 else None
+
+
+def _words(line: bytes) -> set[bytes]:
+    return set(_WORDS(line))

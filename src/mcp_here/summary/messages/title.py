@@ -1,0 +1,169 @@
+"""The title: the authors' best words, or failing those, what the diff shows."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from mcp_here.project.base import TRUNKS
+from mcp_here.summary.messages.commits import is_vague, split_prefix
+from mcp_here.summary.messages.references import TICKET, ticket_in
+from mcp_here.summary.model import NOISE, Commit, Contents, File
+
+MAX_TITLE = 120
+_MANY_COMMITS = 50
+_SIDE_WORK = {"docs", "test", "ci", "style", "chore", "build"}
+_BRANCH_KINDS = {"feat", "feature", "fix", "bugfix", "hotfix", "chore", "docs", "patch", "issue"}
+_NAMED = 3  # How many symbols or files a title names.
+_VERBS = {"added": "Add", "removed": "Remove", "deleted": "Remove", "renamed": "Rename"}
+_MINOR_KINDS = ("constant", "variable", "field", "variant", "export", "module")
+
+
+def choose_title(
+    told: Sequence[Commit], contents: Contents, branch: str | None, recent: Sequence[str]
+) -> tuple[str | None, Commit | None]:
+    """The title, and the commit that stands for the whole.
+
+    `recent` are titles from the base, which show how this repository writes one.
+    """
+    topic = _topic(branch)
+    is_many = len(told) > _MANY_COMMITS
+    if is_many:  # No one commit speaks for so many, unless the branch says so.
+        told = [commit for commit in told if topic and _stems(topic) <= _stems(commit.subject)]
+    best = _best(told, contents, topic)
+    if best and not is_vague(best.headline):
+        words = best.subject
+    elif is_many:
+        words = topic
+    else:
+        words = _from_news(contents) or (" " in topic and topic) or _from_diff(contents) or topic
+    return (_restyle(words, best, branch, recent) if words else None), best
+
+
+def _topic(branch: str | None) -> str:
+    """The words of a branch's name: `alice/fix/123-slow-start` gives `slow start`."""
+    folder, _, name = (branch or "").rpartition("/")
+    if name in (*TRUNKS, "dev", "HEAD") or name.startswith("worktree-"):
+        return ""
+    name = name if name.islower() else re.sub(TICKET, "", name)
+    words = re.sub(r"^\d+[-_]", "", name).replace("_", " ").replace("-", " ").split()
+    if words and _is_random(words[-1], folder):
+        words.pop()
+    telling = [word for word in words if word not in _BRANCH_KINDS and word.isalpha()]
+    return " ".join(words) if telling and not is_vague(" ".join(telling)) else ""
+
+
+def _is_random(word: str, folder: str) -> bool:
+    """Whether it is a suffix that makes a name unique, rather than a word such as `oauth2`."""
+    kinds = "".join("0" if c.isdigit() else "A" if c.isupper() else "a" for c in word)
+    turns = sum(a != b for a, b in pairwise(kinds))
+    if folder in ("claude", "codex", "cursor", "copilot", "jules") and len(word) >= 4 and turns > 1:
+        return True
+    return (len(word) >= 6 and "0" in kinds and turns > 2) or kinds.count("0") >= 4
+
+
+def _best(commits: Sequence[Commit], contents: Contents, topic: str) -> Commit | None:
+    """The commit that best stands for the whole: early, large, and like the branch's name."""
+    declared = [commit for commit in commits if commit.certainty == "declared"]
+    if any(c.type in ("feat", "fix", "perf") and not is_vague(c.headline) for c in declared):
+        commits = [c for c in commits if not (c in declared and c.type in _SIDE_WORK)]
+    if len(commits) < 2:
+        return next(iter(commits), None)
+    files = contents.files
+    churn = {file.path: file.churn for file in files if file.role not in NOISE}
+    source = {file.path for file in files if file.role == "source"}
+    touches = Counter(path for commit in commits for path in commit.touched)
+    total, wanted = sum(churn.values()) or 1, _stems(topic)
+
+    def merit(index: int) -> float:
+        commit = commits[index]
+        share = sum(churn.get(path, 0) / touches[path] for path in commit.touched) / total
+        side_work = bool(source) and commit.type in _SIDE_WORK and commit.certainty != "guessed"
+        return (
+            2.5 * len(wanted & _stems(commit.subject)) / max(2, len(wanted))
+            + math.sqrt(share)
+            + 0.7 / (1 + index)
+            + 0.3 * (commit.type == "feat")
+            + 0.5 * (commit.certainty == "declared" and commit.type in ("feat", "fix", "perf"))
+            + 0.5 * bool(commit.breaking)
+            + 0.7 * (not source.isdisjoint(commit.touched))
+            - 0.5 * side_work
+            - 3 * is_vague(commit.headline)
+        )
+
+    return commits[max(range(len(commits)), key=merit)]
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in re.findall(r"[^\W_]{3,}", text.lower())}
+
+
+def _from_news(contents: Contents) -> str:
+    """The first entry's first sentence, without its links and credits."""
+    if not 0 < len(contents.news) <= _NAMED:  # More would be a release.
+        return ""
+    text = re.sub(r"\[([^]]*)\]\([^)]*\)", r"\1", contents.news[0].text)
+    text = re.sub(r"^#\d+\W+|\s+([-–]\s+|by |\()?[#@][\w-]+\b.{0,40}$", "", text)  # noqa: RUF001
+    sentence = re.split(r"(?<=[^.]{3})\.(?: |$)", text)[0]
+    return sentence if len(sentence) <= MAX_TITLE else ""
+
+
+def _from_diff(contents: Contents) -> str:
+    symbols = [s for s in contents.symbols if s.change not in ("moved", "removed or moved")]
+    symbols = [s for s in symbols if s.kind not in _MINOR_KINDS] or symbols
+    for change in ("added", "removed", "renamed", None):
+        if chosen := [symbol for symbol in symbols if change in (symbol.change, None)]:
+            names = (f"{s.origin} to {s.name}" if change == "renamed" else s.name for s in chosen)
+            return f"{_VERBS.get(change or '', 'Change')} {_listed(names)}"
+    files = [file for file in contents.files if file.role not in NOISE] or contents.files
+    if contents.versions and len(versions := {each.new for each in contents.versions}) == 1:
+        return f"Set the version to {versions.pop()}"
+    if (changes := contents.dependencies) and all(file.role != "source" for file in files):
+        first = changes[0]
+        if len(changes) == 1 and first.old and first.new:
+            return f"Change {first.name} from {first.old} to {first.new}"
+        verbs = {"Add" if d.old is None else "Remove" if d.new is None else "" for d in changes}
+        return f"{(len(verbs) == 1 and verbs.pop()) or 'Update'} {_listed(d.name for d in changes)}"
+    return _from_files([file for file in files if file.role == files[0].role]) if files else ""
+
+
+def _from_files(files: Sequence[File]) -> str:
+    verbs = {_VERBS.get(file.status, "Update") for file in files}
+    names = (file.path if len(files) == 1 else file.path.rpartition("/")[2] for file in files)
+    return f"{verbs.pop() if len(verbs) == 1 else 'Update'} {_listed(names)}"
+
+
+def _listed(names: Iterable[str]) -> str:
+    *most, last = distinct = list(dict.fromkeys(names))
+    if len(distinct) > _NAMED:
+        most, last = distinct[: _NAMED - 1], f"{len(distinct) - _NAMED + 1} more"
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def _restyle(words: str, best: Commit | None, branch: str | None, recent: Sequence[str]) -> str:
+    """Changes only the prefix and the first letter, and only where the custom is clear."""
+
+    def customary(votes: Iterable[object]) -> bool:
+        return sum(map(bool, votes)) >= max(3, 0.7 * len(recent))
+
+    samples = [split_prefix(title) for title in recent]
+    declared, _, _, headline = split_prefix(words)
+    prefix = words.removesuffix(headline)
+    is_conventional = customary(kind for kind, *_ in samples)
+    if is_conventional and not declared and best and best.certainty != "guessed":
+        prefix = f"{best.type}{'!' * bool(best.breaking)}: "
+    elif declared == "feat" and len(recent) >= 20 and not any(kind for kind, *_ in samples):
+        prefix = ""
+    if re.match(r"[A-Za-z][a-z]*( |$)", headline):  # Not an identifier, an acronym or an area.
+        is_branch_name = not best or words != best.subject
+        if is_conventional and prefix and customary(s[-1][:1].islower() for s in samples):
+            headline = headline[0].lower() + headline[1:]
+        elif not prefix and (is_branch_name or customary(t[:1].isupper() for t in recent)):
+            headline = headline[0].upper() + headline[1:]
+    title = prefix + (headline if headline.endswith("..") else headline.removesuffix("."))
+    if (ticket := ticket_in(branch)) and ticket not in title:
+        forms = [re.match(rf"(\[?){TICKET}([]:]* )", each) for each in recent]
+        if customary(forms) and (form := next(filter(None, forms))):
+            return f"{form[1]}{ticket}{form[2]}{title}"
+    return title

@@ -1,0 +1,34 @@
+import pytest
+
+OLD = "# Changelog\n\n## 1.0\n\n- Uploads can be resumed after a crash.\n"
+ENTRY = "Retry uploads that `time out`."
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("CHANGELOG.md", OLD.replace("## 1", f"## Unreleased\n\n### Added\n\n- {ENTRY}\n\n## 1")),
+        ("CHANGELOG.md", OLD.replace("crash", "fault") + "* **Retry** uploads\n  that `time out`."),
+        ("docs/changes.rst", "Version 2\n---------\n\n-   Retry uploads that :func:`~time out`.\n"),
+        (".changeset/brave-owls.md", f'---\n"@acme/ui": minor\n---\n\n{ENTRY}\n'),
+        ("newsfragments/12.feature.rst", ENTRY),
+        ("news/12.bugfix.rst", ENTRY),
+        ("changelog.d/20260105_ada.md", f"### Fixed\n\n<!-- - A bullet item -->\n- {ENTRY}\n"),
+        (".changes/unreleased/Added-1.yaml", f"kind: Added\nbody: {ENTRY}\ntime: 2026-01-05\n"),
+        ("releasenotes/notes/retry-1a.yaml", f"---\nfeatures:\n  - |\n    {ENTRY}\n"),
+    ],
+)
+@pytest.mark.parametrize("save", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_a_new_entry_is_quoted_at_the_top(branch, path, text, save):
+    branch.start_from({"CHANGELOG.md": OLD})
+    branch.commit("wip", {path: save(text)})
+    assert branch.json()["changelog"] == [{"path": path, "text": ENTRY}]
+    assert branch.markdown().startswith(f"# {ENTRY[:-1]}\n\nFrom `{path}`:\n\n> {ENTRY}\n")
+
+
+@pytest.mark.parametrize(
+    "path", [".changeset/README.md", "src/history.py", "site/news/we-are-hiring.md", "tests/NEWS"]
+)
+def test_other_files_are_no_news(branch, path):
+    branch.commit("wip", {path: f"- {ENTRY}\n"})
+    assert branch.json()["changelog"] == []
