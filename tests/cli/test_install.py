@@ -162,7 +162,8 @@ def test_project_files_hold_no_path_of_this_machine(home, repo):
     install(*names, "--scope", "project", cwd=repo.path / "src")
 
     written = repo.git("ls-files", "--others").split()
-    assert len(written) == len(names) + 1
+    shared, hooks = ["copilot", "vscode-insiders"], [".claude/settings.json"]
+    assert len(written) == len(names) - len(shared) + len(hooks)
     assert not any("/" in (repo.path / name).read_text() for name in written)
     assert servers(repo.path / ".mcp.json")["git"]["command"] == "mcp-here"
     assert not (home / ".claude.json").exists()

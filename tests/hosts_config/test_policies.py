@@ -111,6 +111,10 @@ def test_codexs_profile_outranks_its_file(refusal):
         ("gemini", "etc/settings.json", {"mcp": {"allowed": ["t"]}}, [False, False]),
         ("gemini", ".gemini/settings.json", {"mcp": {"allowed": ["s"]}}, [True, True]),
         ("gemini", "project/.gemini/settings.json", {"mcp": {"excluded": ["s"]}}, [False, False]),
+        ("qwen", "etc/settings.json", {"mcp": {"allowed": ["?"]}}, [True, True]),
+        ("qwen", "project/.qwen/settings.json", {"mcp": {"excluded": ["s*"]}}, [False, False]),
+        ("copilot", MANAGED, {ALLOW: [BY_COMMAND]}, [True, False]),
+        ("vscode", MANAGED, {DENY: [BY_COMMAND]}, [False, True]),
         (
             "cline",
             "etc/remote_config_1.json",

@@ -17,6 +17,12 @@ def files(name, system="linux"):
         ("gemini", [".gemini"] * 3, "settings.json"),
         ("opencode", [".config"] * 3, "opencode/opencode.json"),
         ("vscode", [".config", MAC, WINDOWS], "Code/User/mcp.json"),
+        ("vscode-insiders", [".config", MAC, WINDOWS], "Code - Insiders/User/mcp.json"),
+        ("copilot", [".copilot"] * 3, "mcp-config.json"),
+        ("qwen", [".qwen"] * 3, "settings.json"),
+        ("kilo", [".config"] * 3, "kilo/kilo.json"),
+        ("crush", [".config"] * 3, "crush/crush.json"),
+        ("continue", [".continue"] * 3, "mcpServers/mcp-here.yaml"),
         ("cursor", [".cursor"] * 3, "mcp.json"),
         ("zed", [".config/zed", ".config/zed", f"{WINDOWS}/Zed"], "settings.json"),
         ("windsurf", [".config", ".config", WINDOWS], "devin/mcp_config.json"),
@@ -38,6 +44,12 @@ def test_each_host_has_a_file_on_each_system(name, folders, file, home):
         ("opencode", "XDG_CONFIG_HOME", "opencode/opencode.json"),
         ("opencode", "OPENCODE_CONFIG_DIR", "opencode.json"),
         ("opencode", "OPENCODE_CONFIG", ""),
+        ("copilot", "COPILOT_HOME", "mcp-config.json"),
+        ("qwen", "QWEN_HOME", "settings.json"),
+        ("kilo", "KILO_CONFIG_DIR", "kilo.json"),
+        ("kilo", "KILO_CONFIG", ""),
+        ("crush", "CRUSH_GLOBAL_CONFIG", "crush.json"),
+        ("continue", "CONTINUE_GLOBAL_DIR", "mcpServers/mcp-here.yaml"),
         ("vscode", "VSCODE_APPDATA", "Code/User/mcp.json"),
         ("vscode", "VSCODE_PORTABLE", "user-data/User/mcp.json"),
         ("zed", "XDG_CONFIG_HOME", "zed/settings.json"),
@@ -71,4 +83,5 @@ def test_opencode_reads_every_file_that_exists(home):
     (folder / "opencode.jsonc").touch()
     assert files("opencode") == [folder / "opencode.jsonc"]
     (folder / "opencode.json").touch()
-    assert len(files("opencode")) == 2
+    (folder / "config.json").touch()
+    assert len(files("opencode")) == 3

@@ -4,6 +4,7 @@ import json
 import re
 
 import tomlkit
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,6 +13,7 @@ from mcp_here.hosts.config.entries import entries
 from mcp_here.hosts.config.environment import Environment
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.known import known_hosts
+from mcp_here.nested import obj
 from mcp_here.setup import offers
 from mcp_here.setup.install import Planner
 from mcp_here.setup.record import Record
@@ -47,6 +49,9 @@ PLANNER = Planner("/new/mcp-here", lambda entry, obstacle: not obstacle(), print
 
 def assert_undone(plan, host, data):
     text = tomlkit.dumps(data) if host.name == "codex" else json.dumps(data, indent=2)
+    if host.name == "continue":
+        named = [{"name": name, **obj(entry)} for name, entry in data[host.key].items()]
+        text = yaml.safe_dump({host.key: named}, sort_keys=False)
     file = ConfigFile(host.files[0], text.encode())
     try:
         change = plan(host, file)
@@ -57,7 +62,7 @@ def assert_undone(plan, host, data):
     assert list(change.diff())
     assert not plan(host, change.after).touched
     record = Record(1, host.name, str(file.path), change.touched, text, (), ())
-    assert without_our_edits(host, record, change.after).data == data
+    assert without_our_edits(host, record, change.after).data == file.data
 
 
 @given(

@@ -58,6 +58,18 @@ def undone(host, table, original):
             {"type": "local", "command": ["mcp-here", "wrap", *REMOTE], "environment": MOVED},
         ),
         (
+            "continue",
+            {"type": "streamable-http", "url": URL, "requestOptions": {"headers": HEADERS}},
+            {"args": ["wrap", *REMOTE], "env": MOVED},
+        ),
+        ("continue", {"url": URL, "apiKey": "${TOKEN}"}, {"args": ["wrap", *REMOTE], "env": MOVED}),
+        ("qwen", {"httpUrl": URL, "headers": HEADERS}, {"args": ["wrap", *REMOTE], "env": MOVED}),
+        (
+            "copilot",
+            {"type": "http", "url": URL, "headers": HEADERS, "tools": ["a"]},
+            {"type": "stdio", "args": ["wrap", *REMOTE], "env": MOVED, "tools": ["a"]},
+        ),
+        (
             "codex",
             {"url": URL, "bearer_token_env_var": "PAT", "env_http_headers": {"X-A": "A"}},
             {
@@ -98,6 +110,9 @@ def test_a_token_or_url_changed_since_goes_back_into_the_remote_entry():
         ("gemini", {"url": "http://localhost/mcp", "oauth": {"enabled": True}}, "sign-in"),
         ("gemini", {"type": "sse", "url": URL, "headers": HEADERS}, "Streamable HTTP"),
         ("cline", {"url": URL, "headers": HEADERS}, "Streamable HTTP"),
+        ("qwen", {"url": URL, "headers": HEADERS}, "Streamable HTTP"),
+        ("crush", {"url": URL, "headers": HEADERS, "oauth": True}, "sign-in"),
+        ("continue", {"url": URL, "apiKey": "a", "requestOptions": {"proxy": "b"}}, "heed proxy"),
         ("cursor", {"url": f"{URL}?key=1", "headers": HEADERS}, "secret"),
         ("cursor", {"url": f"{URL}Xk9fQ2", "headers": HEADERS}, "secret"),
         ("cursor", {"url": URL + "${env:KEY}", "headers": HEADERS}, "secret"),

@@ -30,7 +30,8 @@ _STYLES = {"ok": "green", "note": "yellow", "problem": "red"}
 
 def run(arguments: list[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
-    hosts = options.host or [host for host in known_hosts().values() if host.installed]
+    installed = (host for host in known_hosts().values() if host.installed)
+    hosts = review.with_those_they_read(options.host or list(installed))
     checks, root = [check_git()], None
     try:
         project = review.current_project()

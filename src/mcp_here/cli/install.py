@@ -57,7 +57,8 @@ def run(arguments: list[str]) -> int:
 
 
 def _hosts(named: list[Host], project: Path | None) -> list[Host]:
-    hosts = list(dict.fromkeys(named)) or [h for h in known_hosts().values() if h.installed]
+    hosts = named or [host for host in known_hosts().values() if host.installed]
+    hosts = review.with_those_they_read(hosts, project)
     if project:
         if unable := [host.name for host in named if not host.project_files]:
             raise HereError(

@@ -4,6 +4,7 @@ import argparse
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from rich.console import Console
 
@@ -32,6 +33,13 @@ def host(name: str) -> Host:
     if name not in hosts:
         raise argparse.ArgumentTypeError(f"no host is called {name!r}; try {', '.join(hosts)}")
     return hosts[name]
+
+
+def with_those_they_read(named: Sequence[Host], project: Path | None = None) -> list[Host]:
+    """Each host once, and any other whose file it reads, if there is such a file."""
+    others = (host(one.also_reads) for one in named if one.also_reads)
+    in_use = (other for other in others if any(map(os.path.exists, other.server_files(project))))
+    return list({one.name: one for one in (*named, *in_use)}.values())
 
 
 def current_project() -> Project:

@@ -19,7 +19,7 @@ def run(arguments: list[str]) -> int:
     parser = command_parser("uninstall", "mcp-here uninstall", "mcp-here uninstall cursor --yes")
     review.add_options(parser, default="all")
     options = parser.parse_intermixed_args(arguments)
-    hosts = list(dict.fromkeys(options.hosts or known_hosts().values()))
+    hosts = review.with_those_they_read(options.hosts or list(known_hosts().values()))
 
     with review.Failures() as failures:
         plans = []

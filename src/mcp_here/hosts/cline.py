@@ -1,15 +1,50 @@
-"""Cline. It has no roots, and its `--cwd` and `--worktree` do not move a server's launch folder."""
+"""Cline. It has no roots, and its `--cwd` and `--worktree` show only in its own command line."""
 
+import os
 from typing import TYPE_CHECKING
 
-from mcp_here.hosts.config.host import ENV_VARIABLE, Folders, Host, moved_by, sdk_defaults
+from mcp_here.hosts.command import Command
+from mcp_here.hosts.config.host import ENV_VARIABLE, Folders, Host, moved_by
 from mcp_here.hosts.habits import Habits
 from mcp_here.nested import dig
+from mcp_here.project.clues import Carried, Clue
 
 if TYPE_CHECKING:
     from mcp_here.hosts.config.environment import Environment
 
-HABITS = Habits(client_names=("cline", "@cline/"), launches_in_project=False)
+# With any other option or with a subcommand, its tasks may be anywhere.
+_SHORT_OPTIONS = "pyivc:P:k:m:s:t:"
+_LONG_OPTIONS = """
+    act plan yolo json tui thinking verbose worktree cwd= auto-approve= compaction= provider= key=
+    model= system= retries= timeout= config= data-dir= hooks-dir=
+"""
+_SUBCOMMANDS = ("connect", "dashboard", "h", "history", "hub", "kanban", "schedule")
+
+
+def _started_as(command: Command) -> Habits:
+    import getopt
+
+    program, *arguments = command.words
+    if "--cline-hub-daemon" in arguments:  # It runs the tasks of every terminal.
+        return HABITS._replace(is_one_window=False)
+    try:
+        pairs, words = getopt.gnu_getopt(arguments, _SHORT_OPTIONS, _LONG_OPTIONS.split())
+    except getopt.GetoptError:
+        return HABITS
+    is_cline = os.path.basename(program).lower().lstrip(".").removesuffix(".exe") == "cline"
+    if not is_cline or (words and words[0] in _SUBCOMMANDS):
+        return HABITS
+    named = [value for option, value in pairs if option in ("-c", "--cwd")]
+    folder = os.path.abspath(os.path.join(command.directory, *named[-1:]))
+    doubt = "Your task runs in a new worktree of this repository, and Cline does not say where."
+    carried = Carried(doubt=doubt if ("--worktree", "") in pairs else "")
+    clue = Clue("environment", "Cline's command line", folder, carried=carried)
+    return HABITS._replace(commanded=(clue,))
+
+
+HABITS: Habits = Habits(
+    client_names=("cline", "@cline/"), launches_in_project=False, started_as=_started_as
+)
 
 
 def _refusal(environment: "Environment") -> str | None:
@@ -45,7 +80,6 @@ def configuration(folders: Folders) -> Host:
         own_settings=(("timeout", 60),),
         default_transport="sse",
         variables=ENV_VARIABLE,
-        passed_on=sdk_defaults,
         refusal=_refusal,
         managed=data / "cache",
         starts_in_cmd=folders.system == "win32",

@@ -1,12 +1,19 @@
-"""Gemini CLI. Its roots are the launch folder, then the added ones."""
+"""Gemini CLI. Its roots are the launch folder, then the added ones.
 
+Qwen Code has the same settings under other names.
+"""
+
+import operator
 import os
 import re
+import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from mcp_here.hosts.config.environment import Environment, in_dotenv
 from mcp_here.hosts.config.file import ConfigFile
-from mcp_here.hosts.config.host import Folders, Host, Variables, moved_by
+from mcp_here.hosts.config.host import SHELL_VARIABLES, Folders, Host, Variables, moved_by
 from mcp_here.nested import dig
 
 # What it takes for a secret, and keeps from a server.
@@ -30,24 +37,31 @@ _LOADS_CODE = (
     r"|PERL5(OPT|LIB|DB)|LD_(PRELOAD|AUDIT|DEBUG|PROFILE|LIBRARY_PATH)|(BASH_)?ENV|CLASSPATH"
     r"|DYLD_(INSERT_LIBRARIES|\w+_PATH)|JAVA_TOOL_OPTIONS|_JAVA_OPTIONS|DOTNET_STARTUP_HOOKS)"
 )
+_PREFIXES = {"gemini": "GEMINI_CLI", "qwen": "QWEN_CODE"}
+_CONTAINERS = ("docker", "podman", "runsc", "lxc")
+
+
+def settings(host: Host, folder: Path | None, *keys: str) -> dict[Path, Any]:
+    """What each file of settings has at `keys`, the weakest first."""
+    prefix = f"{_PREFIXES[host.name]}_SYSTEM"
+    system = moved_by(f"{prefix}_SETTINGS_PATH", host.managed / "settings.json")
+    defaults = moved_by(f"{prefix}_DEFAULTS_PATH", system.with_name("system-defaults.json"))
+    project = host.server_files(folder) if folder else []
+    paths = defaults, *host.files, *project, system
+    found = {path: dig(ConfigFile.read(path).data, *keys) for path in paths}
+    return {path: value for path, value in found.items() if value is not None}
 
 
 def _lists(host: Host, folder: Path | None, *keys: str) -> dict[Path, list[str]]:
-    """What each file of settings lists at `keys`, the weakest first."""
-    system = moved_by("GEMINI_CLI_SYSTEM_SETTINGS_PATH", host.managed / "settings.json")
-    defaults = moved_by("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", system.with_name("system-defaults.json"))
-    project = host.server_files(folder) if folder else []
-    found = {
-        p: dig(ConfigFile.read(p).data, *keys) for p in (defaults, *host.files, *project, system)
-    }
-    return {path: list(map(str, names)) for path, names in found.items() if isinstance(names, list)}
+    found = settings(host, folder, *keys).items()
+    return {path: list(map(str, names)) for path, names in found if isinstance(names, list)}
 
 
-def _own_variables(host: Host, folder: Path | None) -> Variables:
+def own_variables(host: Host, folder: Path | None) -> Variables:
     """It loads the nearest `.env`, and no other."""
-    folders = *((folder, *folder.parents) if folder else ()), host.files[0].parent.parent
-    files = (place / name for place in folders for name in (".gemini/.env", ".env"))
-    nearest = next(filter(os.path.exists, files), None)
+    own, folders = host.files[0].parent, (folder, *folder.parents) if folder else ()
+    places = *(p for place in folders for p in (place / f".{host.name}", place)), own, own.parent
+    nearest = next(filter(os.path.exists, (place / ".env" for place in places)), None)
     return {**(in_dotenv(nearest) if nearest else {}), **os.environ}
 
 
@@ -75,16 +89,45 @@ def _passed_on(environment: Environment) -> Variables:
     return {name: value for name, value in variables.items() if passes(name.upper(), value)}
 
 
-def _refusal(environment: Environment) -> str | None:
+def refusal(
+    environment: Environment, covers: Callable[[str, str], bool] = operator.eq
+) -> str | None:
     """Its lists on disk go by name. Those of an administrator's console are not kept there."""
-    host, name = environment.entry.host, environment.entry.name
-    for path, names in _lists(host, environment.folder, "mcp", "excluded").items():
-        if name in names:
+    entry = environment.entry
+    for path, names in _lists(entry.host, environment.folder, "mcp", "excluded").items():
+        if any(covers(name, entry.name) for name in names):
             return f"mcp.excluded in {path} lists it"
-    for path, names in _lists(host, environment.folder, "mcp", "allowed").items():
-        if names and name not in names:
+    for path, names in _lists(entry.host, environment.folder, "mcp", "allowed").items():
+        if names and not any(covers(name, entry.name) for name in names):
             return f"mcp.allowed in {path} does not list it"
-    return None
+    is_ours = entry.command and Path(entry.command[0]).stem == "mcp-here"
+    return _missing_from_sandbox(environment) if is_ours else None
+
+
+def _missing_from_sandbox(environment: Environment) -> str | None:
+    """The whole host then runs in a container, which has the project and none of our files."""
+    host, folder = environment.entry.host, environment.folder
+    variable = f"{host.name.upper()}_SANDBOX"
+    found = settings(host, folder, "tools", "sandbox")
+    sources = [(f"tools.sandbox in {path}", value) for path, value in found.items()]
+    if value := environment.of_host.get(variable):
+        sources.append((variable, value))
+    source, sandbox = sources[-1] if sources else ("", False)
+    images = (
+        environment.of_host.get(f"{variable}_IMAGE"),
+        dig(sandbox, "image") or settings(host, folder, "tools", "sandboxImage"),
+        folder and (folder / f".{host.name}/sandbox.Dockerfile").exists(),
+    )
+    if isinstance(sandbox, dict):
+        sandbox = sandbox.get("enabled") and sandbox.get("command", True)
+    # Left to choose on macOS, it takes Seatbelt, which keeps the machine's programs.
+    kinds = _CONTAINERS if sys.platform == "darwin" else (*_CONTAINERS, "true", "1")
+    if str(sandbox).strip().lower() not in kinds:
+        return None
+    # An image of the user's own may have us on its PATH.
+    if any(images) and not os.path.isabs(environment.entry.command[0]):
+        return None
+    return f"{source} runs it in a container, where this mcp-here is not installed"
 
 
 def configuration(folders: Folders) -> Host:
@@ -93,11 +136,11 @@ def configuration(folders: Folders) -> Host:
         (moved_by("GEMINI_CLI_HOME", folders.home) / ".gemini/settings.json",),
         (".gemini/settings.json",),
         program="gemini",
-        variables=r"\$(\{)?(?P<name>(?(1)[^}]+?|\w+))(?(1)(?::-(?P<if_empty>[^}]*))?\})",
-        own_variables=_own_variables,
+        variables=SHELL_VARIABLES,
+        own_variables=own_variables,
         passed_on=_passed_on,
         ignored_variables=_LOADS_CODE,
-        refusal=_refusal,
+        refusal=refusal,
         managed=folders.for_everyone(
             "/etc/gemini-cli",
             "/Library/Application Support/GeminiCli",

@@ -5,24 +5,39 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from mcp_here.hosts import carried, claude_code, cline, codex, cursor, goose, zed
+from mcp_here.hosts import carried, claude_code, cline, codex, crush, cursor, goose, zed
+from mcp_here.hosts.command import host_command
 from mcp_here.hosts.config.host import Folders, Host
 from mcp_here.hosts.habits import Habits
 from mcp_here.nested import Json, dig, obj, text
 from mcp_here.project.clues import Clue, Clues
 
-_HABITS = [host.HABITS for host in (claude_code, codex, goose, cursor, zed, cline)]
+_HABITS = [host.HABITS for host in (claude_code, codex, goose, cursor, zed, cline, crush)]
 PLACE_VARIABLES = {name: split for host in _HABITS for name, split in host.variables.items()}
 HARMLESS_KEYS = frozenset(key for host in _HABITS for key in host.harmless_keys)
 
 
 def known_hosts(system: str = sys.platform) -> dict[str, Host]:
     """Those that we can set up, by name, with the paths that each uses on this machine."""
-    from mcp_here.hosts import claude_desktop, gemini, opencode, vscode, windsurf
+    from mcp_here.hosts import (
+        claude_desktop,
+        continue_dev,
+        copilot,
+        gemini,
+        kilo,
+        opencode,
+        qwen,
+        vscode,
+        windsurf,
+    )
 
+    modules = (
+        *(claude_code, codex, gemini, opencode, copilot, qwen, kilo, crush, continue_dev),
+        *(vscode, cursor, zed, windsurf, cline, claude_desktop),
+    )
     folders = Folders.of(system)
-    modules = claude_code, codex, gemini, opencode, vscode, cursor, zed, windsurf, cline
-    hosts: list[Host] = [module.configuration(folders) for module in (*modules, claude_desktop)]
+    hosts: list[Host] = [module.configuration(folders) for module in modules]
+    hosts.append(vscode.insiders(folders))
     return {host.name: host for host in hosts}
 
 
@@ -61,15 +76,20 @@ def clues_in(meta: Json, environ: Mapping[str, str], host: Introduction, is_loca
             if habits.read_hook and is_local and not final and (shell := habits.read_hook(meta)):
                 directory, agent = shell
                 told.append(Clue("hook", "hook", directory))
+    habits = _habits_of(host.name, is_local)
+    told += habits.commanded
     for name, split in PLACE_VARIABLES.items():
         if value := environ.get(name):
             told += [Clue("environment", name, path) for path in split(value)]
-    habits = _habits_of(host.name)
     roots = "not asked for" if host.has_roots else "the host offers none"
     traits = habits.first_root_is_current, habits.launches_in_project, habits.is_one_window
     return Clues(tuple(told), roots, thread, agent, *traits)
 
 
 @lru_cache(64)
-def _habits_of(name: str) -> Habits:
-    return next((host for host in _HABITS if name.lower().startswith(host.client_names)), Habits())
+def _habits_of(name: str, is_local: bool = False) -> Habits:
+    known = (host for host in _HABITS if name.lower().startswith(host.client_names))
+    habits = next(known, Habits())
+    if habits.started_as and is_local and (command := host_command()):
+        return habits.started_as(command)
+    return habits

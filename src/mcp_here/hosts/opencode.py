@@ -11,7 +11,8 @@ def configuration(folders: Folders) -> Host:
     return Host(
         "opencode",
         (
-            *(usual / name for name in _NAMES),
+            *(folders.home / ".opencode" / name for name in _NAMES),
+            *(usual / name for name in ("config.json", *_NAMES)),
             own / "opencode.jsonc",
             moved_by("OPENCODE_CONFIG", own / "opencode.json"),
         ),

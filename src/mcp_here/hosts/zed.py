@@ -8,4 +8,10 @@ HABITS = Habits(client_names=("zed",), launches_in_project=False, is_one_window=
 
 def configuration(folders: Folders) -> Host:
     own = folders.dotfiles / ("Zed" if folders.system == "win32" else "zed")
-    return Host("zed", (own / "settings.json",), (".zed/settings.json",), key="context_servers")
+    return Host(
+        "zed",
+        (own / "settings.json",),
+        (".zed/settings.json",),
+        key="context_servers",
+        gives_project=False,
+    )

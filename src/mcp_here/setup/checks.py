@@ -101,7 +101,7 @@ def check_host(host: Host, project: Path | None, parse: ParseWrap) -> Iterator[C
 
 
 def _check_entry(entry: Entry, file: ConfigFile, parse: ParseWrap) -> Iterator[Check]:
-    scope = "" if file.path in entry.host.files else " --scope project"
+    scope = "" if entry.host.is_users(file.path) else " --scope project"
     install = f"mcp-here install {entry.host.name}{scope}"
     ours = Invocation.of(entry.command)
     if not ours:
@@ -172,7 +172,7 @@ def _unwrapped(entry: Entry, ours: Invocation, parse: ParseWrap) -> Entry:
 def _program(host: Host, file: ConfigFile) -> str:
     """How `install` would name us in this file."""
     with suppress(HereError):
-        return own_path() if file.path in host.files else PROGRAM
+        return own_path() if host.is_users(file.path) else PROGRAM
     return PROGRAM
 
 

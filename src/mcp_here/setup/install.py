@@ -3,12 +3,12 @@
 import json
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from mcp_here.hosts.config.changes import Keys, with_value
-from mcp_here.hosts.config.entries import Entry, entries
+from mcp_here.hosts.config.entries import Entry, entries, is_bare, servers_place
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.config.host import Host
 from mcp_here.nested import dig
@@ -31,6 +31,8 @@ class Planner:
 
     def servers(self, host: Host, file: ConfigFile) -> Change:
         _expect(file, (host.key,), dict)
+        if is_bare(file.data) and not host.may_omit_key and _is_main(host, file):
+            raise file.fault(f"line 1: expected its servers under {host.key}")
         return _change(host, file, self._server_edits(host, file))
 
     def hook(self, host: Host, file: ConfigFile) -> Change:
@@ -47,8 +49,10 @@ class Planner:
                     yield from self._moved(entry, ours, file)
             elif self.should_wrap(entry, partial(self._obstacle, entry, file)):
                 yield entry.keys, wrapped(entry, self.program)
-        if not is_served:
-            yield from self._registered(own_entry(host, self.program), file)
+        if not is_served and _is_main(host, file):
+            entry = own_entry(host, self.program)
+            keys = (*servers_place(host, file.data), entry.name)
+            yield from self._registered(replace(entry, keys=keys), file)
 
     def _obstacle(self, entry: Entry, file: ConfigFile) -> str | None:
         return offers.obstacle(entry) or standing.of_wrapping(entry, self.program, file)
@@ -97,10 +101,14 @@ def apply(change: Change) -> record.Record:
     return latest
 
 
+def _is_main(host: Host, file: ConfigFile) -> bool:
+    return file.path in host.files or any(map(file.path.match, host.project_files))
+
+
 def _change(host: Host, file: ConfigFile, edits: Edits) -> Change:
     data, touched = file.data, []
     for keys, value in edits:
-        data = with_value(data, keys, value)
+        data = with_value(data or dict(host.new_file), keys, value)
         touched.append(keys)
     return Change(host, file, file.holding(data), tuple(touched))
 

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from mcp_here.errors import HereError
 from mcp_here.hosts.config.entries import Entry
 from mcp_here.hosts.config.environment import Environment
+from mcp_here.nested import obj
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
 from mcp_here.setup.variables import CERTIFICATE_VARIABLES
@@ -74,7 +75,11 @@ def _remote_obstacle(entry: Entry, address: str) -> str | None:
     if signs_in or not (has_token or on_this_machine):
         return f"its sign-in belongs to {host.name}, which would not share it"
 
-    transport = table.get("type") or table.get("transportType") or host.default_transport
+    if others := sorted(map(str, obj(table.get("requestOptions")).keys() - {"headers"})):
+        return f"wrap would not heed {' and '.join(others)} in its requestOptions"
+
+    usual = "http" if "httpUrl" in table else host.default_transport
+    transport = table.get("type") or table.get("transportType") or usual
     if transport in ("sse", "ws") or url.path.endswith("/sse"):
         return "it does not use Streamable HTTP"
     if url.scheme != "https" and not (url.scheme == "http" and on_this_machine):

@@ -56,7 +56,7 @@ def _folders(entry: Entry, file: ConfigFile) -> list[Path | None]:
     with suppress(HereError):
         here.append(project_at(None).root)
     known = list(dict.fromkeys([*here, *_opened(entry.host, file)]))
-    if not entry.project and file.path in entry.host.files:
+    if not entry.project and entry.host.is_users(file.path):
         return list(dict.fromkeys([None, *known]))
     # A project's entry is used in its subfolders too, each of which may have lists of its own.
     root = Path(entry.project) if entry.project else here[-1]
@@ -69,5 +69,5 @@ def _opened(host: Host, file: ConfigFile) -> list[Path]:
     """The folders that the user's own file names as projects."""
     if not (key := host.per_project_key):
         return []
-    files = [file] if file.path in host.files else map(ConfigFile.read, host.server_files())
+    files = [file] if host.is_users(file.path) else map(ConfigFile.read, host.server_files())
     return [Path(name) for own in files for name in obj(own.data.get(key)) if os.path.isdir(name)]

@@ -49,7 +49,8 @@ def without_our_edits(host: Host, record: Record, current: ConfigFile) -> Config
         if value != dig(data, *keys):
             data = _pruned(with_value(data, keys, value), keys, original.data)
     result = current.holding(data)
-    return original if original.content is None and result.text.strip() in ("", "{}") else result
+    is_spent = result.text.strip() in ("{}", original.holding(dict(host.new_file)).text.strip())
+    return original if original.content is None and is_spent else result
 
 
 def _restored(host: Host, keys: Keys, data: Table, original: Table) -> Any:

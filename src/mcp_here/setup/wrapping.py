@@ -5,16 +5,18 @@ import re
 from collections.abc import Container
 from itertools import pairwise
 
-from mcp_here.hosts.config.changes import Table
-from mcp_here.hosts.config.entries import HEADER_KEYS, URL_KEYS, Entry
+from mcp_here.hosts.config.changes import Table, with_value
+from mcp_here.hosts.config.entries import HEADER_PLACES, TOKEN_KEY, URL_KEYS, Entry
 from mcp_here.hosts.config.host import Host
+from mcp_here.nested import dig, obj
 from mcp_here.setup.launcher import Invocation, spelled_for
 from mcp_here.setup.variables import NETWORK_VARIABLES
 
 SERVER_NAME = "mcp-here"
 
 _LOCAL_KEYS = ("type", "command", "args", "cwd", "env", "envFile", "environment", "env_vars")
-_SIGN_IN_KEYS = (*HEADER_KEYS, "bearer_token_env_var", "env_http_headers", "oauth")
+_HEADER_KEYS = (*(keys[0] for keys in HEADER_PLACES), TOKEN_KEY)
+_SIGN_IN_KEYS = (*_HEADER_KEYS, "bearer_token_env_var", "env_http_headers", "oauth")
 _TRANSPORT_KEYS = (*_LOCAL_KEYS, "transportType", *URL_KEYS, *_SIGN_IN_KEYS)
 
 
@@ -54,8 +56,11 @@ def unwrapped(entry: Entry, invocation: Invocation, original: Entry) -> Table:
             table[key] = options["--url"]
         elif key == "bearer_token_env_var":
             table[key] = options.get("--bearer-env", value)
-        elif key in HEADER_KEYS and isinstance(value, dict):
-            table[key] = {h: entry.env.get(_variable_for(h), v) for h, v in value.items()}
+        elif key == TOKEN_KEY and (header := entry.env.get(_variable_for("Authorization"))):
+            table[key] = str(header).removeprefix("Bearer ")
+    for keys in HEADER_PLACES:
+        for header, value in obj(dig(table, *keys)).items():
+            table = with_value(table, (*keys, header), entry.env.get(_variable_for(header), value))
     return table | _without(entry.table, _LOCAL_KEYS)
 
 

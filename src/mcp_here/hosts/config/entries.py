@@ -7,10 +7,12 @@ from typing import Any
 
 from mcp_here.hosts.config.changes import Keys, Table
 from mcp_here.hosts.config.host import Host
-from mcp_here.nested import dig
+from mcp_here.nested import dig, text
 
 URL_KEYS = ("httpUrl", "serverUrl", "url")
-HEADER_KEYS = ("headers", "http_headers")
+HEADER_PLACES = (("headers",), ("http_headers",), ("requestOptions", "headers"))
+TOKEN_KEY = "apiKey"
+"""Where Continue takes a bearer token."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,11 @@ class Entry:
 
     @property
     def headers(self) -> Table:
-        return {k: v for key in HEADER_KEYS for k, v in _table(self.table.get(key)).items()}
+        tables = (_table(dig(self.table, *keys)) for keys in HEADER_PLACES)
+        headers = {name: value for table in tables for name, value in table.items()}
+        if key := text(self.table.get(TOKEN_KEY)):
+            headers["Authorization"] = f"Bearer {key}"
+        return headers
 
     @property
     def header_variables(self) -> Table:
@@ -85,8 +91,18 @@ class Entry:
         return {**self.table, "command": command[0], "args": list(command[1:])}
 
 
+def is_bare(data: Table) -> bool:
+    """Whether a file is nothing but servers, with no key above them."""
+    servers = (text(dig(value, "command") or dig(value, "url")) for value in data.values())
+    return bool(data) and all(servers)
+
+
+def servers_place(host: Host, data: Table) -> Keys:
+    return () if host.may_omit_key and is_bare(data) else (host.key,)
+
+
 def entries(host: Host, data: Table) -> Iterator[Entry]:
-    places: dict[str | None, Keys] = {None: (host.key,)}
+    places: dict[str | None, Keys] = {None: servers_place(host, data)}
     if key := host.per_project_key:
         places |= {project: (key, project, host.key) for project in _table(data.get(key))}
     for project, place in places.items():

@@ -8,15 +8,16 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
 from mcp_here.errors import HereError
-from mcp_here.hosts.config import jsonc
 from mcp_here.hosts.config.changes import Table
 
 SIZE_LIMIT = 256 * 2**20
 _BOM = "\ufeff"
+_SYNTAXES = {".toml": "toml", ".yaml": "yaml", ".yml": "yaml"}
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class ConfigFile:
         except (ValueError, RecursionError) as error:
             raise self.fault(str(error)) from None
         if not isinstance(data, dict):
-            raise self.fault("line 1: expected an object, in braces")
+            raise self.fault("line 1: expected an object, with names and values")
         return data
 
     def holding(self, data: Table) -> "ConfigFile":
@@ -84,11 +85,7 @@ class ConfigFile:
 
     @property
     def _syntax(self) -> ModuleType:
-        if self.path.suffix != ".toml":
-            return jsonc
-        from mcp_here.hosts.config import toml
-
-        return toml
+        return import_module(f"{__package__}.{_SYNTAXES.get(self.path.suffix, 'jsonc')}")
 
 
 def listed(folder: Path, pattern: str) -> list[Path]:

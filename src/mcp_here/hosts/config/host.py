@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,6 +16,7 @@ Variables = dict[str, str]
 # How hosts spell "this environment variable". `name` is the variable's. `if_unset` stands in for
 # one that is not set, and `if_empty` for one that is empty too.
 ENV_VARIABLE = r"\$\{env:(?P<name>[^}]+)\}"
+SHELL_VARIABLES = r"\$(\{)?(?P<name>(?(1)[^}]+?|\w+))(?(1)(?::-(?P<if_empty>[^}]*))?\})"
 EDITOR_VARIABLES = (
     ENV_VARIABLE + r"|\$\{(?:(?:input|config|command|workspaceFolder):[^}]+|[a-z]+[A-Z]\w*|cwd|/)\}"
 )
@@ -37,7 +38,17 @@ class Host(NamedTuple):
     files: tuple[Path, ...]
     """Where the user's servers may be. The last is the one to create on a bare machine."""
     project_files: tuple[str, ...] = ()
+    files_are_profiles: bool = False
+    """Whether each of `files` is used by itself, so that each needs our server."""
+    more_files: Callable[[Path | None], list[Path]] = lambda project: []
+    """Those that add to a project's file, or else to the user's. Our server is not put in them."""
+    also_reads: str | None = None
+    """Another host, whose files it reads too."""
+    new_file: Mapping[str, str] = {}
+    """What a file must hold besides servers."""
     key: str = "mcpServers"
+    may_omit_key: bool = False
+    """Whether a file may be nothing but servers."""
     per_project_key: str | None = None
     """Where the user's file holds further servers, by project."""
     program: str | None = None
@@ -77,11 +88,20 @@ class Host(NamedTuple):
         found = any(os.path.exists(path) for path in (*self.files, *folders))
         return found or bool(self.program and find_program(self.program))
 
-    def server_files(self, project: Path | None = None) -> list[Path]:
+    def main_files(self, project: Path | None = None) -> list[Path]:
         """The files that exist, or else the one to create: the user's, or this project's."""
         files = [project / name for name in self.project_files] if project else list(self.files)
+        if self.files_are_profiles:
+            return files
         existing = [file for file in dict.fromkeys(files) if os.path.lexists(file)]
         return existing or [file for file in files if os.path.isdir(file.parent)][-1:] or files[-1:]
+
+    def server_files(self, project: Path | None = None) -> list[Path]:
+        return list(dict.fromkeys([*self.main_files(project), *self.more_files(project)]))
+
+    def is_users(self, path: Path) -> bool:
+        """As opposed to a project's."""
+        return path in self.files or path in self.more_files(None)
 
     def hooks_file(self, project: Path | None = None) -> Path | None:
         if project and self.project_hook_file:

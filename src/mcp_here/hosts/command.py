@@ -1,0 +1,23 @@
+"""How the host itself was started. For some, nothing else says where they work."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mcp_here.processes import host_process
+
+
+class Command(NamedTuple):
+    words: Sequence[str]
+    directory: str
+
+
+def host_command() -> Command | None:
+    import psutil
+
+    if not (host := host_process()):
+        return None
+    try:
+        process = psutil.Process(host.pid)
+        return Command(words, process.cwd()) if (words := process.cmdline()) else None
+    except psutil.Error:
+        return None

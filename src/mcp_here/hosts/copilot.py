@@ -1,0 +1,48 @@
+"""GitHub Copilot CLI. It has no roots, and starts servers where it is after `-C` and `--worktree`.
+
+VS Code reads its files of servers, and the same lists of an administrator.
+"""
+
+from pathlib import Path
+
+from mcp_here.hosts.config import lists
+from mcp_here.hosts.config.environment import Environment
+from mcp_here.hosts.config.file import ConfigFile
+from mcp_here.hosts.config.host import SHELL_VARIABLES, Folders, Host, Variables, moved_by
+
+_OWN_TOKENS = "GITHUB_TOKEN", "COPILOT_GITHUB_TOKEN"
+
+
+def _passed_on(environment: Environment) -> Variables:
+    return {name: value for name, value in environment.of_host.items() if name not in _OWN_TOKENS}
+
+
+def managed_folder(folders: Folders) -> Path:
+    return folders.for_everyone(
+        "/etc/github-copilot",
+        "/Library/Application Support/GitHubCopilot",
+        moved_by("PROGRAMFILES", Path("C:/Program Files")) / "GitHubCopilot",
+    )
+
+
+def refusal(environment: Environment) -> str | None:
+    path = environment.entry.host.managed / "managed-settings.json"
+    settings = [(path, ConfigFile.read(path).data)]
+    denial = lists.denial(environment, settings, "deniedMcpServers")
+    return denial or lists.omission(environment, settings, "allowedMcpServers")
+
+
+def configuration(folders: Folders) -> Host:
+    return Host(
+        "copilot",
+        (moved_by("COPILOT_HOME", folders.home / ".copilot") / "mcp-config.json",),
+        (".github/mcp.json", ".mcp.json"),
+        may_omit_key=True,
+        program="copilot",
+        local_type="stdio",
+        own_settings=(("tools", ["*"]),),
+        variables=SHELL_VARIABLES,
+        passed_on=_passed_on,
+        refusal=refusal,
+        managed=managed_folder(folders),
+    )

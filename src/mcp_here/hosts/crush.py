@@ -1,0 +1,27 @@
+"""Crush. Its roots are empty, and it starts servers in its folder, after `--cwd`."""
+
+from mcp_here.hosts.command import Command
+from mcp_here.hosts.config.host import SHELL_VARIABLES, Folders, Host, moved_by
+from mcp_here.hosts.habits import Habits
+
+
+def _started_as(command: Command) -> Habits:
+    """One `crush server` serves every project, from wherever it was started."""
+    is_alone = "server" not in command.words[1:2]
+    return HABITS._replace(launches_in_project=is_alone, is_one_window=is_alone)
+
+
+HABITS: Habits = Habits(client_names=("crush",), started_as=_started_as)
+
+
+def configuration(folders: Folders) -> Host:
+    return Host(
+        "crush",
+        (moved_by("CRUSH_GLOBAL_CONFIG", folders.xdg / "crush") / "crush.json",),
+        (".crush.json", "crush.json"),
+        key="mcp",
+        program="crush",
+        local_type="stdio",
+        variables=rf"{SHELL_VARIABLES}|\$\(.*\)",
+        allows_comments=False,
+    )
