@@ -4,7 +4,7 @@
 python3 run.py demo       any mcp-here command
 python3 run.py test       the tests; further arguments go to pytest
 python3 run.py check      ruff, mypy and import-linter
-python3 run.py hosts      the tests in real hosts (Linux, Node 22, about 1.5 GB)
+python3 run.py hosts      the tests in real hosts (Linux; see docs/hosts.md)
 python3 run.py bench      the benchmarks, or those that you name
 """
 
@@ -17,6 +17,7 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
+CONDA_HOSTS = {"code-server": "4.114.0", "crush": "0.46.1", "zed": "0.226.4"}
 
 
 def run(*command: object, cwd: Path = CHECKOUT) -> None:
@@ -41,6 +42,18 @@ def environment(folder: Path, *requirements: object) -> Path:
     return folder / SCRIPTS
 
 
+def conda_hosts() -> list[Path]:
+    """The programs of the hosts that npm does not have. Without micromamba, they are skipped."""
+    programs = []
+    for name, version in CONDA_HOSTS.items() if shutil.which("micromamba") else ():
+        prefix = CHECKOUT / ".cache" / f"{name}-{version}"
+        if not (prefix / "bin" / name).exists():
+            channel = "--override-channels", "--channel", "conda-forge"
+            run("micromamba", "create", "-qy", "--prefix", prefix, *channel, f"{name}={version}")
+        programs.append(prefix / "bin" / name)
+    return programs
+
+
 def install_hosts() -> None:
     if "HOSTRIG_BIN" not in os.environ:
         folder = CHECKOUT / "tests" / "hosts"
@@ -48,6 +61,10 @@ def install_hosts() -> None:
         # These two unpack their programs in an install script, which has no need of the network.
         rebuild = "npm", "rebuild", "@anthropic-ai/claude-code", "opencode-ai"
         run("unshare", "--map-root-user", "--net", *rebuild, cwd=folder)
+        programs = folder / "node_modules" / ".bin"
+        for program in [*folder.glob("node_modules/@kilocode/cli-*/bin/kilo"), *conda_hosts()]:
+            (programs / program.name).unlink(missing_ok=True)
+            (programs / program.name).symlink_to(program)
     servers = environment(CHECKOUT / ".cache" / "servers", "mcp-server-git==2026.10.19")
     os.environ["PATH"] += f"{os.pathsep}{servers}"
 

@@ -4,9 +4,11 @@ import json
 import shlex
 
 from hosts.rig import Scenario, Step, run
+from hosts.rig.mock_model import flatten
 from support.command import MCP_HERE
 
 HOSTS = ["claude", "codex", "gemini", "opencode"]
+"""Those in which real servers are run. The matrix covers every host that has a driver."""
 ENTER_WORKTREE = Step("EnterWorktree", {"name": "fix"}, "builtin")
 HOOK = {"type": "command", "command": shlex.join([*MCP_HERE, "hook"])}
 WITH_HOOK = {"hooks": {"PreToolUse": [{"matcher": "mcp__.*", "hooks": [HOOK]}]}}
@@ -23,10 +25,19 @@ def shell(command):
 def results(host, server, cwd, steps, **options):
     """What the model got from each of the server's tools."""
     if host == "codex":  # Its default model gets results as JSON inside JavaScript's output.
-        options["settings"] = {"model": "gpt-5.5"}
+        options["settings"] = {"model": "gpt-5.5", **options.get("settings", {})}
     outcome = run(Scenario(host, server, cwd, steps, **options))
     assert len(outcome.results) == len(steps), (outcome.results, outcome.output)
-    return [text for step, text in zip(steps, outcome.results, strict=True) if step.kind == "mcp"]
+    pairs = zip(steps, outcome.results, strict=True)
+    return [unwrapped(text) for step, text in pairs if step.kind == "mcp"]
+
+
+def unwrapped(text):
+    """Cline and Continue give the model a result's blocks as JSON."""
+    if not text.startswith(('{"content":', '[{"type":')):
+        return text
+    blocks = json.loads(text)
+    return flatten(blocks["content"] if isinstance(blocks, dict) else blocks)
 
 
 def report(text):

@@ -7,6 +7,7 @@ import sys
 import pytest
 import tomlkit
 from hosts.rig import Scenario, Step, run
+from hosts.rig.drivers import DRIVERS
 from support.command import ECHO, MCP_HERE
 
 pytestmark = pytest.mark.hosts
@@ -15,6 +16,7 @@ pytestmark = pytest.mark.hosts
 MANAGE = ["sh", "-c", 'mount -t overlay overlay -o "lowerdir=$HOME/etc:/etc" /etc']
 INSTALL = [*MCP_HERE, "install", "--wrap", "rig", "--yes"]
 CLAUDE, CODEX = "etc/claude-code/managed-settings.json", "etc/codex/requirements.toml"
+COPILOT = "etc/github-copilot/managed-settings.json"
 ALLOW, DENY = "allowedMcpServers", "deniedMcpServers"
 
 EACH_ENTRY = """
@@ -115,8 +117,11 @@ def test_we_read_codexs_requirements_as_it_does(identities, expected, tmp_path):
         ("claude", CLAUDE, json.dumps({DENY: [{"serverCommand": ECHO}]}), False),
         ("codex", CODEX, f"mcp_servers.rig.identity.command = {json.dumps(ECHO[0])}", True),
         ("gemini", "etc/gemini-cli/settings.json", '{"mcp": {"allowed": ["rig"]}}', True),
+        ("qwen", "etc/qwen-code/settings.json", '{"mcp": {"allowed": ["r*"]}}', True),
+        ("copilot", COPILOT, json.dumps({ALLOW: [{"serverCommand": ECHO}]}), True),
+        ("copilot", COPILOT, json.dumps({DENY: [{"serverCommand": ECHO}]}), False),
     ],
-    ids=["claude-allowed", "claude-denied", "codex", "gemini"],
+    ids=lambda value: value if value in DRIVERS else "",
 )
 def test_after_install_a_server_runs_just_if_it_did_before(host, file, policy, runs, repo):
     started = repo.path / "started"
@@ -137,7 +142,7 @@ def test_after_install_a_server_runs_just_if_it_did_before(host, file, policy, r
     )
     outcome = run(scenario)
     assert started.exists() == runs, outcome.output
-    assert ("rig is left alone" in outcome.printed_around[1]) == (host != "gemini")
+    assert ("rig is left alone" in outcome.printed_around[1]) == (host not in ("gemini", "qwen"))
 
 
 CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
@@ -150,6 +155,7 @@ VARIABLES = {
     "PIP_CERT": CERTIFICATES,
     "EMPTY": "",
     "ADDRESS": "https://me:x@localhost",
+    **dict.fromkeys(("GITHUB_TOKEN", "GH_TOKEN", "COPILOT_GITHUB_TOKEN"), "dummy"),
     "TZ": "UTC",
 }
 WORDS = ["${Mixed_Case}", "$lower", "{env:lower}", "${MY_TOKEN}", "${EMPTY:-d}", "${UNSET:-d}"]
@@ -165,7 +171,12 @@ OWN_SETTINGS = {
             }
         },
     },
-    "opencode": {},
+    "qwen": {
+        "home_files": {".qwen/.env": "FROM_FILE=z\nlower=z\n"},
+        "settings": {"env": {"FROM_FILE": "w"}},
+    },
+    "continue": {"home_files": {".continue/.env": "FROM_FILE=z\nlower=z\n"}},
+    **{host: {} for host in ("opencode", "kilo", "copilot", "cline")},
 }
 
 
@@ -175,12 +186,13 @@ def test_a_server_gets_the_variables_that_we_say(host, tmp_path):
     code = (
         "import json, os, sys; json.dump([sys.argv[2:], dict(os.environ)], open(sys.argv[1], 'w'))"
     )
-    own = {f"OWN_{index}": word for index, word in enumerate(WORDS)} | {"RUBYOPT": "-w"}
-    entry = {"environment" if host == "opencode" else "env": own}
+    words = WORDS + ["${{ secrets.lower }}", "${{secrets.FROM_FILE}}"] * (host == "continue")
+    own = {f"OWN_{index}": word for index, word in enumerate(words)} | {"RUBYOPT": "-w"}
+    entry = {"environment" if host in ("opencode", "kilo") else "env": own}
     if host == "codex":
         entry["env_vars"] = ["FROM_FILE", {"name": "lower"}]
     variables = VARIABLES | {"XDG_STATE_HOME": str(tmp_path)}
-    server = [sys.executable, "-c", code, seen, *WORDS]
+    server = [sys.executable, "-c", code, seen, *words]
     scenario = Scenario(
         host,
         server,

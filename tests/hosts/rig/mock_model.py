@@ -6,9 +6,11 @@ Speaks just enough of four streaming APIs, chosen by request path.
 from __future__ import annotations
 
 import json
+import re
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
@@ -108,7 +110,15 @@ class OpenAIResponses(Api):
 
 
 class OpenAIChat(Api):
-    mcp_prefix = "{}_"
+    mcp_prefix = "mcp__{}__"  # Qwen Code's, which hides tools until the model searches for them.
+
+    @staticmethod
+    def offered(request: Json, step: Step) -> str | None:
+        """Each host has its own way to name a server's tools, and some leave the server out."""
+        names = [tool["function"]["name"] for tool in request["tools"]]
+        pattern = re.compile(f"(.*[_-])?{step.server.replace('-', '.')}[_-]+{step.tool}")
+        found = [*filter(pattern.fullmatch, names), *filter(step.tool.__eq__, names)]
+        return next(iter(found), None)
 
     def results(self, request: Json) -> Iterator[str]:
         return (flatten(m["content"]) for m in request["messages"] if m["role"] == "tool")
@@ -116,7 +126,8 @@ class OpenAIChat(Api):
     def reply(self, request: Json, step: Step | None, call_id: str) -> Iterator[Json]:
         delta: Json = {"content": FINAL_TEXT}
         if step:
-            function = {"name": self.name(step), "arguments": json.dumps(step.arguments)}
+            name = self.offered(request, step) or self.name(step)
+            function = {"name": name, "arguments": json.dumps(step.arguments)}
             call = {"index": 0, "id": call_id, "type": "function", "function": function}
             delta = {"tool_calls": [call]}
         finish = "tool_calls" if step else "stop"
@@ -162,6 +173,8 @@ class MockModel(ThreadingHTTPServer):
         self.steps = steps
         self._before_last = before_last
         self.requests: list[Json] = []
+        self.awaits_tools = False
+        """Whether to say "done" until the steps' tools are offered. An editor is asked again."""
         self._results: dict[str | None, list[str]] = {step.agent: [] for step in steps}
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -172,10 +185,13 @@ class MockModel(ThreadingHTTPServer):
         found = (next(unread[step.agent], None) for step in self.steps)
         return [result for result in found if result is not None]
 
+    def _lacks_tools(self, request: Json) -> bool:
+        return not all(OpenAIChat.offered(request, step) for step in self.steps)
+
     def respond(self, api: Api, request: Json) -> Iterator[Json]:
         self.requests.append(request)
         step = None
-        if api.offers_tools(request):
+        if api.offers_tools(request) and not (self.awaits_tools and self._lacks_tools(request)):
             opening = json.dumps(request.get("messages", [])[:1])
             agent = next((agent for agent in self._results if agent and agent in opening), None)
             script = [step for step in self.steps if step.agent == agent]
@@ -186,11 +202,24 @@ class MockModel(ThreadingHTTPServer):
                 step = script[len(results)]
             if step and step is self.steps[-1]:
                 self._before_last()
+            if step:
+                copied = {k: re.search(v, "\n".join(kept)) for k, v in step.copied.items()}
+                found = {name: match[0] for name, match in copied.items() if match}
+                step = replace(step, arguments=step.arguments | found)
         return api.reply(request, step, f"call_{len(self.requests)}")
 
 
 class Handler(BaseHTTPRequestHandler):
     server: MockModel
+
+    def do_GET(self) -> None:
+        """How far the script has got, for whoever drives an editor that does not exit."""
+        if self.path != "/progress":
+            self.send_error(404)
+            return
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps([len(self.server.results), len(self.server.steps)]).encode())
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))

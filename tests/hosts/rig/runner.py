@@ -98,7 +98,7 @@ def prepare(scenario: Scenario, launch: Launch) -> tuple[list[str], dict[str, st
         "SHELL": "/bin/bash",
         "LANG": "C.UTF-8",
     }
-    return [str(program), *launch.argv[1:]], {**env, **launch.env, **scenario.env}
+    return [*launch.user, str(program), *launch.argv[1:]], {**env, **launch.env, **scenario.env}
 
 
 def run_beside(command: list[str], scenario: Scenario, env: dict[str, str]) -> str:
@@ -134,6 +134,7 @@ def inside() -> None:
 
     model = MockModel(scenario.steps, run_second_copy)
     launch = DRIVERS[scenario.host](scenario, model.url)
+    model.awaits_tools = bool(launch.user)
     argv, env = prepare(scenario, launch)
     printed_around = [run_beside(command, scenario, env) for command in scenario.setup]
     # Files, not pipes: a process that outlives the host would hold a pipe open.

@@ -21,6 +21,8 @@ class Step:
     agent: str | None = None
     """For a sub-agent's step, the prompt that the sub-agent is started with."""
     server: str = SERVER_NAME
+    copied: dict[str, str] = field(default_factory=dict)
+    """Further arguments, each the first match of a pattern in the earlier results."""
 
 
 @dataclass(frozen=True)
