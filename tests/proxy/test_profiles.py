@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.command import ECHO, mcp_here, wrapped
+from support.echo_server import tool
 
 from mcp_here import HereError
 from mcp_here.proxy import recognition
@@ -187,3 +188,34 @@ def test_a_pinned_server_keeps_one_process_and_says_so(connect, repo, make_repo,
     answer, *notes = [block["text"] for block in host.call("edit")["content"]]
     assert json.loads(answer)["cwd"] == str(blog if prefers_roots else repo.path)
     assert (f"pinned this server to {repo.path}" in "".join(notes)) != prefers_roots
+
+
+def test_a_relative_path_is_made_absolute_only_where_a_project_is_known(connect, repo):
+    own('[mine]\ncommands = ["echo_server.py"]\npaths = ["state"]\nsingle = true')
+    call = {"owner": "a", "repo": "b"}
+    host = connect(wrapped(), cwd=repo.path)
+    assert host.json("list_issues", call)["arguments"] == call
+    call["state"] = "new.png"
+    assert host.json("list_issues", call)["arguments"]["state"] == str(repo.path / "new.png")
+    assert connect(wrapped()).json("list_issues", call)["arguments"] == call
+
+
+def test_an_optional_repository_that_is_not_here_is_left_to_the_server(connect, repo):
+    host = connect(wrapped("--no-fill", "--fill", "state={git_root}"), cwd=repo.path)
+    for given, sent in ("blog", "blog"), ("src", str(repo.path / "src")):
+        assert host.json("list_issues", {"state": given})["arguments"] == {"state": sent}
+
+
+@pytest.mark.parametrize(
+    ("name", "env", "is_filled"),
+    [
+        ("set_task_status", {}, True),
+        ("update_subtask", {}, True),
+        ("remove_task", {}, False),
+        ("parse_prd", {}, False),
+        ("set_task_status", {"TASK_MASTER_PROJECT_ROOT": "/a"}, False),
+    ],
+)
+def test_task_masters_everyday_writes_are_filled_unless_it_is_pinned(name, env, is_filled):
+    listed = tool(name, ["id", "projectRoot"], destructiveHint=True)
+    assert bool(policy("npx -y task-master-ai", env).rules.plan(listed).groups) == is_filled

@@ -72,6 +72,8 @@ class Policy:
             self.placing = placing(profile, self.command, environ, self._launch, is_off)
         self.rules = Rules(
             groups=() if is_off else profile.fill or USUAL_NAMES,
+            paths=() if is_off else profile.paths,
+            setter=profile.setter,
             custom=options.fill,
             never=options.no_fill,
             reads=profile.reads,

@@ -89,7 +89,7 @@ def fill(
         if there and (is_saved or not (rules.reach.kind == "local" or _is_relative(given))):
             seen = _spelling(rules, there)(known(there.best.place).directory)
             filled = filled.joined({slot.name: seen}, SAVED if is_saved else "--map")
-        elif _is_relative(given) and not _may_be_a_name(slot, given, agent):
+        elif _is_relative(given) and _is_ours_to_resolve(slot, given, agent):
             render = partial(_absolute, rules, slot, given, agent.best)
             values, doubt = _permitted(rules, agent, render, plan.writes)
             filled = filled.joined(values, agent.origin, doubt)
@@ -179,11 +179,15 @@ def _absolute(
     return {slot.name: spell(Path(os.path.realpath(path)))}
 
 
-def _may_be_a_name(slot: Slot, given: str, agent: Resolution) -> bool:
-    """Whether it may be no path at all, such as GitLab's `group/name`."""
-    if "/" not in given or given[0] == "." or "directory" in slot.template.fields:
+def _is_ours_to_resolve(slot: Slot, given: str, agent: Resolution) -> bool:
+    """A server that can do without the parameter has a folder of its own to start from."""
+    if not (slot.required or agent.clue or agent.options):
         return False
-    return not (agent.place and os.path.exists(agent.place.directory / given))
+    # Such as GitLab's `group/name`, or a repository in the server's folder of them.
+    may_be_a_name = "/" in given or ("git_root" in slot.template.fields and not slot.required)
+    if not may_be_a_name or given[0] == "." or "directory" in slot.template.fields:
+        return True
+    return bool(agent.place and os.path.exists(agent.place.directory / given))
 
 
 def _origin(rules: Rules, resolution: Resolution, groups: Sequence[Group]) -> str:

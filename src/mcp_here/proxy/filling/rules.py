@@ -37,6 +37,8 @@ class Rules(NamedTuple):
     """How one server's tools are filled. The default suits a local server with no profile."""
 
     groups: Sequence[Fill] = USUAL_NAMES
+    paths: Sequence[str] = ()
+    setter: str | None = None
     custom: Sequence[tuple[str, str, str]] = ()
     """From `--fill`: a pattern for tools, a parameter and a template."""
     never: Sequence[str] = ()
@@ -55,7 +57,7 @@ class Rules(NamedTuple):
     def plan(self, listed: Json) -> Plan:
         tool = Tool.listed_as(listed)
         # A server's own setter has to reach the process that gets its later calls.
-        if tool.name == directory.SET:
+        if tool.name in (directory.SET, self.setter):
             return Plan(writes=False)
         selector, names = tool.operations()
         operations = {name: self._plan(tool._replace(operation=name)) for name in names}
@@ -125,6 +127,9 @@ class Rules(NamedTuple):
         custom = {key: form for key, form in custom.items() if plain(key) in free}
         pair = {key: form for key, form in custom.items() if template(form).names_repo}
         singles = [{key: form} for key, form in custom.items() if key not in pair]
+        for name in self.paths:
+            if plain(name) in free and f"{name}?" not in custom:
+                yield (Slot(free.pop(plain(name)), template("{directory}"), False, False),)
         fills: list[Fill] = [pair, *singles, *self.groups]
         for fill in fills:
             forms = {key: form for key, form in fill.items() if isinstance(form, str)}
