@@ -18,7 +18,8 @@ def symlink_or_skip(target, link, *arguments, **options):
     except OSError as error:
         if error.winerror != 1314:  # The privilege is not held.
             raise
-    if not os.path.islink(link):
+    # pytest itself links to each test's folder, and does not mind failing.
+    if not (os.path.islink(link) or str(link).endswith("current")):
         pytest.skip("cannot make a symbolic link here")
 
 

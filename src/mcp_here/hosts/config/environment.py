@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from mcp_here.errors import HereError
 from mcp_here.hosts.config.entries import Entry
@@ -38,7 +39,7 @@ class Environment:
     @cached_property
     def of_host(self) -> Variables:
         host = self.entry.host
-        return host.own_variables(host, self.folder)
+        return _as_the_system_has(host.own_variables(host, self.folder))
 
     @cached_property
     def of_server(self) -> Variables:
@@ -48,7 +49,7 @@ class Environment:
             for name, value in entry.env.items()
             if not re.fullmatch(host.ignored_variables, name)
         }
-        return host.passed_on(self) | self._in_env_file() | own
+        return _as_the_system_has({**host.passed_on(self), **self._in_env_file(), **own})
 
     @property
     def command(self) -> list[str]:
@@ -90,6 +91,22 @@ class Environment:
             with suppress(HereError):
                 return str(project_at(None).root)
         return match[0]
+
+
+class _InAnyCase(dict[str, str]):
+    """To Windows, `Path` and `PATH` are one variable."""
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return super().get(name.upper(), default)
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(str(name).upper())
+
+
+def _as_the_system_has(variables: Variables) -> Variables:
+    if os.name != "nt":
+        return variables
+    return _InAnyCase({name.upper(): value for name, value in variables.items()})
 
 
 def in_dotenv(path: Path) -> Variables:
