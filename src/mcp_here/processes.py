@@ -73,6 +73,22 @@ def host_process() -> ProcessId | None:
     return None
 
 
+def host_environment() -> dict[str, str]:
+    """Empty if it cannot be seen."""
+    if not (host := host_process()):
+        return {}
+    if sys.platform == "linux":
+        return dict(
+            pair.partition("=")[::2] for pair in _read(f"/proc/{host.pid}/environ").split("\0")
+        )
+    import psutil
+
+    try:
+        return psutil.Process(host.pid).environ()
+    except psutil.Error:
+        return {}
+
+
 def launched(parent: Sequence[str], child: Sequence[str]) -> bool:
     """Whether, going by their command lines, the parent only passes its pipes on to the child."""
     program, script = (_name(parent[index]) if index < len(parent) else "" for index in (0, 1))
@@ -105,7 +121,9 @@ def _own_pipes() -> set[str]:
 
 def _is_wrap(words: Sequence[str]) -> bool:
     return bool(
-        re.match(r"(\S+ (-\S+ )*)?mcp[-_]here(\.exe)? wrap ", " ".join(map(_name, words[:6])))
+        re.match(
+            r"(\S+ (-\S+ )*)?mcp[-_]here(\.exe)? (wrap|serve)( |$)", " ".join(map(_name, words[:6]))
+        )
     )
 
 

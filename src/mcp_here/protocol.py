@@ -12,7 +12,8 @@ CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
 SERVER_KEY = "io.modelcontextprotocol/serverInfo"
 SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
 
-GREETINGS = frozenset({"initialize", "server/discover"})
+INITIALIZE, DISCOVER = "initialize", "server/discover"
+GREETINGS = frozenset({INITIALIZE, DISCOVER})
 CALLS = frozenset({"tools/call", "prompts/get", "resources/read"})
 """The only methods that can be answered with `input_required`."""
 

@@ -14,6 +14,8 @@ from pydantic import Field
 from mcp_here import summary
 from mcp_here.errors import HereError
 from mcp_here.git import Git
+from mcp_here.hosts.carried import SOURCE_KEY
+from mcp_here.nested import dig
 from mcp_here.project.model import Project
 from mcp_here.sdk import CurrentProject, setup
 from mcp_here.summary.budget import DEFAULT_MAX_CHARS
@@ -44,9 +46,9 @@ MaxChars = Annotated[int, Field(ge=1000, description="The most characters to ret
 Progress = Callable[[str], None]
 
 
-def build(project: str | None = None) -> MCPServer[Any]:
+def build() -> MCPServer[Any]:
     server = MCPServer[Any]("mcp-here", instructions=INSTRUCTIONS, log_level="WARNING")
-    setup(server, project=project, directory_tools=True)
+    setup(server, directory_tools=True)
     reads_git = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     for tool in generate_merge_request_summary, analyze_git_commits:
         server.add_tool(tool, annotations=reads_git, structured_output=False)
@@ -77,7 +79,7 @@ async def generate_merge_request_summary(
         )
         if format == "json":
             return summary.to_json(found, max_chars)
-        heading = _heading(project)
+        heading = _heading(project, context)
         return heading + summary.to_markdown(found, max_chars - len(heading))
 
     return await _in_thread(project, context, work)
@@ -95,7 +97,7 @@ async def analyze_git_commits(
 
     def work(git: Git, progress: Progress) -> str:
         progress("Reading the commits")
-        heading = _heading(project)
+        heading = _heading(project, context)
         return heading + summary.list_commits(
             project,
             base=base_branch or None,
@@ -113,9 +115,11 @@ def write_merge_request(base_branch: Base = "") -> str:
     return WRITING_PROMPT.format(arguments=arguments)
 
 
-def _heading(project: Project) -> str:
+def _heading(project: Project, context: Context[Any, Any]) -> str:
+    """To the library, whatever the relay in front of us found is just `meta`."""
+    found_by = dig(context.request_context.meta, SOURCE_KEY) if project.source == "meta" else None
     where = project.git_root or project.root
-    return f"Project: {printable(where)} (from {project.source})\n\n"
+    return f"Project: {printable(where)} (from {printable(found_by or project.source)})\n\n"
 
 
 async def _in_thread(
@@ -134,3 +138,7 @@ async def _in_thread(
         raise ToolError(printable_lines(error)) from None
     finally:
         git.cancel()
+
+
+if __name__ == "__main__":
+    build().run()

@@ -10,6 +10,7 @@ from support.echo_server import TOOLS
 from support.wire import HANDSHAKE, META, STATELESS
 
 from mcp_here.proxy import wire
+from mcp_here.proxy.cache import Cache
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay.actions import HOST, Send, Start, Stop
@@ -27,7 +28,14 @@ class World:
         self.folders, self.era, self.now = folders, era, 0
         policy = Policy(Options(["server"], single=single), {}, "/")
         resolver = policy.resolver()
-        self.relay = Relay(policy, resolver, Router(policy, resolver, "/"), lambda: self.now)
+        self.relay = Relay(
+            policy,
+            resolver,
+            Router(policy, resolver, "/"),
+            Cache(policy.options, [], {}, lambda save: None),
+            lambda: self.now,
+        )
+        self.relay.adopt_first()
         self.children = {1: "/"}
         self.queues = defaultdict(deque)
         self.unanswered = []
@@ -273,7 +281,10 @@ servers = st.sampled_from(
 def test_no_message_breaks_the_relay(traffic, options):
     policy = Policy(options, {}, "/")
     resolver = policy.resolver()
-    relay = Relay(policy, resolver, Router(policy, resolver, "/"))
+    relay = Relay(
+        policy, resolver, Router(policy, resolver, "/"), Cache(options, [], {}, lambda save: None)
+    )
+    relay.adopt_first()
     heard = deque(traffic)
     while heard:
         is_hosts, line = heard.popleft()

@@ -72,10 +72,16 @@ def run_account_action(options: argparse.Namespace) -> bool:
     return True
 
 
-def connect(options: argparse.Namespace, deliver: Callable[[bytes], None]) -> "HttpLink":
-    from mcp_here.proxy.http.link import HttpLink
+def connector(options: argparse.Namespace) -> Callable[[Callable[[bytes], None]], "HttpLink"]:
+    """The options are checked now, and the HTTP client is loaded when it is needed."""
+    endpoint = endpoint_from(options)
 
-    return HttpLink(endpoint_from(options), deliver)
+    def connect(deliver: Callable[[bytes], None]) -> "HttpLink":
+        from mcp_here.proxy.http.link import HttpLink
+
+        return HttpLink(endpoint, deliver)
+
+    return connect
 
 
 def endpoint_from(options: argparse.Namespace) -> "Endpoint":

@@ -1,6 +1,10 @@
 """`mcp-here serve`: the working-directory and merge-request tools, over stdio."""
 
+import sys
+
+from mcp_here.cli import wrap
 from mcp_here.cli.usage import command_parser
+from mcp_here.proxy.options import Options
 
 
 def run(arguments: list[str]) -> int:
@@ -8,9 +12,8 @@ def run(arguments: list[str]) -> int:
     parser.add_argument(
         "--project", metavar="DIR", help="always use this folder or saved project, not the host's"
     )
-    options = parser.parse_args(arguments)
-
-    from mcp_here.server import build
-
-    build(options.project).run()
-    return 0
+    project = parser.parse_args(arguments).project
+    # Behind the relay, the SDK is loaded only while a summary needs it.
+    command = [sys.executable, "-P", "-m", "mcp_here.server"]
+    options = Options(command, project=project, no_fill=[""], directory_tools=True, is_ours=True)
+    return wrap.relay(options, arguments)

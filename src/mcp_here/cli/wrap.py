@@ -10,25 +10,33 @@ from typing import TYPE_CHECKING
 from mcp_here.cli import remote
 from mcp_here.cli.usage import command_parser
 from mcp_here.errors import HereError
+from mcp_here.proxy import cache_files
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.stdio.process import Process
 
 if TYPE_CHECKING:
-    from mcp_here.proxy.stdio.loop import Event
+    from mcp_here.proxy.stdio.loop import Connect, Event
 
 
 def run(arguments: list[str]) -> int:
     options, parsed = parse(arguments)
     if remote.run_account_action(parsed):
         return 0
+    return relay(options, arguments, remote.connector(parsed) if options.url else None)
+
+
+def relay(options: Options, arguments: list[str], connect: "Connect | None" = None) -> int:
+    """Stand between the host and the server, until either has gone."""
     events: SimpleQueue[Event] = SimpleQueue()
     for name in "SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK":
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda number, _: events.put(number))
-    # The server starts while we load the rest of our code.
-    first = Process(options.command) if options.command and options.starts_as_given else None
+    # Unless we may be able to answer for it, the server starts while we load the rest of our code.
+    is_needed = options.no_cache or not cache_files.is_cached(options)
+    is_early = is_needed and options.command and options.starts_as_given
+    first = Process(options.command) if is_early else None
     try:
-        return _serve(options, parsed, first, events)
+        return _serve(options, arguments, connect, first, is_needed, events)
     except BaseException:
         if first:
             first.stop()
@@ -37,12 +45,16 @@ def run(arguments: list[str]) -> int:
 
 def _serve(
     options: Options,
-    parsed: argparse.Namespace,
+    arguments: list[str],
+    connect: "Connect | None",
     first: Process | None,
+    is_needed: bool,
     events: "SimpleQueue[Event]",
 ) -> int:
     from mcp_here.project.launch import launch_directory
+    from mcp_here.proxy.cache import Cache
     from mcp_here.proxy.policy import Policy
+    from mcp_here.proxy.relay.children import FIRST_CHILD
     from mcp_here.proxy.relay.relay import Relay
     from mcp_here.proxy.routing import Router
     from mcp_here.proxy.stdio.limits import spare_address_space
@@ -52,17 +64,20 @@ def _serve(
     environ, launch = dict(os.environ), launch_directory() or os.path.abspath(os.sep)
     policy = Policy(options, environ, launch)
     resolver = policy.resolver()
+    cache = Cache(options, arguments, environ, events.put)
     spare_address_space()
     with Router(policy, resolver, launch) as router, unblocked_stderr():
-        proxy = Proxy(Relay(policy, resolver, router), events)
-        if options.url:
-            proxy.add_link(partial(remote.connect, parsed))
-        else:
+        relay = Relay(policy, resolver, router, cache)
+        proxy = Proxy(relay, events, cache.secrets, connect)
+        if is_needed and not connect:
             words, variables = router.command_at(router.first)
-            proxy.add_process(
-                1, first or Process(words, router.first.directory, environ | variables)
-            )
-        return proxy.run()
+            first = first or Process(words, router.first.directory, environ | variables)
+            relay.adopt_first()
+            proxy.add_process(FIRST_CHILD, first)
+        try:
+            return proxy.run()
+        finally:
+            cache.save()
 
 
 def parse(arguments: list[str]) -> tuple[Options, argparse.Namespace]:
@@ -71,7 +86,7 @@ def parse(arguments: list[str]) -> tuple[Options, argparse.Namespace]:
     command = parsed.command[1:] if parsed.command[:1] == ["--"] else parsed.command
     if bool(command) == (parsed.url is not None):
         parser.error("give either a server's command after --, or --url URL")
-    values = {name: getattr(parsed, name) for name in Options._fields}
+    values = {name: getattr(parsed, name) for name in Options._fields if name in parsed}
     return Options(**{**values, "command": command}), parsed
 
 
@@ -116,6 +131,7 @@ def _parser() -> argparse.ArgumentParser:
     flag("--roots", help="offer the project as a root, even under a host that has none")
     flag("--single", help="keep one server process, not one for each project")
     flag("--directory-tools", help="add set_working_directory and get_working_directory")
+    flag("--no-cache", help="always wait for the server's own greeting and lists, and keep none")
     flag("--verbose", help="explain each decision on standard error")
     remote.add_options(parser)
     return parser

@@ -13,6 +13,8 @@ from mcp_here.project.resolution import Resolution
 from mcp_here.project.urls import repo_named
 
 PROJECT_KEY = "mcp-here/project"
+SOURCE_KEY = "mcp-here/source"
+"""Only from `serve` to the server behind it."""
 ROOT_NAME_PREFIX = "faf:repo="
 MOST_ROOTS = 1000
 

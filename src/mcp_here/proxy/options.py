@@ -26,6 +26,9 @@ class Options(NamedTuple):
     single: bool = False
     directory_tools: bool = False
     verbose: bool = False
+    no_cache: bool = False
+    is_ours: bool = False
+    """Whether this is `serve`, in front of our own server."""
 
     @property
     def starts_as_given(self) -> bool:

@@ -76,7 +76,7 @@ def encode(data: object) -> bytes:
         return json.dumps(data, default=value).encode()
 
 
-def canonical(raw: Raw | None) -> bytes:
+def canonical(raw: Raw | bytes | None) -> bytes:
     """The same for two spellings of one value, unless it is too deep to read."""
     try:
         return json.dumps(value(raw, otherwise=raw), sort_keys=True).encode()
@@ -128,6 +128,10 @@ class Message:
     def part(self, name: str) -> Members:
         return members(self.fields.get(name))
 
+    def answer(self) -> bytes:
+        """A response without its id, which could be given to another request."""
+        return encode({key: self.fields[key] for key in ("result", "error") if key in self.fields})
+
     def changed(self, **fields: object) -> bytes:
         return encode({**self.fields, **fields})
 
@@ -147,6 +151,10 @@ def result(id: Id, data: object) -> bytes:
 
 def error(id: Id, message: str, code: int = INTERNAL_ERROR) -> bytes:
     return encode({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
+
+
+def is_unknown_method(answer: bytes) -> bool:
+    return bool(value(members(members(answer).get("error")).get("code")) == METHOD_NOT_FOUND)
 
 
 _ID = rb'"id"\s*:\s*(-?\d+|"[^"\\]*")'

@@ -1,16 +1,16 @@
 """One request that is about a project: as the host sent it, and as a child is sent it."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable
 
 from msgspec import Raw
 
 from mcp_here.hosts.asking import our_answers
-from mcp_here.hosts.carried import PROJECT_KEY
+from mcp_here.hosts.carried import PROJECT_KEY, SOURCE_KEY
 from mcp_here.hosts.known import HARMLESS_KEYS
 from mcp_here.nested import Json, text
-from mcp_here.protocol import CALLS, VERSION_KEY
+from mcp_here.protocol import VERSION_KEY
 from mcp_here.proxy import wire
-from mcp_here.proxy.decision import Given
+from mcp_here.proxy.decision import Decision, Given
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay.outbound import outbound_meta
 from mcp_here.proxy.wire import Id, Members, Message
@@ -30,6 +30,7 @@ class Call:
         self.is_retry = "requestState" in params or "inputResponses" in params
         """Whether it goes on with an earlier request to the child."""
         self._was_edited = False
+        self._is_for_ours = policy.options.is_ours
         if "inputResponses" in params:
             responses = wire.shallow(params["inputResponses"])
             ours = {k.removeprefix(prefix): r for k, r in responses.items() if k.startswith(prefix)}
@@ -61,16 +62,16 @@ class Call:
             self.params["requestState"] = asking["requestState"]
         self.is_retry = self._was_edited = True
 
-    def line(
-        self, id: Id, values: Mapping[str, str], carried: Json | None, responses: Members | None
-    ) -> bytes:
+    def line(self, id: Id, decision: Decision, responses: Members | None) -> bytes:
         """For the child. What is not changed keeps its spelling."""
         changes: Members = {"inputResponses": responses} if responses else {}
-        if values:
-            changes["arguments"] = {**self._arguments, **values}
+        if decision.values:
+            changes["arguments"] = {**self._arguments, **decision.values}
         meta = self.outbound_meta
-        if carried and self.message.method in CALLS:
-            meta = {**meta, PROJECT_KEY: carried}
+        if decision.carried:
+            meta = {**meta, PROJECT_KEY: decision.carried}
+            if self._is_for_ours and decision.agent and decision.agent.clue:
+                meta[SOURCE_KEY] = decision.agent.clue.source
         if meta is not self.meta:
             spelled = wire.members(self.params.get("_meta")) if self.meta else {}
             kept = {

@@ -10,7 +10,8 @@ from mcp_here.proxy import wire
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay import roots
 from mcp_here.proxy.relay.actions import HOST
-from mcp_here.proxy.relay.children import FIRST_CHILD, Child
+from mcp_here.proxy.relay.child import Child
+from mcp_here.proxy.relay.children import FIRST_CHILD
 from mcp_here.proxy.relay.outbound import answers_for_roots
 from mcp_here.proxy.relay.scheduler import Scheduler, Work
 from mcp_here.proxy.wire import Id, Members, Message
@@ -41,6 +42,8 @@ class Callbacks:
         # Every child counts its ids from the same start, so only one can keep its own.
         id = request.id if child.number == FIRST_CHILD else self._scheduler.new_id()
         self._open[id] = _Callback(child, request.id, is_roots)
+        if not is_roots:
+            child.handles["question", id] = True
         self._scheduler.send(HOST, request.line if id == request.id else request.changed(id=id))
 
     def respond(self, response: Message) -> bool:
@@ -48,6 +51,7 @@ class Callbacks:
         callback = self._open.pop(response.id, None)
         if callback is None:
             return False
+        callback.child.handles.pop(("question", response.id), None)
         changes: Members = {} if callback.id == response.id else {"id": callback.id}
         if callback.is_roots:
             callback.child.has_roots = True
@@ -68,6 +72,7 @@ class Callbacks:
             self._scheduler.send(HOST, notice.line)
         if host_id != id or child.number == FIRST_CHILD:
             self._open.pop(host_id, None)
+            child.handles.pop(("question", host_id), None)
 
     def forget(self, number: int) -> None:
         """The child has gone, so the user should not be left with its questions."""

@@ -1,72 +1,157 @@
-"""The server as the host knows it: its greeting and its lists. They outlast any one process."""
+"""The server as the host knows it: its greeting and its lists. They outlast any one process.
+
+While no process is ready, the host is answered from the `Record`. Each new process is asked the
+same again, and the host is told where that differs from what it has.
+"""
 
 from mcp_here.hosts.known import Introduction
-from mcp_here.nested import dig, obj, text
-from mcp_here.protocol import SERVER_KEY
+from mcp_here.nested import Json, dig, obj, text
+from mcp_here.protocol import DISCOVER, INITIALIZE, SERVER_KEY
 from mcp_here.proxy import wire
 from mcp_here.proxy.policy import Policy
+from mcp_here.proxy.relay.lists import CAPABILITIES, KINDS, TOOLS
+from mcp_here.proxy.relay.record import Record, instructions_in, result_in
 from mcp_here.proxy.relay.subscriptions import Subscriptions
 from mcp_here.proxy.relay.tools import ToolList
+from mcp_here.proxy.routing import Site
 from mcp_here.proxy.wire import Members
-
-PROJECT_LISTS = {
-    "resources/list": "resources",
-    "resources/templates/list": "resources",
-    "prompts/list": "prompts",
-}
-"""The lists that are expected to differ between projects, and the capability of each."""
 
 
 class Catalog:
-    def __init__(self, policy: Policy, subscriptions: Subscriptions) -> None:
+    def __init__(
+        self, policy: Policy, subscriptions: Subscriptions, record: Record, first: Site
+    ) -> None:
         self._policy = policy
         self._subscriptions = subscriptions
+        self._first = first
+        self.record = record
         self.opening: dict[str, Members] = {}
         """The requests that a new process needs to hear first, by method."""
         self.tools = ToolList(policy)
         """Those of the process that had the latest call."""
-        self._listed_by: dict[str, int] = {}
+        self.offers: Json = {}
+        """The capabilities that the host was told of."""
+        self.news = ""
+        """For the model, since no notification says that a greeting has changed."""
+        self._unchecked: bytes | None = None
+        """The greeting that the host has, until a process has given its own."""
+        self._shown: dict[str, int] = {}
+        self._listed_at: dict[str, Site] = {}
 
-    def greeted(
-        self, method: str, params: Members, host: Introduction, result: Members
+    def show_greeting(
+        self, method: str, params: Members, host: Introduction, answer: bytes, is_live: bool
     ) -> Members | None:
-        """Take in the answer to a greeting. Returns it amended, or None if nothing is added."""
+        """The host gets this answer. Returns its result amended, or None if nothing is added."""
+        result = result_in(answer)
+        if not is_live:
+            self.opening[method], self._unchecked = params, answer
         # A host that tires of waiting for `server/discover` goes on to `initialize`.
-        if "initialize" not in self.opening or method == "initialize":
+        elif result and (method == INITIALIZE or INITIALIZE not in self.opening):
             self.opening = {method: params}
-        info = wire.value(result.get("serverInfo")) or wire.shallow(result.get("_meta")).get(
-            SERVER_KEY
-        )
-        self._policy.introduced_as(text(dig(info, "name")) or "")
+        if not result:
+            return None
+        self._policy.introduced_as(_name_in(result))
 
         capabilities = obj(wire.value(result.get("capabilities")))
         added = host.wanted_in(capabilities)
         if self._policy.options.directory_tools and "tools" not in capabilities:
             added["tools"] = {}
-        # Tools seldom differ between projects, so only a host that moves about is promised those.
-        kinds = {*PROJECT_LISTS.values(), *["tools"] * host.habits.first_root_is_current}
-        for kind in kinds if self._policy.follows else ():
+        for kind in CAPABILITIES if not is_live else self._may_change(host):
             declared = added.get(kind, capabilities.get(kind))
             if isinstance(declared, dict) and not declared.get("listChanged"):
                 added[kind] = {**declared, "listChanged": True}
                 self._subscriptions.promised.add(kind)
-        return {**result, "capabilities": capabilities | added} if added else None
+        self.offers = capabilities | added
+        return {**result, "capabilities": self.offers} if added else None
 
-    def listed(self, method: str, child: int) -> None:
-        self._listed_by[PROJECT_LISTS[method]] = child
+    def heard_greeting(self, method: str, site: Site, answer: bytes) -> None:
+        result, instructions = result_in(answer), instructions_in(answer)
+        if method == DISCOVER and INITIALIZE in self.opening:
+            self.opening.pop(DISCOVER, None)
+        elif self._unchecked and result:
+            self._policy.introduced_as(_name_in(result))
+            if instructions and instructions != instructions_in(self._unchecked):
+                self.news = f"mcp-here: this server's instructions are now these:\n{instructions}"
+            self._unchecked = None
+        # Instructions may be about the project, and the next run may be for another.
+        is_known = instructions in (None, instructions_in(self.record.get(method, site)))
+        code = dig(wire.value(answer), "error", "code") if not result else None
+        is_of_an_older_era = method == DISCOVER and code not in (None, wire.INTERNAL_ERROR)
+        if is_of_an_older_era or (result and (is_known or site == self._first)):
+            self.record.put(method, site, answer)
+        else:
+            self.record.discard(method, site)
 
-    def turn_to(self, child: int, tools: ToolList) -> None:
+    def show(self, method: str, site: Site, answer: bytes | None) -> None:
+        """The host is given a list, or with None, a page of one."""
+        if answer:
+            self._shown[self.record.key(method, site)] = _digest(method, answer)
+        if method != TOOLS and self._policy.follows:
+            self._listed_at[KINDS[method].capability] = site
+        self._subscriptions.relisted(KINDS[method].capability)
+
+    def heard(self, method: str, site: Site, answer: bytes) -> None:
+        """From a process that has served no call, and so is like the next one."""
+        self.record.put(method, site, answer)
+        # Prompts and resources change with the project's files, so they are worth a start.
+        if method != TOOLS and result_in(answer):
+            self.record.withdraw(method, site)
+
+    def compare(self, method: str, site: Site, answer: bytes) -> None:
+        key, now = self.record.key(method, site), _digest(method, answer)
+        if self._shown.get(key, now) != now:
+            self._announce(KINDS[method].capability)
+        if key in self._shown or method == TOOLS:
+            self._shown[key] = now
+
+    def to_check(self, site: Site) -> list[str]:
+        """The lists, other than its tools, that a new process there should be asked for."""
+        record = self.record
+        return [
+            method
+            for method in KINDS
+            if method != TOOLS
+            and (record.get(method, site) or record.key(method, site) in self._shown)
+        ]
+
+    def changed(self, capability: str, site: Site) -> None:
+        """A process has told the host so itself."""
+        for method, kind in KINDS.items():
+            if kind.capability == capability:
+                self.record.withdraw(method, site)
+                self._shown.pop(self.record.key(method, site), None)
+
+    def turn_to(self, site: Site, tools: ToolList) -> None:
         """Calls now go to this process."""
-        before, self.tools = self.tools, tools
-        if tools.differs_from(before):
-            self._announce("tools")
-        self.outdate(unless_by=child)
+        self.tools = tools
+        if tools.answer:
+            self.compare(TOOLS, site, tools.answer)
+        self.outdate(unless_at=site)
 
-    def outdate(self, unless_by: int | None = None) -> None:
+    def outdate(self, unless_at: Site | None = None) -> None:
         """The project has changed, or may have."""
-        for kind in [kind for kind, child in self._listed_by.items() if child != unless_by]:
-            del self._listed_by[kind]
+        for kind in [kind for kind, site in self._listed_at.items() if site != unless_at]:
+            del self._listed_at[kind]
             self._announce(kind)
 
+    def _may_change(self, host: Introduction) -> frozenset[str]:
+        """Tools seldom differ between projects, so only a host that moves is promised those."""
+        if not self._policy.follows:
+            return frozenset()
+        return CAPABILITIES if host.habits.first_root_is_current else CAPABILITIES - {"tools"}
+
     def _announce(self, kind: str) -> None:
-        self._subscriptions.announce(kind, handshake="initialize" in self.opening)
+        self._subscriptions.announce(kind, handshake=INITIALIZE in self.opening)
+
+
+def _digest(method: str, answer: bytes) -> int:
+    """The same for the same items, in any order."""
+    items = wire.items(result_in(answer).get(KINDS[method].member))
+    return hash(frozenset(map(bytes, items or ())))
+
+
+def _name_in(greeting: Members) -> str:
+    info = wire.value(greeting.get("serverInfo")) or wire.shallow(greeting.get("_meta")).get(
+        SERVER_KEY
+    )
+    return text(dig(info, "name")) or ""

@@ -10,6 +10,8 @@ from mcp_here.proxy.filling.fill import current_values, lacks
 from mcp_here.proxy.filling.rules import Group
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay.call import Call
+from mcp_here.proxy.relay.catalog import Catalog
+from mcp_here.proxy.routing import Site
 from mcp_here.proxy.wire import Members, Message
 from mcp_here.text import printable
 
@@ -17,17 +19,37 @@ _MOST_REMEMBERED = 1000
 
 
 class Notes:
-    def __init__(self, policy: Policy, connection: Connection) -> None:
+    def __init__(self, policy: Policy, connection: Connection, catalog: Catalog) -> None:
         self._policy = policy
         self._connection = connection
+        self._catalog = catalog
+        self._site: Site | None = None
+        """Where the latest call ran."""
         self._filled: set[str] = set()
         """The values that the model has seen us fill, and may copy into later calls."""
 
-    def add(self, call: Call, decision: Decision, response: Message, result: Members) -> Members:
+    def add(
+        self, call: Call, decision: Decision, site: Site, response: Message, result: Members
+    ) -> Members:
         """The changes to a tool's response."""
+        notes = self._about_project(call, decision, result)
+        if site is not self._site:
+            notes.append(self._about_move(site))
+        if self._catalog.news:
+            notes.append(self._catalog.news)
+            self._catalog.news = ""
+        if not (note := "\n".join(filter(None, notes))):
+            return {}
+        if (content := wire.items(result.get("content"))) is not None:
+            return {"result": {**result, "content": [*content, {"type": "text", "text": note}]}}
+        if error := response.part("error"):
+            return {"error": {**error, "message": f"{wire.value(error.get('message'))} {note}"}}
+        return {}
+
+    def _about_project(self, call: Call, decision: Decision, result: Members) -> list[str]:
         agent, notes, standing = decision.agent, [decision.report], list(decision.doubts)
         if agent is None:
-            return {}
+            return []
         if not decision.values:
             has_failed = not result or ("isError" in result and wire.value(result["isError"]))
             for group in decision.plan.recognised:
@@ -35,13 +57,16 @@ class Notes:
                 (notes if has_failed else standing).append(other)
         elif len(self._filled) < _MOST_REMEMBERED:
             self._filled.update(decision.values.values())
-        if not (note := "\n".join(notes + self._connection.unsaid(agent, standing)).strip()):
-            return {}
-        if (content := wire.items(result.get("content"))) is not None:
-            return {"result": {**result, "content": [*content, {"type": "text", "text": note}]}}
-        if error := response.part("error"):
-            return {"error": {**error, "message": f"{wire.value(error.get('message'))} {note}"}}
-        return {}
+        return notes + self._connection.unsaid(agent, standing)
+
+    def _about_move(self, site: Site) -> str:
+        before, self._site = self._site, site
+        if before in (None, site):
+            return ""
+        return printable(
+            f"mcp-here: this ran in the server's process for {site.directory}, and the last call "
+            "in another. They share nothing that they keep in memory."
+        )
 
     def _other_project(self, group: Group, call: Call, agent: Resolution, has_failed: bool) -> str:
         """For a call that named another project than the current, if that may be a slip."""

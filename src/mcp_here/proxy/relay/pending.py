@@ -3,17 +3,16 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from mcp_here.proxy import wire
 from mcp_here.proxy.relay.actions import HOST
-from mcp_here.proxy.relay.children import Child
+from mcp_here.proxy.relay.child import Child
 from mcp_here.proxy.relay.scheduler import Scheduler
 from mcp_here.proxy.wire import Id, Message
 
 
 class Request(NamedTuple):
-    host_id: Id
+    message: Message
     child_id: Id
-    """The same, unless we are retrying on the host's behalf."""
+    """The host's own, unless we are retrying on the host's behalf."""
     child: Child
     on_response: Callable[[Message], None] | None = None
     """With none, the response goes to the host as it is."""
@@ -31,7 +30,7 @@ class Pending:
     def send(self, request: Request, line: bytes) -> None:
         child = request.child
         self._by_child_id[child.number, request.child_id] = request
-        self._by_host_id[request.host_id] = request
+        self._by_host_id[request.message.id] = request
         child.requests.add(request.child_id)
         self._send(child.number, line)
 
@@ -55,14 +54,14 @@ class Pending:
         self._send(request.child.number, line)
         return True
 
-    def fail_all(self, child: Child, reason: str) -> None:
-        for request in [
-            request for request in self._by_child_id.values() if request.child is child
-        ]:
+    def withdraw(self, child: Child) -> list[Message]:
+        """Those that a child will never answer."""
+        requests = [request for request in self._by_child_id.values() if request.child is child]
+        for request in requests:
             self._forget(request)
-            self._send(HOST, wire.error(request.host_id, reason))
+        return [request.message for request in requests]
 
     def _forget(self, request: Request) -> None:
-        self._by_host_id.pop(request.host_id, None)
+        self._by_host_id.pop(request.message.id, None)
         del self._by_child_id[request.child.number, request.child_id]
         request.child.requests.discard(request.child_id)

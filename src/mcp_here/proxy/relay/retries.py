@@ -9,7 +9,7 @@ from mcp_here.errors import HereError
 from mcp_here.nested import Json
 from mcp_here.proxy.decision import Decision
 from mcp_here.proxy.relay.call import Call
-from mcp_here.proxy.relay.children import Child
+from mcp_here.proxy.relay.child import Child
 from mcp_here.proxy.wire import Members
 
 LOST = "The call that this retry belongs to is no longer known. Make the call again."
@@ -28,23 +28,32 @@ class Retries:
         self._awaited: dict[int, list[Delivery]] = {}
 
     def expect(self, call: Call, asking: Members, delivery: Delivery) -> None:
-        alike = self._awaited.setdefault(call.retry_key(asking.get("requestState")), [])
+        key = call.retry_key(asking.get("requestState"))
+        alike = self._awaited.setdefault(key, [])
         alike.append(delivery)
+        delivery.child.handles["retry", key] = True
         del alike[:-_MOST]
         if len(self._awaited) > _MOST:
-            del self._awaited[next(iter(self._awaited))]
+            self._take(next(iter(self._awaited)))
 
     def resume(self, retry: Call) -> Delivery | None:
         key = retry.retry_key(retry.params.get("requestState"))
-        if not (alike := self._awaited.pop(key, None)):
+        if not (alike := self._take(key)):
             return None
         *others, delivery = alike
         # Calls that look alike, but were decided differently, cannot be told apart.
-        if delivery.child.is_gone or any(_gist(other) != _gist(delivery) for other in others):
+        if delivery.child.end or any(_gist(other) != _gist(delivery) for other in others):
             raise HereError(LOST)
         if others:
             self._awaited[key] = others
+            delivery.child.handles["retry", key] = True
         return delivery
+
+    def _take(self, key: int) -> list[Delivery]:
+        alike = self._awaited.pop(key, [])
+        for delivery in alike:
+            delivery.child.handles.pop(("retry", key), None)
+        return alike
 
 
 def _gist(delivery: Delivery) -> object:

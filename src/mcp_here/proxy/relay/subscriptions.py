@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from mcp_here.nested import obj
+from mcp_here.nested import Json, dig, obj
 from mcp_here.protocol import SUBSCRIPTION_KEY
 from mcp_here.proxy import wire
 from mcp_here.proxy.relay.actions import HOST
+from mcp_here.proxy.relay.lists import CAPABILITIES
 from mcp_here.proxy.relay.scheduler import Scheduler
 from mcp_here.proxy.wire import Id, Message
 
@@ -16,7 +17,7 @@ ACKNOWLEDGED = "notifications/subscriptions/acknowledged"
 class _Stream:
     line: bytes
     lists: set[str]
-    """Those whose changes the host wants to hear of."""
+    """Those whose changes the host wants to hear of, and anything else that it asks for."""
     children: set[int]
     is_acknowledged: bool = False
 
@@ -27,13 +28,26 @@ class Subscriptions:
         self._streams: dict[Id, _Stream] = {}
         self.promised: set[str] = set()
         """The lists whose changes we said that we announce, though the server does not."""
+        self._unheard: set[str] = set()
+        """Those that changed before any stream was open."""
 
-    def open(self, request: Message, line: bytes, children: list[int]) -> None:
-        wanted = obj(wire.value(request.part("params").get("notifications")))
-        lists = {key.removesuffix("ListChanged") for key, is_wanted in wanted.items() if is_wanted}
-        self._streams[request.id] = _Stream(line, lists, {*children})
+    @staticmethod
+    def is_for_lists(request: Message) -> bool:
+        return _wanted(request) <= CAPABILITIES
+
+    @property
+    def watch_resources(self) -> bool:
+        """Or anything else that, unlike a list, we could not compare after a restart."""
+        return any(stream.lists - CAPABILITIES for stream in self._streams.values())
+
+    def open(self, request: Message, line: bytes, children: list[int], offers: Json) -> None:
+        """With no child to acknowledge it, we agree to what the greeting `offers`."""
+        stream = self._streams[request.id] = _Stream(line, _wanted(request), {*children})
         for child in children:
             self._send(child, line)
+        if not children:
+            offered = {kind for kind in CAPABILITIES if dig(offers, kind, "listChanged")}
+            self._acknowledge(stream, {"_meta": {SUBSCRIPTION_KEY: request.id}}, offered)
 
     def renew(self, child: int) -> None:
         for stream in self._streams.values():
@@ -52,11 +66,12 @@ class Subscriptions:
         id = wire.shallow(params.get("_meta")).get(SUBSCRIPTION_KEY)
         stream = self._streams.get(id) if isinstance(id, (str, int)) else None
         if stream and stream.lists & self.promised:
-            self._acknowledge(stream, params)
+            self._acknowledge(stream, params, self.promised)
         elif not (stream and stream.is_acknowledged):
             self._send(HOST, notice.line)
-        if stream:
+        if stream and not stream.is_acknowledged:
             stream.is_acknowledged = True
+            self._catch_up()
 
     def goes_on(self, response: Message, child: int) -> bool:
         """A child has ended a stream. Whether others still feed it, so the host must not know."""
@@ -64,7 +79,7 @@ class Subscriptions:
         if stream := self._streams.get(id):
             stream.children.discard(child)
             if "error" in response.fields and stream.lists & self.promised:
-                self._acknowledge(stream, {"_meta": {SUBSCRIPTION_KEY: id}})
+                self._acknowledge(stream, {"_meta": {SUBSCRIPTION_KEY: id}}, self.promised)
             elif not stream.children:
                 del self._streams[id]
         return id in self._streams
@@ -81,14 +96,29 @@ class Subscriptions:
         """Tell the host that a list has changed."""
         method = f"notifications/{kind}/list_changed"
         if handshake:
-            self._send(HOST, wire.notification(method))
+            return self._send(HOST, wire.notification(method))
+        self._unheard.add(kind)
         for id, stream in self._streams.items():
             if kind in stream.lists and stream.is_acknowledged:
                 self._send(HOST, wire.notification(method, {"_meta": {SUBSCRIPTION_KEY: id}}))
+                self._unheard.discard(kind)
 
-    def _acknowledge(self, stream: _Stream, params: wire.Members) -> None:
+    def relisted(self, kind: str) -> None:
+        self._unheard.discard(kind)
+
+    def _acknowledge(self, stream: _Stream, params: wire.Members, kinds: set[str]) -> None:
         if not stream.is_acknowledged:
             stream.is_acknowledged = True
-            ours = {f"{kind}ListChanged": True for kind in stream.lists & self.promised}
+            ours = {f"{kind}ListChanged": True for kind in stream.lists & kinds}
             agreed = wire.members(params.get("notifications")) | ours
             self._send(HOST, wire.notification(ACKNOWLEDGED, {**params, "notifications": agreed}))
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        for kind in sorted(self._unheard):
+            self.announce(kind, handshake=False)
+
+
+def _wanted(request: Message) -> set[str]:
+    wanted = obj(wire.value(request.part("params").get("notifications")))
+    return {key.removesuffix("ListChanged") for key, is_wanted in wanted.items() if is_wanted}

@@ -11,36 +11,31 @@ from mcp_here.tools import directory
 
 
 class ToolList:
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, has_ours: bool = False) -> None:
         self._policy = policy
+        self.has_ours = has_ours or policy.options.directory_tools
+        """Whether the directory tools are added."""
         self.plans: dict[str, Plan] = {}
-        self._definitions: dict[str, int] = {}
-        self._is_complete = False
+        self.answer: bytes | None = None
+        """The server's own, once every page has come."""
 
     def forget(self) -> None:
-        self.plans, self._definitions, self._is_complete = {}, {}, False
-
-    def differs_from(self, other: "ToolList") -> bool:
-        return self._is_complete and other._is_complete and self._definitions != other._definitions
+        self.plans, self.answer = {}, None
 
     def learn(self, page: Members) -> Members | None:
         """Take in a `tools/list` result. Returns it rewritten, or None if nothing changes."""
-        adds_tools = self._policy.options.directory_tools
         shown: list[Any] = []
         changed = False
         for raw in wire.items(page.get("tools")) or ():
             tool = obj(wire.value(raw))
             name = text(tool.get("name")) or ""
-            if adds_tools and name in directory.DESCRIPTIONS:
+            if self.has_ours and name in directory.DESCRIPTIONS:
                 changed = True
                 continue
             plan = self.plans[name] = self._policy.rules.plan(tool)
-            self._definitions[name] = hash(bytes(raw))
             shown.append(relaxed(tool, plan) if plan.groups else raw)
             changed = changed or bool(plan.groups)
-        if not wire.value(page.get("nextCursor")):
-            self._is_complete = True
-            if adds_tools:
-                shown += directory.definitions()
-                changed = True
+        if self.has_ours and not wire.value(page.get("nextCursor")):
+            shown += directory.definitions()
+            changed = True
         return {**page, "tools": shown} if changed else None

@@ -4,19 +4,19 @@ import os
 import sys
 import threading
 import time
-from codecs import getincrementaldecoder
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
 from subprocess import PIPE
-from typing import IO, BinaryIO, Protocol
+from typing import BinaryIO, Protocol
 
 from mcp_here.errors import HereError
 from mcp_here.project.candidates import AskGit
 from mcp_here.proxy import wire
 from mcp_here.proxy.relay.actions import HOST, Action, Log, Send, Start, Stop
 from mcp_here.proxy.relay.relay import Relay
+from mcp_here.proxy.stdio.child_log import ChildLog
 from mcp_here.proxy.stdio.pipes import ROOM, Outbox, Oversized, has_hung_up, lines
 from mcp_here.proxy.stdio.process import Process
 from mcp_here.text import printable
@@ -38,14 +38,28 @@ class Link(Protocol):
     def close(self) -> None: ...
 
 
+Connect = Callable[[Callable[[bytes], None]], Link]
+"""Takes what is to hear the remote server."""
+
+
 class Proxy:
-    def __init__(self, relay: Relay, events: "SimpleQueue[Event]") -> None:
+    def __init__(
+        self,
+        relay: Relay,
+        events: "SimpleQueue[Event]",
+        secrets: Callable[[], dict[str, str]],
+        connect: Connect | None = None,
+    ) -> None:
+        """With `connect`, a child is a link to a remote server."""
         self._relay = relay
+        self._secrets = secrets
+        self._connect = connect
         self._events = events
         self._lock = threading.RLock()
         self._outboxes = {HOST: Outbox.to_pipe(sys.stdout.fileno(), lambda: None)}
         self._processes: dict[int, Process] = {}
-        self._link: Link | None = None
+        self._links: dict[int, Link] = {}
+        self._last_exit = 1
         self._hearing_host = True
         self._is_ticking = False
         self._ending = False
@@ -55,13 +69,15 @@ class Proxy:
         self._processes[number] = process
         self._outboxes[number] = Outbox.to_pipe(process.stdin.fileno(), process.stdin.close)
         reader = self._thread(self._read_child, number, process)
-        self._thread(self._reap, number, process, reader)
+        log = ChildLog(process.stderr)
         if process.stderr:
-            self._thread(_pass_on_log, process.stderr)
+            self._thread(log.pass_on)
+        self._thread(self._reap, number, process, reader, log)
 
-    def add_link(self, connect: Callable[[Callable[[bytes], None]], Link]) -> None:
-        self._link = connect(partial(self._hear_child, 1))
-        self._outboxes[1] = Outbox(self._link.send, lambda: None)
+    def add_link(self, number: int) -> None:
+        assert self._connect
+        link = self._links[number] = self._connect(partial(self._hear_child, number))
+        self._outboxes[number] = Outbox(link.send, lambda: None)
 
     def run(self) -> int:
         """Until the host or the last child has gone. Returns the exit status."""
@@ -87,6 +103,8 @@ class Proxy:
             event()
         elif event is not None:
             self._status = event and 128 + event
+        if self._status is None and self._relay.is_over:
+            self._status = self._last_exit
 
     def _perform(self, actions: list[Action]) -> None:
         for action in actions:
@@ -115,18 +133,21 @@ class Proxy:
         try:
             if self._ending:
                 raise HereError("mcp-here is stopping.")
+            if self._connect:
+                return self.add_link(start.child)
             # Several processes could fill a standard error that one would not.
             process = Process(start.words, start.directory, {**os.environ, **start.variables}, PIPE)
         except HereError as error:
             self._perform([Log(str(error))])
-            self._events.put(partial(self._exited, start.child, 1))
+            self._events.put(partial(self._exited, start.child, 1, f"{error.cause} {error.fix}"))
             return
         try:
             self.add_process(start.child, process)
         except RuntimeError:
-            self._perform([Log("The system allows no more threads. Check `ulimit -u` and `-v`.")])
+            reason = "The system allows no more threads. Check `ulimit -u` and `-v`."
+            self._perform([Log(reason)])
             self._events.put(partial(process.stop, _HASTE))
-            self._events.put(partial(self._exited, start.child, 1))
+            self._events.put(partial(self._exited, start.child, 1, reason))
 
     def _read_host(self) -> None:
         with _reader(sys.stdin.fileno()) as stream, suppress(OSError):
@@ -180,7 +201,7 @@ class Proxy:
             error, was_response = wire.in_place_of_oversized(*line)
             self._perform(relay(error) if was_response else [Send(peer, error)])
 
-    def _reap(self, number: int, process: Process, reader: threading.Thread) -> None:
+    def _reap(self, number: int, process: Process, reader: threading.Thread, log: ChildLog) -> None:
         status = process.wait()
         process.stop()
         # Its last words count, but a daemon that it left behind may keep the pipe open for ever.
@@ -188,22 +209,27 @@ class Proxy:
         while reader.is_alive() and self._outboxes[HOST].unwritten > ROOM:
             self._outboxes[HOST].wait_until_at_most(ROOM)
             reader.join(1)
-        self._events.put(partial(self._exited, number, status))
+        reason = f"the server exited with status {status}. Its log may say why."
+        if status and (said := log.last_words(self._secrets)):
+            reason = f"the server exited with status {status}. It last said: {said}"
+        self._events.put(partial(self._exited, number, status, reason))
 
-    def _exited(self, number: int, status: int) -> None:
+    def _exited(self, number: int, status: int, reason: str) -> None:
         with self._lock:
             self._processes.pop(number, None)
             if outbox := self._outboxes.pop(number, None):
                 outbox.close()
-            reason = f"the server exited with status {status}. Its log may say why."
+            self._last_exit = status
             self._perform(self._relay.child_exited(number, reason))
-            if not self._relay.has_children and self._status is None:
-                self._status = status
 
     def _dismiss(self, number: int) -> None:
         with self._lock:
             process, outbox = self._processes.get(number), self._outboxes.get(number)
-        if process and outbox:
+            if link := self._links.pop(number, None):
+                self._outboxes.pop(number).close()
+        if link:
+            link.close()
+        elif process and outbox:
             process.note_descendants()
             outbox.close()
             process.has_exited(within=_GRACE)
@@ -214,7 +240,7 @@ class Proxy:
         with self._lock:
             self._perform(self._relay.host_left())
         self._wait_while(lambda: self._relay.has_waiting_calls, _DRAIN)
-        if self._link:
+        if self._links:
             self._wait_while(lambda: self._relay.awaits_answers, _DRAIN)
         with self._lock:
             self._ending = True
@@ -237,9 +263,9 @@ class Proxy:
         with self._lock:
             self._ending = True
             processes = list(self._processes.values())
+            links = list(self._links.values())
         threads = [self._thread(process.stop) for process in processes]
-        if self._link:
-            threads.append(self._thread(self._link.close))
+        threads += [self._thread(link.close) for link in links]
         for thread in threads:
             while thread.is_alive():
                 thread.join(0.01)
@@ -277,13 +303,6 @@ class Proxy:
 def _reader(descriptor: int) -> BinaryIO:
     """Our own buffer: Python aborts at exit if a thread is still reading `sys.stdin`."""
     return open(descriptor, "rb", 1 << 16, closefd=False)
-
-
-def _pass_on_log(stream: IO[bytes]) -> None:
-    decode = getincrementaldecoder("utf-8")("replace").decode
-    with stream, suppress(OSError):
-        while chunk := stream.read(1 << 16):
-            sys.stderr.write(decode(chunk))
 
 
 def _reraise(error: BaseException) -> None:
