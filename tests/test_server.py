@@ -89,7 +89,7 @@ def test_a_slow_call_blocks_no_other_and_cancelling_it_stops_git(connect, branch
 
     def wait_until_sleeping(expected):
         for _ in range(200):
-            running = psutil.Process(host.process.pid).children()
+            running = psutil.Process(host.process.pid).children(recursive=True)
             states = [
                 process.as_dict(["name", "status"]) for process in running if process.is_running()
             ]
