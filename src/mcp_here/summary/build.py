@@ -103,7 +103,8 @@ def summarize(
         dependencies, versions = inspection.manifests(files)
         news = inspection.news(files)
         packages = changed_packages(current_tree, files)
-        symbols = inspection.symbols(files, lambda: _outside(whole_diff(), files))
+        sides = span.merge_base, compared.current_hash
+        symbols = inspection.symbols(files, sides, lambda: _outside(whole_diff(), files))
         survival = weigh(objects, compared, entries, whole_diff(), is_plain=not uncommitted)
         sizes = history.read_sizes(git, [f.new_id for f in files if f.binary and f.new_id])
 

@@ -1,22 +1,9 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
-from mcp_here.summary.code.languages import language_of
-from mcp_here.summary.code.symbols import Comparison
-from mcp_here.summary.model import File
+from support.changes import compare
 
 BODY = "    total = sum(item.price for item in basket)\n    return round(total * tax)\n"
-
-
-def compare(files):
-    """`{path: (old, new)}` as `{"change name"}`, with a `!` on each break."""
-    comparison = Comparison()
-    for path, (old, new) in files.items():
-        file = File(path, None, "modified", 1, 1, False, None, None)
-        comparison.add(file, language_of(path), old.encode(), new.encode())
-    changes = comparison.changes(lambda name: False)
-    return {f"{change.change} {change.name}{'!' * change.breaks}" for change in changes}
 
 
 # A file's frame, then a public and a private member, each with NAME, PARAMS and a value.
@@ -26,10 +13,16 @@ LANGUAGES = {
     "a.ts": ("export class K {{ {} }}", "NAME(ARGS): T { return 0 }\n", "private hid() {}\n"),
     "a.tsx": ("export class K {{ {} }}", "NAME = (ARGS) => <b>0</b>;\n", "private hid() {}\n"),
     "a.go": ("package p\n{}", "func (k *K) NAME(ARGS) int { return 0 }\n", "func (K) hid() {}\n"),
-    "a.rs": ("impl<T> K<T> {{ {} }}", "pub fn NAME(ARGS) -> u8 { 0 }\n", "pub(crate) fn hid() {}"),
+    "a.rs": (
+        "pub struct K; impl K {{ {} }}",
+        "pub fn NAME(ARGS) { 0 }\n",
+        "pub(crate) fn hid() {}",
+    ),
     "a.java": ("public class K {{ {} }}", "public int NAME(ARGS) { return 0; }", "void hid() {}"),
     "a.cs": ("namespace N; public class K {{ {} }}", "public int NAME(ARGS) => 0;", "T hid() {}"),
     "a.hpp": ("class API K {{ {} }};", "public: int NAME(ARGS) { 0; }", "private: int hid();"),
+    "a.kt": ("class K {{\n{}}}", "fun NAME(ARGS): Int = 0\n", "internal fun hid() {}\n"),
+    "a.swift": ("public struct K {{\n{}}}", "public func NAME(ARGS) { 0 }\n", "func hid() {}\n"),
     "a.rb": ("class K\n{}end\n", "def NAME(ARGS)\n 0\nend\n", "private\ndef hid\nend\n"),
     "a.php": ("<?php class K {{ {} }}", "function NAME(ARGS) { 0; }", "private function hid() {}"),
 }
@@ -39,7 +32,7 @@ PARAMETERS = {"go": "X int", "rs": "X: u8", "java": "int X", "cs": "int X", "hpp
 @pytest.mark.parametrize("path", LANGUAGES)
 def test_each_language_reports_its_members(path):
     frame, public, private = LANGUAGES[path]
-    parameter = (PARAMETERS | {"php": "$X"}).get(path[2:], "X")
+    parameter = (PARAMETERS | {"php": "$X", "kt": "X: Int", "swift": "X: Int"}).get(path[2:], "X")
 
     def member(name, parameters="a", value="0"):
         listed = ", ".join(parameter.replace("X", letter) for letter in parameters)
@@ -49,7 +42,8 @@ def test_each_language_reports_its_members(path):
     new = member("Fresh", "") + member("Same") + member("Edit", value="1") + member("Grow", "ab")
     found = compare({path: (frame.format(old), frame.format(new))})
     assert {change.replace("_hid", "hid").replace("#", "") for change in found} == {
-        *("added K.Fresh", "modified K.Edit", "signature K.Grow!", "removed K.Gone!"),
+        *("added K.Fresh", "modified K.Edit", "removed K.Gone!"),
+        "signature K.Grow" + "!" * (path != "a.js"),  # There a caller may leave out any argument.
         "removed K.hid",
     }
 
@@ -83,7 +77,8 @@ def test_in_c_the_header_is_the_api():
         ("a.py", "{} f(): pass", "def", "async def", True),
         ("a.ts", "export function f({}) {{}}", "a: T", "b: T, c?: T, ...d: T[]", False),
         ("a.ts", "{} f() {{}}", "export function", "function", True),
-        ("a.js", "const f = ({}) => 1\nmodule.exports = {{ f }}", "a", "a, b", True),
+        ("a.js", "const f = ({}) => 1\nmodule.exports = {{ f }}", "a", "a, b", False),
+        ("a.js", "const f = ({}) => 1\nmodule.exports = {{ f }}", "a, b", "a", True),
         ("a.js", "const f = ({}) => 1", "a", "a, b", False),
         ("a.rb", "def f({}); end", "a", "b, c: 1, &block", False),
         ("a.rb", "def f({}); end", "a", "a, c:", True),
@@ -156,7 +151,7 @@ def test_overloads_and_namesakes_do_not_collide():
 
 def test_a_moved_symbol_is_not_a_removal():
     code = f"class Till:\n  def total(basket):\n{BODY}"
-    assert compare({"a.py": (code, ""), "b.py": ("", code)}) == {"moved Till"}
+    assert compare({"_a.py": (code, ""), "_b.py": ("", code)}) == {"moved Till"}
 
 
 def test_a_name_that_is_now_imported_is_not_a_break():
@@ -222,10 +217,12 @@ def test_a_long_signature_shows_only_what_differs(branch):
 
 
 def test_a_move_out_of_the_chosen_paths_is_not_a_break(branch):
-    code = f"def total(basket):\n{BODY}"
-    branch.change({"a/x.py": code + "def gone(): 0\n"}, {"a/x.py": "", "b/y.py": code + "#\n" * 99})
-    changes = {s.name: (s.change, s.breaks) for s in branch.summary(paths=["a"]).symbols}
-    assert changes == {"total": ("removed or moved", False), "gone": ("removed", True)}
+    code = "package p\n\nfunc Total(basket []int) {}\n"
+    branch.change(
+        {"x.go": code + "func Gone() {}\n"}, {"x.go": "package p\n", "y.go": code + "//\n" * 99}
+    )
+    changes = {s.name: (s.change, s.breaks) for s in branch.summary(paths=["x.go"]).symbols}
+    assert changes == {"Total": ("removed or moved", False), "Gone": ("removed", True)}
 
 
 def test_files_that_were_not_inspected_are_named(branch):

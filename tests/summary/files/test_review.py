@@ -46,7 +46,7 @@ def test_noise_takes_a_line_each_and_no_time(branch):
     branch.change({"a.txt": BULK}, new | {"src/app.py": "x = 2\n"})
     markdown = branch.markdown()
     assert (
-        "- `src/app.py` (+1 -1)\n- Lock files: `uv.lock`\n- Generated: `api.go`\n"
+        "- `src/app.py` (+1 -1): changes `x`\n- Lock files: `uv.lock`\n- Generated: `api.go`\n"
         "- Renamed only: `a.txt` → `b.txt`\n"
     ) in markdown
     assert "about 1 minute to review" in markdown

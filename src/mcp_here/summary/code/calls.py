@@ -1,16 +1,19 @@
-"""Whether a function's new signature still accepts the old one's calls."""
+"""Whether a definition's new signature still allows the old one's uses."""
 
 import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from mcp_here.summary.code.languages import Language
-from mcp_here.summary.code.outline import Symbol
-from mcp_here.summary.code.signatures import field, text_of
+from mcp_here.summary.code.symbol import DATA, Symbol
+from mcp_here.summary.code.syntax import after, child, field, names_in, parameters_of, text_of
 
-_NOT_PARAMETERS = ("comment", "block_parameter", "attribute_item")
+_NOT_PARAMETERS = ("comment", "block_parameter", "attribute_item", "modifiers", "modifier")
 _GENERICS = ("type_parameters", "type_parameter_list", "template_parameter_list")
+_TYPED = ("types", "labels")
+_PLAIN_DECORATORS = ("method", "overload", "override", "final", "cache", "contextmanager")
 _IMPLICIT = ("self", "cls", "this")
 # Callers never name the arguments of a special method such as `__eq__`.
 _OPERATOR = r"__(?!init|new|call)\w+__"
@@ -43,16 +46,50 @@ class Calls(NamedTuple):
     result: str
 
 
-def still_accepts(old: Symbol, new: Symbol) -> bool:
-    """Whether every call to the old function is a valid call to the new one, as far as we see."""
-    before, after = _calls(old), _calls(new)
-    if before is None or after is None or _decorators(new) - _decorators(old):
-        return True  # A decorator may supply any argument.
+def still_serve(old: Symbol, successors: Sequence[Symbol]) -> bool:
+    """Whether each use of the old definition is a valid use of some new one, as far as we see."""
+    before = _calls(old)
+    if before is None:
+        return any(_keeps_type(old, new) for new in successors)
+    return all(any(_accepts(old, call, new) for new in successors) for call in _each_length(before))
+
+
+def _each_length(calls: Calls) -> Iterator[Calls]:
+    """Overloads may share out the calls by how many of the optional arguments they give."""
+    given = [parameter._replace(optional=False) for parameter in calls.positional]
+    required = sum(not parameter.optional for parameter in calls.positional)
+    keywords = {name: False for name, optional in calls.keywords.items() if not optional}
+    for length in range(required, len(given) + 1):
+        yield calls._replace(positional=given[:length], keywords=keywords)
+    yield calls._replace(positional=given, keywords=dict.fromkeys(calls.keywords, False))
+
+
+def _keeps_type(old: Symbol, new: Symbol) -> bool:
+    if old.outline.language.callers_use not in _TYPED or not (
+        old.kind in DATA and new.kind in DATA
+    ):
+        return True
+    before, now = _value_type(old), _value_type(new)
+    return before == now or not (before and now) or "auto" in (before, now)
+
+
+def _value_type(symbol: Symbol) -> str:
+    node = symbol.definition
+    if node.type == "variable_declarator" and node.parent:
+        node = node.parent
+    node = child(node, "variable_declaration", "type_annotation") or node
+    return _type(field(node, "type") or after(node, ":"), symbol)
+
+
+def _accepts(old: Symbol, call: Calls, new: Symbol) -> bool:
+    now = _calls(new)
+    if now is None or _decorators(new) - _decorators(old):
+        return True  # A variable may hold any function, and a decorator supply any argument.
     if _is_async(old) != _is_async(new) and not re.search(_AWAITABLE, old.text + new.text):
         return False
-    if before.result not in (after.result, "void", "auto") and after.result != "auto":
+    if call.result not in (now.result, "void", "auto") and now.result != "auto":
         return False
-    return before.rest <= after.rest and _keeps_order(before, after) and _keeps_names(before, after)
+    return call.rest <= now.rest and _keeps_order(call, now) and _keeps_names(call, now)
 
 
 def _keeps_order(before: Calls, after: Calls) -> bool:
@@ -60,7 +97,7 @@ def _keeps_order(before: Calls, after: Calls) -> bool:
         return False
     added = after.positional[len(before.positional) :]
     return all(new.optional or new.identity in before.keywords for new in added) and all(
-        old.optional <= new.optional and _fits(old.identity, new.identity)
+        _fits(old.identity, new.identity)
         for old, new in zip(before.positional, after.positional, strict=False)
     )
 
@@ -80,63 +117,75 @@ def _fits(old: str, new: str) -> bool:
 
 
 def _is_async(function: Symbol) -> bool:
-    return "async" in function.signature.partition("(")[0].split()
+    start, end = function.signature.partition("(")[0], function.signature.rpartition(")")[2]
+    is_hidden = function.outline.language.family == "c#"  # There the result's type says it.
+    return not is_hidden and bool({"async", "suspend"} & {*start.split(), *end.split()})
 
 
 def _decorators(function: Symbol) -> set[str]:
     nodes = (node for node in function.statement.children if node.type == "decorator")
-    return {text_of(node).partition("(")[0] for node in nodes}
+    names = {text_of(node).partition("(")[0] for node in nodes}
+    return {name for name in names if not name.endswith(_PLAIN_DECORATORS)}
 
 
 def _calls(function: Symbol) -> Calls | None:
+    """None if it takes no arguments in a way that we can read."""
     definition, language = function.definition, function.outline.language
+    listed = parameters_of(definition)
+    takes_values = function.kind == "variant" or definition.type == "record_declaration"
+    if not (function.is_callable or (takes_values and listed)) or (listed and listed.has_error):
+        return None
     if re.fullmatch(_OPERATOR, function.short_name):
         language = language._replace(callers_use="count")
-    holder: Node | None = definition
-    while holder and not field(holder, "parameters", "parameter"):
-        inner = field(holder, "declarator")
-        holder = inner or (holder.named_children[-1] if "reference" in holder.type else None)
-    listed = holder and field(holder, "parameters", "parameter")
-    if listed and listed.has_error:
-        return None
-    result = field(definition, "result", "return_type", "returns", "type")
-    calls = Calls([], {}, set(), _type(result, function) if language.callers_use == "types" else "")
-    for node in (listed.children or [listed]) if listed else ():
-        _add(calls, node, function, language)
+    result = field(definition, "result", "return_type", "returns", "type") or after(definition, ":")
+    calls = Calls([], {}, set(), _type(result, function) if language.callers_use in _TYPED else "")
+    if not result and child(child(definition, "function_body") or definition, "="):
+        calls = calls._replace(result="auto")  # Kotlin infers it.
+    nodes = (listed.children or [listed]) if listed else definition.children
+    for node in nodes:
+        is_default = node.prev_sibling and node.prev_sibling.type == "="
+        if (listed or node.type == "parameter") and not is_default:
+            _add(calls, node, function, language)
     return calls
 
 
 def _add(calls: Calls, node: Node, function: Symbol, language: Language) -> None:
-    text, kind = text_of(node), node.type
+    text, kind, use = text_of(node), node.type, language.callers_use
     if kind == "positional_separator":
         calls.positional[:] = [Parameter("", each.optional) for each in calls.positional]
-    elif text.startswith("**") and language.callers_use != "types":
+    elif text.startswith("**") and use not in _TYPED:
         calls.rest.add("**")
     elif kind == "keyword_separator":
         calls.keywords[""] = True  # From here on, parameters are keywords.
     elif _is_variadic(node, text, language):
         calls.rest.add("*")
     elif node.is_named and not kind.endswith(_NOT_PARAMETERS) and text != "void":
-        optional = "optional" in kind or any(child.type == "=" for child in node.children)
+        has_default = child(node, "=") or (node.next_sibling and node.next_sibling.type == "=")
+        optional = "optional" in kind or bool(has_default) or use == "order"
         name = re.split(r"[\s:=]", text, maxsplit=1)[0]
         after_star = "*" in calls.rest or "" in calls.keywords
-        if kind == "keyword_parameter" or (after_star and language.callers_use == "names"):
+        if kind == "keyword_parameter" or (after_star and use == "names"):
             calls.keywords[name] = optional or bool(field(node, "value"))
-        elif language.callers_use == "types" and not after_star:
+        elif use == "labels" and kind == "parameter" and name != "_":
+            calls.keywords[f"{name}: {_type(node, function)}"] = optional
+        elif use in _TYPED and not after_star:
             calls.positional.extend([Parameter(_type(node, function), optional)] * _names(node))
         elif not after_star and (calls.positional or name not in _IMPLICIT):
-            is_spelled = language.callers_use == "names" and not name.startswith("_")
+            is_spelled = use == "names" and not name.startswith("_")
             calls.positional.append(Parameter(name if is_spelled else "", optional))
 
 
 def _is_variadic(node: Node, text: str, language: Language) -> bool:
     if node.type in ("params", "...") or "variadic" in node.type or "spread" in node.type:
         return True
-    return language.callers_use != "types" and text.startswith(("*", "..."))
+    if language.callers_use in _TYPED:
+        return text.partition(" ")[0] == "vararg" or text.endswith("...")
+    return text.startswith(("*", "..."))
 
 
 def _names(parameter: Node) -> int:
-    return len(parameter.children_by_field_name("name")) or 1  # Go's `a, b int`.
+    """Go's `a, b int` has two."""
+    return max(1, len(names_in(parameter))) if parameter.type == "parameter_declaration" else 1
 
 
 def _type(node: Node | None, function: Symbol) -> str:
@@ -146,7 +195,8 @@ def _type(node: Node | None, function: Symbol) -> str:
     if node.type == "parameter_list":
         parameters = node.named_children
         return ",".join(_type(each, function) for each in parameters for _ in range(_names(each)))
-    text = text_of((field(node, "type") if "parameter" in node.type else None) or node)
+    is_parameter = "parameter" in node.type
+    text = text_of((is_parameter and (field(node, "type") or after(node, ":"))) or node)
     for spelling, plain in _SPELLINGS:
         text = re.sub(spelling, plain, text)
     owner = function.owner.rpartition(".")[2]
@@ -161,9 +211,9 @@ def _type(node: Node | None, function: Symbol) -> str:
 def _type_parameters(function: Symbol) -> list[str]:
     """In C++ they are on the `template` in front of the definition."""
     lists = (
-        child
+        node
         for holder in (function.definition, function.statement)
-        for child in holder.children
-        if child.type in _GENERICS
+        for node in holder.children
+        if node.type in _GENERICS
     )
     return re.findall(r"(?:^[<\[]|,)\s*(?:class |typename )?(\w+)", text_of(next(lists, None)))

@@ -6,49 +6,49 @@ takes longer than all the rest of a small summary.
 
 from typing import Literal, NamedTuple
 
-_NEVER = "(?!)"
+_NEVER = b"(?!)"
 
 
 class Language(NamedTuple):
     family: str  # Code can move between the languages of one family.
     grammar: str  # `module.function`
-    symbols: dict[str, str]  # Each defining node's kind. Any but a function may have members.
+    symbols: dict[str, str]  # Each defining node's kind.
     through: str  # Nodes that merely hold definitions.
     wrappers: str = ""  # Nodes that belong to the one definition in them, as `export` does.
     scopes: str = ""  # Nodes that lend their name to the definitions in them.
-    # What a public definition looks like, from its first keyword to the end of its name.
-    public: str = ""
-    public_member: str = ""
-    inner_paths: str = _NEVER  # Files with no public definitions, besides the usual ones.
-    program: bytes = _NEVER.encode()  # What shows that a file is no library.
-    export_list: bytes = _NEVER.encode()  # A statement that makes the names in its group public.
-    list_is_whole: bool = False  # Whether a file with such a list has no other public names.
-    private_list: bytes = _NEVER.encode()  # A statement that hides the names in its group.
-    private_block: bytes = _NEVER.encode()  # How a block starts that hides all that is in it.
-    default_export: bytes = _NEVER.encode()  # Its group is a name that callers never spell.
-    mixin: bytes = _NEVER.encode()  # A statement that brings in names without listing them.
-    # What callers depend on, besides how many parameters there are.
-    callers_use: Literal["count", "names", "types"] = "count"
+    # What a visible definition looks like, from its first keyword to the end of its name.
+    visible: str = ""
+    visible_member: str = ""
+    private_list: bytes = _NEVER  # A statement that hides the names in its group.
+    private_block: bytes = _NEVER  # How a block starts that hides all that is in it.
+    field_parameter: bytes = b""  # How a constructor's parameter looks if it declares a field.
+    mixin: bytes = _NEVER  # A statement that brings in members without listing them.
+    # What callers depend on. JavaScript lets them leave out any argument.
+    callers_use: Literal["order", "count", "names", "types", "labels"] = "count"
     overloads: bool = False
     masked: bytes = b""  # Text that would mislead the parser. Its one group is left in place.
+    mask: bytes = b" "
 
 
 def _kinds(**nodes: str) -> dict[str, str]:
-    return {node: kind for kind, names in nodes.items() for node in names.split()}
+    return {node: kind.rstrip("_") for kind, names in nodes.items() for node in names.split()}
 
 
 _PYTHON = Language(
     "python",
     "tree_sitter_python.language",
-    _kinds(function="function_definition", **{"class": "class_definition"}),
-    "block if_statement elif_clause else_clause try_statement except_clause",
+    _kinds(
+        function="function_definition",
+        class_="class_definition",
+        variable="assignment",
+        type="type_alias_statement",
+    ),
+    "block if_statement elif_clause else_clause try_statement except_clause expression_statement",
     wrappers="decorated_definition",
-    public=r"\s(?!_)\w+$",
-    public_member=r"\s((?!_)\w+|__\w+__)$",
-    export_list=rb"__all__\b[^=\n]{0,40}= *([\[(][^\])]*)",
-    list_is_whole=True,
+    visible=r"(^|\s)(?!_)\w+$",
+    visible_member=r"(^|[\s.])(?!_)\w+$|def __\w+__$",
     private_block=rb"if __name__ ==",
-    mixin=rb"from \S+ import \*|def __getattr__",
+    mixin=rb"def __getattr__",
     callers_use="names",
 )
 _JAVASCRIPT = Language(
@@ -56,37 +56,44 @@ _JAVASCRIPT = Language(
     "tree_sitter_javascript.language",
     _kinds(
         function="function_declaration generator_function_declaration function_signature"
-        " method_definition method_signature abstract_method_signature",
-        binding="variable_declarator field_definition public_field_definition"
-        " assignment_expression",
+        " method_definition method_signature abstract_method_signature function_expression"
+        " arrow_function",
+        variable="variable_declarator field_definition public_field_definition"
+        " assignment_expression property_signature pair",
+        variant="enum_assignment property_identifier",
+        class_="class_declaration abstract_class_declaration class",
         interface="interface_declaration",
         enum="enum_declaration",
         type="type_alias_declaration",
-        **{"class": "class_declaration abstract_class_declaration"},
+        module="internal_module",
     ),
-    "expression_statement",
+    "expression_statement object_type intersection_type",
     wrappers="export_statement lexical_declaration variable_declaration ambient_declaration",
-    export_list=rb"\bexport(?:s(?:\.\w+)? =| default| =| type(?= \{))? (\{[^{}]*\}|[\w$]+)",
-    default_export=rb"(?:module\.exports =|export default) (?:async |function |class )*([\w$]*)",
-    mixin=rb"export \* from .*",
-    scopes="internal_module",
-    public=r"^(export|module\.exports|exports)\b",
-    public_member=r"^(?!.*(\bprivate\b|#|\b_\w*$))",
+    visible=r"^(?!.*\._\w*$)",
+    visible_member=r"^(?!.*(\bprivate\b|#|\b_\w*$))",
+    callers_use="order",
 )
-_TYPESCRIPT = _JAVASCRIPT._replace(grammar="tree_sitter_typescript.language_typescript")
-_TSX = _JAVASCRIPT._replace(grammar="tree_sitter_typescript.language_tsx")
+_TYPESCRIPT = _JAVASCRIPT._replace(
+    grammar="tree_sitter_typescript.language_typescript",
+    field_parameter=rb"\b(public|protected|readonly) ",
+    callers_use="count",
+)
+_TSX = _TYPESCRIPT._replace(grammar="tree_sitter_typescript.language_tsx")
 _GO = Language(
     "go",
     "tree_sitter_go.language",
     _kinds(
-        function="function_declaration method_declaration method_elem", type="type_spec type_alias"
+        function="function_declaration method_declaration method_elem",
+        type="type_spec type_alias",
+        constant="const_spec",
+        variable="var_spec field_declaration",
     ),
-    "interface_type",
+    "interface_type struct_type field_declaration_list const_declaration var_declaration"
+    " var_spec_list",
     wrappers="type_declaration",
-    program=rb"(?m)^package main$",
-    public=r"^(?!func \((\w+ )?\*?[a-z]\w*(\[.*\])?\)).*\b[A-Z]\w*$",
-    public_member=r"^[A-Z]",
-    mixin=rb"\n\t\*?(?:\w+\.)?[A-Z]\w*(?=\n)",
+    visible=r"^(?!func \((\w+ )?\*?[a-z]\w*(\[.*\])?\)).*\b[A-Z]\w*$",
+    visible_member=r"\b[A-Z]\w*$",
+    mixin=rb"\n\t\*?(?:\w+\.)?\w+(?=\n| +(?:`|//))",
     callers_use="types",
 )
 _RUST = Language(
@@ -96,17 +103,18 @@ _RUST = Language(
         function="function_item function_signature_item",
         struct="struct_item union_item",
         enum="enum_item",
+        variant="enum_variant",
         interface="trait_item",
-        type="type_item",
+        type="type_item associated_type",
+        constant="const_item static_item",
+        variable="field_declaration",
         macro="macro_definition",
+        module="mod_item",
     ),
     "",
-    scopes="impl_item mod_item",
-    public=r"^pub\s",
-    public_member=r"^pub\s",
-    inner_paths=r"(^|/)main\.rs$",
-    private_block=rb"(pub\(\w+\) )?mod ",
-    mixin=rb"pub use [\w:]+::\*",
+    scopes="impl_item",
+    visible=r"^pub\s",
+    visible_member=r"^pub\s",
     callers_use="types",
     overloads=True,  # One type can implement `From` many times.
 )
@@ -114,16 +122,20 @@ _JAVA = Language(
     "java",
     "tree_sitter_java.language",
     _kinds(
-        function="method_declaration constructor_declaration",
-        property="property_declaration",
+        function="method_declaration constructor_declaration annotation_type_element_declaration"
+        " delegate_declaration",
+        property="property_declaration event_declaration",
+        variable="variable_declarator",
+        variant="enum_constant enum_member_declaration",
+        class_="class_declaration record_declaration",
         interface="interface_declaration annotation_type_declaration",
         enum="enum_declaration",
         struct="struct_declaration",
-        **{"class": "class_declaration record_declaration"},
     ),
     "enum_body_declarations",
-    public=r"\bpublic\b",
-    public_member=r"^(?!.*\bprivate\b).*\b(public|protected)\b",
+    wrappers="field_declaration constant_declaration event_field_declaration variable_declaration",
+    visible=r"\bpublic\b",
+    visible_member=r"^(?!.*\bprivate\b).*\b(public|protected)\b",
     callers_use="types",
     overloads=True,
 )
@@ -133,21 +145,60 @@ _CSHARP = _JAVA._replace(
     through="namespace_declaration file_scoped_namespace_declaration declaration_list"
     " preproc_if preproc_elif preproc_else",
 )
+_KOTLIN = Language(
+    "java",
+    "tree_sitter_kotlin.language",
+    _kinds(
+        function="function_declaration primary_constructor secondary_constructor",
+        variable="property_declaration",
+        variant="enum_entry",
+        class_="class_declaration object_declaration",
+        type="type_alias",
+    ),
+    "class_body enum_class_body companion_object",
+    visible=r"^(?!.*\b(private|internal|actual) )",
+    visible_member=r"^(?!.*\b(private|internal|actual) )",
+    private_block=rb"private |internal ",
+    field_parameter=rb"\bva[lr] ",
+    callers_use="types",
+    overloads=True,
+    masked=rb"(?<=[^\s{;,]) ()(?=\})",  # The grammar wants an end to a member before `}`.
+    mask=b";",
+)
+_SWIFT = Language(
+    "swift",
+    "tree_sitter_swift.language",
+    _kinds(
+        function="function_declaration protocol_function_declaration init_declaration"
+        " subscript_declaration",
+        variable="property_declaration protocol_property_declaration",
+        variant="enum_entry",
+        class_="class_declaration",
+        interface="protocol_declaration",
+        type="typealias_declaration associatedtype_declaration",
+    ),
+    "",
+    visible=r"\b(public|open) (?!.* _\w*$)",
+    visible_member=r"\b(public|open) (?!.* _\w*$)",
+    callers_use="labels",
+    overloads=True,
+)
+_C_KINDS = _kinds(
+    function="function_definition",
+    prototype="declaration field_declaration",
+    class_="class_specifier",
+    struct="struct_specifier union_specifier",
+    enum="enum_specifier",
+    type="type_definition alias_declaration",
+)
 _C = Language(
     "c",
     "tree_sitter_c.language",
-    _kinds(
-        function="function_definition",
-        prototype="declaration field_declaration",
-        struct="struct_specifier union_specifier",
-        enum="enum_specifier",
-        type="type_definition",
-        **{"class": "class_specifier"},
-    ),
+    _C_KINDS,
     "preproc_if preproc_ifdef preproc_elif preproc_else linkage_specification declaration_list"
     " namespace_definition",
     wrappers="template_declaration",
-    public=_NEVER,  # The API is what the headers declare.
+    visible=_NEVER.decode(),  # The API is what the headers declare.
     private_block=rb"namespace\s+([\w:]*(details?|internal|impl)\b|\{)",
     callers_use="types",
     masked=rb"""(?mx)
@@ -159,16 +210,24 @@ _C = Language(
     """,
 )
 _CPP = _C._replace(grammar="tree_sitter_cpp.language", overloads=True)
-_HEADER = _CPP._replace(public="", inner_paths=r"^(?!.*\binclude/)(.*/)?src/")
+_HEADER = _CPP._replace(
+    symbols=_C_KINDS | _kinds(variant="enumerator", macro="preproc_def preproc_function_def"),
+    visible=r"^(?!.*(\b_\w*|\w__\w*|_)$)",
+)
 _RUBY = Language(
     "ruby",
     "tree_sitter_ruby.language",
-    _kinds(function="method singleton_method", **{"class": "class"}),
+    _kinds(
+        function="method singleton_method",
+        class_="class",
+        constant="assignment",
+        attribute="simple_symbol",
+    ),
     "body_statement singleton_class if then else",
     wrappers="call argument_list",  # `private def name`
     scopes="module",
-    public=r"^(?!private|protected)",
-    public_member=r"^(?!private|protected)",
+    visible=r"^(?!private|protected)",
+    visible_member=r"^(?!private|protected)",
     private_list=rb"\bprivate(?:_class_method|_constant)? (:.*)",
     mixin=rb"\b(?:include|extend|prepend) [A-Z].*|def method_missing",
 )
@@ -177,13 +236,18 @@ _PHP = Language(
     "tree_sitter_php.language_php",
     _kinds(
         function="function_definition method_declaration",
+        class_="class_declaration trait_declaration",
         interface="interface_declaration",
         enum="enum_declaration",
-        **{"class": "class_declaration trait_declaration"},
+        variant="enum_case",
+        constant="const_element",
+        variable="property_element",
     ),
     "namespace_definition compound_statement if_statement",
-    public_member=r"^(?!.*\bprivate\b)",
-    mixin=rb"[ \t]use [A-Z\\].*|function __call",
+    wrappers="const_declaration property_declaration",
+    visible_member=r"^(?!.*\bprivate\b)",
+    field_parameter=rb"\b(public|protected|readonly) ",
+    mixin=rb"[ \t]use [A-Z\\].*|function __(?:call|get)",
 )
 
 _BY_SUFFIX = {
@@ -196,6 +260,8 @@ _BY_SUFFIX = {
         ("go", _GO),
         ("rs", _RUST),
         ("java", _JAVA),
+        ("kt", _KOTLIN),
+        ("swift", _SWIFT),
         ("cs", _CSHARP),
         ("c", _C),
         ("cc cpp cxx", _CPP),

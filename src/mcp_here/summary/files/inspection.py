@@ -1,7 +1,6 @@
 """Looks inside the changed files, the most important first, for as long as that is worthwhile."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 
 from mcp_here.git import Objects
 from mcp_here.summary.code.languages import language_of
@@ -9,15 +8,11 @@ from mcp_here.summary.files import scan
 from mcp_here.summary.files.attributes import Marks
 from mcp_here.summary.files.manifests import compare_manifests, reader_for
 from mcp_here.summary.files.news import added_entries, holds_news
+from mcp_here.summary.files.roles import role_of
 from mcp_here.summary.model import NOISE, Dependency, File, News, SymbolChange, Version
-from mcp_here.summary.read.tree import MAX_FILE
+from mcp_here.summary.read.tree import MAX_FILE, TOO_MANY, Tree
 
 MAX_FILES = 300
-MAX_PARSED = 8 << 20  # Bytes.
-# Past both of these, a summary has more to say than it has room for.
-_PLENTY_PARSED, _PLENTY_CHANGED = 1 << 19, 300
-_MINIFIED_LINE = 500  # Bytes, on average.
-_TOO_MANY = "the change is too large; narrow it by path"
 
 
 class Inspection:
@@ -32,7 +27,7 @@ class Inspection:
     ) -> tuple[set[str], list[str], list[str]]:
         """The files that say they are generated, added conflict markers, and lost tests."""
         texts = [f for f in files if f.churn and f.role not in ("submodule", "vendored")]
-        self.not_inspected |= {file.path: _TOO_MANY for file in texts[MAX_FILES:]}
+        self.not_inspected |= {file.path: TOO_MANY for file in texts[MAX_FILES:]}
         generated, conflicts = set(), []
         for file in texts[:MAX_FILES]:
             content = self._read(file.new_id or file.old_id)
@@ -79,63 +74,28 @@ class Inspection:
                 yield file, old, new
 
     def symbols(
-        self, files: Sequence[File], unseen: Callable[[], list[File]]
+        self, files: Sequence[File], sides: tuple[str, str], unseen: Callable[[], list[File]]
     ) -> list[SymbolChange]:
-        """`unseen` lists the changed files that narrowing by path left out."""
-        sources = [file for file in files if file.role == "source" and not file.binary]
-        for file in sources:
-            if file.churn and not language_of(file.path):
-                self.not_inspected.setdefault(file.path, "no parser for its language")
-        known = [(f, language) for f in sources if f.churn and (language := language_of(f.path))]
+        """`sides` are the two trees, and `unseen` the changes that narrowing by path left out."""
+        known = []
+        for file in files:
+            role = role_of(file.path) if file.role == "renamed" else file.role
+            if role == "source" and not file.binary and (file.churn or file.old_path):
+                if language_of(file.path):
+                    known.append(file)
+                elif file.churn:
+                    self.not_inspected.setdefault(file.path, "no parser for its language")
+            elif file.deletions and f"/{file.path}".endswith("/package.json"):
+                known.append(file)  # It may have lost an entry point.
         if not known:
             return []
-        from mcp_here.summary.code.symbols import Comparison
+        from mcp_here.summary.code.changes import symbol_changes
 
-        comparison, parsed, unparsed = Comparison(), 0, {file.path: file for file in files}
-        for file, language in known:
-            changed = len(comparison.gone) + len(comparison.come)
-            plenty = parsed > _PLENTY_PARSED and changed > _PLENTY_CHANGED
-            if plenty or parsed > MAX_PARSED or file.path in self.not_inspected:
-                self.not_inspected[file.path] = _TOO_MANY
-                continue
-            old, new = self._read(file.old_id), self._read(file.new_id)
-            if reason := _unparsable(old) or _unparsable(new):
-                self.not_inspected[file.path] = reason
-                continue
-            comparison.add(file, language, old, new)
-            parsed += len(old) + len(new)
-            del unparsed[file.path]
-        changes = comparison.changes(self._searcher(lambda: [*unparsed.values(), *unseen()]))
-        explained = {change.path for change in changes}
-        silent = [path for path in comparison.unparsable() if path not in explained]
-        self.not_inspected |= dict.fromkeys(silent, "parse errors")
-        return changes
+        def changed() -> list[str]:
+            return [f.path for f in (*files, *unseen()) if f.new_id and f.role != "test"]
 
-    def _searcher(self, unparsed: Callable[[], list[File]]) -> Callable[[str], bool]:
-        """Tells whether a name could have moved into a file that was not parsed."""
-
-        @cache
-        def text() -> bytes | None:
-            pieces, size = [], 0
-            havens = [
-                file
-                for file in unparsed()
-                if file.insertions and file.role != "test" and language_of(file.path)
-            ]
-            for file in havens:
-                pieces.append(self._read(file.new_id))
-                size += len(pieces[-1])
-                if len(havens) > MAX_FILES or size > MAX_PARSED:
-                    return None
-            return b"\n".join(pieces)
-
-        return lambda name: (found := text()) is None or name.encode() in found
+        before, after = (Tree(self._objects, side, {}) for side in sides)
+        return symbol_changes(known, (before, after), self._read, changed, self.not_inspected)
 
     def _read(self, blob: str | None) -> bytes:
         return (blob and self._objects.read(blob, MAX_FILE + 1)) or b""
-
-
-def _unparsable(content: bytes) -> str | None:
-    if len(content) > MAX_FILE:
-        return "too large"
-    return "minified" if len(content) > _MINIFIED_LINE * (content.count(b"\n") + 10) else None

@@ -5,6 +5,7 @@ import os
 from mcp_here.git import Objects
 
 MAX_FILE = 1 << 20
+TOO_MANY = "the change is too large; narrow it by path"
 _MAX_LISTING = 64 << 20
 
 

@@ -100,6 +100,13 @@ def detected_break(symbol: SymbolChange) -> str:
         what = signatures(symbol)
     elif symbol.change == "renamed":
         what = f"Renamed {_symbol(symbol)}"
+    elif symbol.change == "moved":
+        name, origin = _symbol(symbol), literal(symbol.origin)
+        if symbol.origin == symbol.path:
+            return f"Moved {name} to another namespace in {origin}"
+        return f"Moved {name} from {origin} to {literal(symbol.path)}"
+    elif symbol.kind == "export":
+        what = f"Removed the export {literal(symbol.name)}"
     else:
         owner = _unnamed_owner(symbol, symbol.old_signature or "")
         what = f"Removed {literal(symbol.old_signature)}{owner and f' from {literal(owner)}'}"

@@ -1,0 +1,140 @@
+"""What all languages share: a member is reached through its class, or through an heir of that."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from mcp_here.summary.code.outline import Outline
+from mcp_here.summary.code.sources import Sources
+from mcp_here.summary.code.symbol import Symbol
+
+_MAX_BASES = 12  # How far inheritance is followed.
+_INTERNAL = r"(?i)(^|[/.])(internals?|private|details?|impl|_[a-z]\w*)([/.]|$)"
+_BESIDE_THE_PACKAGE = (
+    r"(?i)(^|[/.-])(cmd|bin|scripts?|tools|hack|examples?|samples?|demos?|fuzz|bench(es|marks?)?"
+    r"|buildSrc|build-logic)/"
+)
+
+
+class Route(NamedTuple):
+    entry: str
+    name: str = ""
+
+    def to(self, name: str) -> "Route":
+        return Route(self.entry, dotted(self.name, name))
+
+
+# The definitions that a name leads to, or None if it may lead to one that we cannot see.
+Found = list[Symbol] | None
+
+
+class Api(ABC):
+    def __init__(self, sources: Sources, family: str) -> None:
+        self.sources = sources
+        self.family = family
+        self._routes: dict[Symbol, list[Route]] = {}
+
+    @abstractmethod
+    def follow(self, route: Route, near: str) -> Found:
+        """Where a route leads, in the package that has, or had, the file `near`."""
+
+    @abstractmethod
+    def find(self, name: str, outline: Outline) -> Found:
+        """What a name means inside a file."""
+
+    @abstractmethod
+    def own_routes(self, symbol: Symbol, *, is_member: bool) -> Iterable[Route]:
+        """Those that do not pass through its class."""
+
+    @abstractmethod
+    def offers(self, path: str) -> bool:
+        """Whether anything in a file may be public."""
+
+    def address(self, path: str) -> str:
+        """The part of a file's routes that its place decides."""
+        return path
+
+    def lost_exports(self, path: str, after: "Api") -> Iterator[tuple[str, list[Route]]]:
+        """The names that a file passed on and may no longer, each with its routes."""
+        yield from ()
+
+    def routes(self, symbol: Symbol) -> list[Route]:
+        if symbol not in self._routes:
+            self._routes[symbol] = []  # Heirs can form a circle.
+            owners = self._owners(symbol)
+            routes = list(self.own_routes(symbol, is_member=bool(owners)))
+            through = [route for owner in owners for route in self._class_routes(owner)]
+            if through and symbol.visible:
+                routes += [route.to(symbol.short_name) for route in through]
+            if routes and symbol.is_supported:
+                self._routes[symbol] = list(dict.fromkeys(routes))
+        return self._routes[symbol]
+
+    def look_up(self, name: str, outline: Outline, depth: int = 0) -> Found:
+        """A dotted name among a file's definitions, or among what those inherit."""
+        if found := outline.named.get(name):
+            return found
+        owner, _, member = name.rpartition(".")
+        if outline.may_define(name):
+            return None
+        owners = self.look_up(owner, outline) if owner else None
+        return merged(self._member(each, member, depth) for each in owners or ())
+
+    def inherited(self, heir: Symbol) -> list[Symbol]:
+        """The visible members that a class has from its bases, and does not define itself."""
+        lineage, members = [heir], dict[str, Symbol]()
+        for each in lineage:
+            lineage += [base for base in self.bases(each) if base not in lineage]
+            own = {one.short_name: one for one in each.outline.symbols if one.parent is each}
+            members = own | members
+        inherited = (each for each in members.values() if each.parent is not heir)
+        return [each for each in inherited if each.visible and each.is_supported]
+
+    def _member(self, owner: Symbol, name: str, depth: int) -> Found:
+        outline = owner.outline
+        if found := outline.named.get(f"{owner.name}.{name}"):
+            return found
+        for base in self.bases(owner) if depth < _MAX_BASES else ():
+            if found := self.look_up(f"{base.name}.{name}", base.outline, depth + 1):
+                return found
+        is_value = owner.kind in ("constant", "variable")  # Which may have any member.
+        return None if is_value and all(one.owner != owner.name for one in outline.symbols) else []
+
+    def bases(self, heir: Symbol) -> list[Symbol]:
+        """Those that are in the package."""
+        plain = (name for name in heir.bases if not name.startswith(f"{heir.name}."))
+        found = (base for name in plain for base in self.find(name, heir.outline) or ())
+        return [base for base in found if base is not heir and not base.is_callable]
+
+    def _owners(self, symbol: Symbol) -> list[Symbol]:
+        if symbol.parent and symbol.parent.name == symbol.owner:
+            return [symbol.parent]
+        return (symbol.owner and self.find(symbol.owner, symbol.outline)) or []
+
+    def _class_routes(self, owner: Symbol, depth: int = 0) -> list[Route]:
+        if (routes := self.routes(owner)) or depth == _MAX_BASES:
+            return routes
+        classes = (each for each in owner.outline.symbols if each.kind in ("class", "interface"))
+        heirs = (each for each in classes if each is not owner and owner.name in each.bases)
+        return next(filter(None, (self._class_routes(heir, depth + 1) for heir in heirs)), [])
+
+
+def merged(answers: Iterable[Found]) -> Found:
+    """All that was found. If that is nothing, any doubt stands."""
+    answers = list(answers)
+    return [each for found in answers for each in found or ()] or (None if None in answers else [])
+
+
+def dotted(*names: str) -> str:
+    return ".".join(filter(None, names))
+
+
+def is_internal(name: str) -> bool:
+    """Whether a path or a module's name warns users off."""
+    return bool(re.search(_INTERNAL, name))
+
+
+def is_beside_the_package(path: str) -> bool:
+    """Whether it is among the examples or tools. Under `src`, such words name parts of the API."""
+    return bool(re.search(_BESIDE_THE_PACKAGE, re.split(r"\b(?:src|lib|include)/", path)[0]))

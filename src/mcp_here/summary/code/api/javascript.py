@@ -1,0 +1,196 @@
+"""JavaScript and TypeScript: the entries are in `package.json`, and often name built files."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import cache
+from posixpath import join, normpath
+from typing import Any
+
+from mcp_here.summary.code.api.base import Api, Route, is_beside_the_package, is_internal
+from mcp_here.summary.code.api.modules import Module, ModuleApi, Place
+from mcp_here.summary.code.sources import Sources, folder_of
+
+_SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts")
+_SUFFIX = r"(\.d)?\.[cm]?[jt]sx?$"
+_SOURCE_FOLDERS = ("src", "source", "lib", "")
+_NAME = r"[\w$]+"
+_REQUIRE = rf"""require\(["'](.*?)["']\)(?:\.({_NAME}))?"""
+# `import a, { b } from "c"`, `export * as a from "b"` and `export { a }`.
+_LISTED = (
+    rf"\n(import|export)\s+(?:type\s+)?(?:({_NAME})\s*,?\s*)?(\{{[^}}]*\}}|\*(?: as {_NAME})?)?"
+    r"""(?:\s*from\s*["'](.*?)["']|(?<=\}))"""
+)
+# `export default a`, `export = a` and `export function a`.
+_DECLARED = (
+    r"\nexport\s+(default\s+|=\s*)?(?:(?:declare|abstract|async|const(?= enum))\s+)*"
+    r"(?:(?:function|class|const|let|var|interface|type|enum|namespace)\b[\s*]*)?([\w$]*)"
+)
+_REQUIRED = rf"\n(?:const|let|var) +({_NAME}|\{{[^}}]*\}}) *= *{_REQUIRE}"
+# `module.exports =` or `exports.a =`, and then a module, an object or a name.
+_ASSIGNED = (
+    rf"\n(?:(?:const|let|var) ({_NAME}) = )?(?:(?:module\.)?exports = )*"
+    rf"(?:module\.)?exports(?:\.({_NAME}))? *= *"
+    rf"(?:{_REQUIRE}|(\{{.*\}}|\{{(?:.*\n)+?\}})|(?:async |function |class )*([\w$]*))"
+)
+_PAIR = (
+    rf"(?:^|,)\s*(?:(?:type|async|get|set) +(?!as ))?({_NAME}|\*(?= as))"
+    rf"(?:(?:\s+as\s|:)\s*({_NAME})(?=\s*(?:[,}}]|$)))?"
+)
+_MAIN_KEYS = ("source", "main", "module", "types", "typings")
+
+
+class Rules(ModuleApi):
+    def __init__(self, sources: Sources, family: str) -> None:
+        super().__init__(sources, family)
+        self._file = cache(self._find_file)
+        self._manifest = cache(self._read_manifest)
+
+    def entries(self, path: str) -> Iterator[tuple[str, str]]:
+        _, package = self._package(path)
+        if package.get("private") or is_beside_the_package(path):
+            return
+        if not package and is_internal(path):
+            return
+        yield from ((name, file) for name, file in self._listed(path) if not is_internal(name))
+
+    def entry_files(self, entry: str, near: str) -> list[str]:
+        if not self._package(near)[1]:
+            return list(filter(None, [self._file(entry)]))
+        return [file for name, file in self._listed(near, entry) if name == entry]
+
+    def lost_exports(self, path: str, after: Api) -> Iterator[tuple[str, list[Route]]]:
+        if not path.endswith("package.json"):
+            yield from super().lost_exports(path, after)
+            return
+        assert isinstance(after, Rules)
+        package = after._package(path)[1]
+        if isinstance(kept := package.get("exports"), dict) and "*" not in "".join(kept):
+            lost = {name for name, _ in self.entries(path) if name not in (".", *kept)}
+            yield from ((name, [Route(name)]) for name in sorted(lost))
+
+    def _package(self, path: str) -> tuple[str, dict[str, Any]]:
+        """Its folder and manifest. One with no name may only say what kind of modules these are."""
+        for manifest in self.sources.above(path, "/package.json"):
+            if (package := self._manifest(manifest)).keys() - {"type", "sideEffects"}:
+                return folder_of(manifest), package
+        return "", {}
+
+    def _read_manifest(self, path: str) -> dict[str, Any]:
+        try:
+            return dict(json.loads(self.sources.text(path) or ""))
+        except (ValueError, TypeError, RecursionError):
+            return {}
+
+    def _listed(self, near: str, wanted: str = "") -> Iterator[tuple[str, str]]:
+        """Each entry's name and source. A pattern stands for `wanted`, or else the file `near`."""
+        home, package = self._package(near)
+        if not package:  # Then each file is an entry.
+            yield re.sub(rf"(/index)?{_SUFFIX}", "", near), near
+            return
+        parts = re.sub(_SUFFIX, "", near[len(home) :]).strip("/").split("/")
+        guesses = [*("/".join(parts[n:]) for n in range(len(parts))), *parts[:-1]]
+        for name, targets in _exports(package).items():
+            start, star, end = name.partition("*")
+            if wanted and not (wanted.startswith(start) and wanted.endswith(end)):
+                continue
+            asked = [wanted.removeprefix(start).removesuffix(end)] if wanted else guesses
+            for guess in asked if star else [""]:
+                files = [self._source(home, target.replace("*", guess)) for target in targets]
+                if not (star or any(files)) and re.search(_SUFFIX, "".join(targets[-1:])):
+                    files = [self._source(home, join("dist", name, "index"))]  # It is bundled.
+                yield from ((start + guess + end, file) for file in dict.fromkeys(files) if file)
+
+    def _source(self, home: str, target: str) -> str | None:
+        """The file that `dist/esm/a.js` is built from, such as `src/a.ts`."""
+        parts = normpath(target).split("/")
+        if parts[0] not in ("dist", "build", "out") and (file := self._file(join(home, *parts))):
+            return file
+        stems = (
+            join(home, folder, *parts[skipped:])
+            for skipped in range(min(len(parts), 3))
+            for folder in _SOURCE_FOLDERS
+            if folder or skipped
+        )
+        return next(filter(None, map(self._file, stems)), None)
+
+    def _find_file(self, name: str) -> str | None:
+        name = normpath(name)
+        stem = re.sub(_SUFFIX, "", name)
+        stems = (stem, f"{stem}/index") if self.sources.exists(stem) else (stem,)
+        files = (each + suffix for each in stems for suffix in _SUFFIXES)
+        exact = [name] if stem != name else ["index.js", "index.ts"] * (name == ".")
+        return next(filter(self.sources.exists, (*exact, *files)), None)
+
+    def _locate(self, specifier: str, near: str, name: str = "") -> Place | None:
+        if specifier.startswith(("@/", "~/")):  # The usual aliases.
+            file = self._file(join(self._package(near)[0], "src", specifier[2:]))
+        else:
+            file = self._file(join(folder_of(near), specifier)) if specifier[:1] == "." else None
+        return Place(file, name) if file else None
+
+    def read(self, path: str, text: str) -> Module:
+        module, text = Module(closed=True), f"\n{text}"
+
+        def export(name: str, local: str) -> None:
+            module.offered.add(name)
+            if local and local != name:
+                module.links[name] = Place(path, local)
+
+        for verb, default, listed, source in re.findall(_LISTED, text):
+            pairs = [*_pairs(listed), *([("default", default)] if default else [])]
+            if listed == "*":
+                module.stars.append(star := self._locate(source, path))
+                module.offered_stars += [star] if star else []
+            for name, alias in pairs:
+                if source:
+                    module.links[alias] = self._locate(source, path, name.strip("*"))
+                if verb == "export":
+                    export(alias, "" if source else name)
+        for default, name in re.findall(_DECLARED, text):
+            if default:
+                export("default", name)
+            elif name:
+                export(name, "")
+        if "exports" not in text:
+            return module
+        for names, source, member in re.findall(_REQUIRED, text):
+            for name, alias in _pairs(names) if names[0] == "{" else [(member, names)]:
+                module.links[alias] = self._locate(source, path, name)
+        for variable, name, source, member, listed, local in re.findall(_ASSIGNED, text):
+            if source and not name:
+                module.stars.append(star := self._locate(source, path))
+                module.offered_stars += [star] if star else []
+            elif source:
+                export(name, "")
+                module.links[name] = self._locate(source, path, member)
+            elif listed and not (name or variable):
+                for key, value in _pairs(listed):
+                    export(key, value)
+            else:
+                export(name or "default", variable or local)
+        return module
+
+
+def _pairs(listed: str) -> list[tuple[str, str]]:
+    """`{ a, b as c, d: e, f() {} }` as each first name with its second, or with itself."""
+    text = re.sub(r"(?s)/\*.*?\*/|//[^\n]*", "", listed).strip().removeprefix("{")
+    while (plainer := re.sub(r"\{[^{}]*\}|\([^()]*\)|\[[^\[\]]*\]", "!", text)) != text:
+        text = plainer
+    return [(first, second or first) for first, second in re.findall(_PAIR, text)]
+
+
+def _exports(package: dict[str, Any]) -> dict[str, list[str]]:
+    """Each entry's name, and the files that it is under any condition."""
+    exports = package.get("exports") or [package[key] for key in _MAIN_KEYS if key in package]
+    if not (isinstance(exports, dict) and all(key.startswith(".") for key in exports)):
+        exports = {".": exports or ([] if "bin" in package else "index.js")}
+    return {name: list(dict.fromkeys(_strings(files))) for name, files in exports.items()}
+
+
+def _strings(conditions: object) -> Iterator[str]:
+    if isinstance(conditions, str):
+        yield conditions
+    elif isinstance(conditions, dict | list):
+        for each in conditions.values() if isinstance(conditions, dict) else conditions:
+            yield from _strings(each)

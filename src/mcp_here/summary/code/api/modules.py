@@ -1,0 +1,192 @@
+"""Routes in a language whose files are modules that import and export names.
+
+Imports are read with patterns, since parsing every file on the way would take ten times as long.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from mcp_here.summary.code.api.base import Api, Found, Route, dotted, merged
+from mcp_here.summary.code.outline import Outline
+from mcp_here.summary.code.sources import Sources
+from mcp_here.summary.code.symbol import Symbol
+
+_MAX_PARTS = 12  # Of a dotted name. Circular links would add to it for ever.
+
+
+class Place(NamedTuple):
+    """A dotted name in a file. With no name, the module itself."""
+
+    path: str
+    name: str = ""
+
+    def to(self, name: str) -> "Place":
+        return Place(self.path, dotted(self.name, name))
+
+
+class Module:
+    """What a file imports and exports. None stands for a place outside the package."""
+
+    def __init__(self, *, closed: bool = False) -> None:
+        self.links: dict[str, Place | None] = {}  # The names that stand for something elsewhere.
+        self.stars: list[Place | None] = []  # Modules whose names it takes, all at once.
+        self.offered: set[str] = set()  # The names that it lists for its users.
+        self.offered_stars: list[Place] = []
+        self.withheld: set[str] = set()  # Links that others cannot use.
+        self.closed = closed  # Whether it offers only what it lists.
+
+
+class ModuleApi(Api):
+    # Whether a user is stopped from importing a name that an entry does not offer.
+    enforced = True
+
+    def __init__(self, sources: Sources, family: str) -> None:
+        super().__init__(sources, family)
+        self._modules: dict[str, Module] = {}
+        self._surfaces: dict[tuple[str, str], dict[Place, list[Route]]] = {}
+        self._entries: dict[str, list[tuple[str, str]]] = {}
+
+    @abstractmethod
+    def entries(self, path: str) -> Iterable[tuple[str, str]]:
+        """The name and file of each entry through which users might reach a file."""
+
+    @abstractmethod
+    def entry_files(self, entry: str, near: str) -> list[str]: ...
+
+    @abstractmethod
+    def read(self, path: str, text: str) -> Module: ...
+
+    def module(self, path: str) -> Module:
+        if path not in self._modules:
+            text = self.sources.text(path)
+            self._modules[path] = module = self.read(path, text or "")
+            if text is None and self.sources.exists(path):
+                module.stars.append(None)
+        return self._modules[path]
+
+    def offers(self, path: str) -> bool:
+        return bool(self._entries_for(path))
+
+    def own_routes(self, symbol: Symbol, *, is_member: bool) -> Iterable[Route]:
+        path = symbol.outline.path
+        yield from self._routes_to(Place(path, symbol.name))
+        if symbol.owner and not is_member:  # Such as JavaScript's `app.use = function`.
+            holder = Place(path, symbol.owner)
+        elif is_member or self.module(path).closed:
+            return
+        else:
+            holder = Place(path)
+        routes = self._routes_to(holder)
+        yield from (route.to(symbol.short_name) for route in routes if symbol.visible)
+
+    def follow(self, route: Route, near: str) -> Found:
+        files = self.entry_files(route.entry, near)
+        return merged(self._definitions(Place(file, route.name), self.enforced) for file in files)
+
+    def find(self, name: str, outline: Outline) -> Found:
+        return outline.named.get(name) or self._definitions(Place(outline.path, name), False)
+
+    def lost_exports(self, path: str, after: Api) -> Iterator[tuple[str, list[Route]]]:
+        assert isinstance(after, ModuleApi)
+        if not (self.sources.exists(path) and self._entries_for(path)):
+            return
+        old, new = self.module(path), after.module(path)
+        kept = {name for name in new.offered if old.links.get(name) == new.links.get(name)}
+        names = old.offered - kept
+        for star in {*old.offered_stars} - {*new.offered_stars}:
+            names |= self._names_in(star, set())
+        for name in sorted(names):
+            opened = [route.to(name) for route in self._routes_to(Place(path))]
+            yield name, list(dict.fromkeys([*self._routes_to(Place(path, name)), *opened]))
+
+    def _names_in(self, star: Place, seen: set[Place]) -> set[str]:
+        seen.add(star)
+        names: set[str] = set()
+        for path, scope in filter(None, self._homes(star, False)):
+            module, outline = self.module(path), self.sources.outline(path)
+            if outline and not module.closed:
+                symbols = (each for each in outline.symbols if each.owner == scope)
+                names |= {each.short_name for each in symbols if each.visible and each.is_supported}
+            if not scope:
+                names |= module.offered - {"default"}
+                for inner in {*module.offered_stars} - seen:
+                    names |= self._names_in(inner, seen)
+        return names
+
+    def _entries_for(self, path: str) -> list[tuple[str, str]]:
+        if path not in self._entries:
+            self._entries[path] = list(self.entries(path))
+        return self._entries[path]
+
+    def _routes_to(self, place: Place) -> list[Route]:
+        surfaces = (self._surface(*entry) for entry in self._entries_for(place.path))
+        return [route for surface in surfaces for route in surface.get(place, ())]
+
+    def _surface(self, entry: str, file: str) -> dict[Place, list[Route]]:
+        """Every place that an entry leads to by name. A module is opened by its shortest route."""
+        if (entry, file) not in self._surfaces:
+            surface = self._surfaces[entry, file] = {}
+            pending = [(Route(entry), Place(file))]
+            for route, place in pending:
+                for home in filter(None, self._homes(place, False)):
+                    surface.setdefault(home, []).append(route)
+                    if not home.name and len(surface[home]) == 1:
+                        module = self.module(home.path)
+                        names = sorted(module.offered - ({"default"} if home != place else set()))
+                        pending += [(route, star) for star in module.offered_stars]
+                        pending += [(route.to(name), home.to(name)) for name in names]
+        return self._surfaces[entry, file]
+
+    def _homes(self, start: Place, outside: bool) -> Iterator[Place | None]:
+        """Every place that a name passes through on the way to its definition.
+
+        Each has a count of the last parts of its name that a user spells, and so must be offered.
+        """
+        pending: list[tuple[Place | None, int]] = [(start, outside * _parts(start.name))]
+        seen = set()
+        for place, spelled in pending:
+            if place is None or _parts(place.name) > _MAX_PARTS:
+                yield None
+            elif not place.name:
+                yield place
+            elif place not in seen:
+                seen.add(place)
+                module, parts = self.module(place.path), _parts(place.name)
+                head = _longest_prefix(place.name, module.links)
+                is_shut = head not in module.offered and (module.closed or head in module.withheld)
+                if not (is_shut and spelled >= parts):
+                    yield place
+                    if head in module.links:
+                        link, rest = module.links[head], place.name[len(head) + 1 :]
+                        still = 0 if link and link.name else min(spelled, _parts(rest))
+                        pending.append((link and link.to(rest), still))
+                        continue
+                if spelled in (0, parts):
+                    pending += [(star and star.to(place.name), parts) for star in module.stars]
+
+    def _definitions(self, place: Place, outside: bool) -> Found:
+        homes = self._homes(place, outside)
+        return merged(None if home is None else self._defined_at(home) for home in homes)
+
+    def _defined_at(self, place: Place) -> Found:
+        text, links = self.sources.text(place.path), self.module(place.path).links
+        head = _longest_prefix(place.name, links)
+        if text is not None and head.partition(".")[0] not in f"{text} default":
+            return []
+        outline = self.sources.outline(place.path) if head else None
+        if outline is None:
+            return None
+        is_elsewhere = head in links and head not in outline.named
+        return [] if is_elsewhere else self.look_up(place.name, outline)
+
+
+def _parts(name: str) -> int:
+    return len(name.split(".")) if name else 0
+
+
+def _longest_prefix(name: str, links: dict[str, Place | None]) -> str:
+    """The link that a dotted name starts with, or else its first part."""
+    while "." in name and name not in links:
+        name = name.rpartition(".")[0]
+    return name

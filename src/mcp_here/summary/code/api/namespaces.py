@@ -1,0 +1,148 @@
+"""The languages in which a definition's marks say who may use it, if the project is a library."""
+
+import re
+from collections.abc import Iterator
+from posixpath import join
+
+from mcp_here.summary.code.api.base import (
+    Api,
+    Found,
+    Route,
+    is_beside_the_package,
+    is_internal,
+    merged,
+)
+from mcp_here.summary.code.languages import language_of
+from mcp_here.summary.code.outline import Outline
+from mcp_here.summary.code.sources import Sources, folder_of
+from mcp_here.summary.code.symbol import Symbol
+
+_NAMESPACE = r"(?m)^(?:<\?php )?(?:package|namespace) +([\w.\\]+)"
+# Each family's manifests, and what in the nearest one shows that it builds no library.
+_PROGRAMS = {
+    "java": (
+        ("/pom.xml", "/build.gradle", "/build.gradle.kts"),
+        r"<packaging>[we]ar|spring-boot-maven-plugin|<maven.deploy.skip>true"
+        r"|(?m:^\s*application\b)"
+        r"|(id|plugin:)[ (]*[\"'](application|war|org.springframework.boot)[\"']"
+        r"(?!.*apply.false)|android.?[aA]pplication",
+    ),
+    "c#": ((".csproj",), r"(?i)<OutputType>(win)?exe|\.Sdk\.(Web|Worker)|<IsPackable>false"),
+    "php": (("/composer.json",), r'"type"\s*:\s*"project"|^(?![\s\S]*"name")'),
+    "ruby": ((".gemspec", "/Gemfile"), r"^(?![\s\S]*(gemspec|Gem::Spec))"),
+    "swift": (("/Package.swift",), r"^(?![\s\S]*\.library\()"),
+}
+_C_BUILDS = ("/CMakeLists.txt", "/meson.build", "/Makefile", "/Makefile.am", "/Makefile.in")
+_INSTALLS_HEADERS = (
+    r"PUBLIC_HEADER|FILE_SET|INSTALL_INCLUDEDIR|INSTALL_INTERFACE|DESTINATION +\"?include"
+    r"|install_headers|include_HEADERS|(?i:\$[({]\w*inc(lude)?_?dir|prefix[)}]/include)"
+)
+
+
+class Rules(Api):
+    def __init__(self, sources: Sources, family: str) -> None:
+        super().__init__(sources, family)
+        self._addresses: dict[str, str] = {}
+        self._libraries: dict[str, bool] = {}
+
+    def address(self, path: str) -> str:
+        if self.family == "go":
+            return folder_of(path)
+        if self.family not in ("java", "c#", "php"):
+            return ""
+        if path not in self._addresses:
+            declared = re.search(_NAMESPACE, self.sources.text(path) or "")
+            self._addresses[path] = declared[1] if declared else ""
+        return self._addresses[path]
+
+    def offers(self, path: str) -> bool:
+        if path not in self._libraries:
+            self._libraries[path] = self._is_in_library(path)
+        return self._libraries[path]
+
+    def own_routes(self, symbol: Symbol, *, is_member: bool) -> Iterator[Route]:
+        path = symbol.outline.path
+        if self.offers(path) and not is_member and symbol.visible:
+            yield Route(self.address(path), symbol.name)
+
+    def follow(self, route: Route, near: str) -> Found:
+        """A definition can have gone only to a file that changed."""
+        here = self._look_in([near], route)
+        if here and any(each.visible for each in here):
+            return here
+        others = [path for path in self.sources.changed() if path != near]
+        return merged([here, self._look_in(others, route)])
+
+    def find(self, name: str, outline: Outline) -> Found:
+        """Here, or in a file beside this one that is named after it."""
+        stem, suffix = name.rpartition(".")[2], outline.path.rpartition(".")[2]
+        path = join(folder_of(outline.path), f"{stem}.{suffix}")
+        if name not in outline.named and self.sources.exists(path):
+            outline = self.sources.outline(path) or outline
+        return outline.named.get(name, [])
+
+    def _look_in(self, paths: list[str], route: Route) -> Found:
+        return merged(
+            self._look_at(path, route)
+            for path in paths
+            if (language := language_of(path)) and language.family == self.family
+        )
+
+    def _look_at(self, path: str, route: Route) -> Found:
+        if not self.sources.exists(path) or self.address(path) != route.entry:
+            return []
+        text = self.sources.text(path)
+        if text is not None and route.name.split(".")[-2:][0] not in text:  # Its class, or itself.
+            return []
+        outline = self.sources.outline(path)
+        return None if outline is None else self.look_up(route.name, outline)
+
+    def _is_in_library(self, path: str) -> bool:
+        if is_internal(path) or is_beside_the_package(path):
+            return False
+        if self.family == "go":
+            return self._is_in_go_library(path)
+        if self.family == "c":
+            return self._is_installed_header(path)
+        names, program = _PROGRAMS[self.family]
+        manifest = next(self.sources.above(path, *names), None)
+        text = manifest and self.sources.text(manifest)
+        return not (text and re.search(program, text)) and self._is_exported(path, text or "")
+
+    def _is_exported(self, path: str, manifest: str) -> bool:
+        """Whether the file is in a part of the library that is meant for others."""
+        if self.family == "swift":
+            programs = re.findall(
+                r'\.(?:executableTarget|macro|plugin)\(\s*name: "(.*?)"', manifest
+            )
+            return not any(f"/{name}/" in path for name in programs)
+        if declaration := next(self.sources.above(path, "/module-info.java"), None):
+            exported = re.findall(r"exports ([\w.]+);", self.sources.text(declaration) or "")
+            return self.address(path) in exported
+        return True
+
+    def _is_in_go_library(self, path: str) -> bool:
+        """A module is a program if its top package is one, or if it has only `cmd` there."""
+        files = [path]
+        if manifest := next(self.sources.above(path, "/go.mod"), None):
+            top = self.sources.listing(folder_of(manifest))
+            code = [file for file in top if file.endswith(".go") and not file.endswith("_test.go")]
+            if not code and join(folder_of(manifest), "cmd") in top:
+                return False
+            files += [file for file in code if f"/{file}".endswith("/main.go")] or code[:1]
+        texts = (self.sources.text(file) or "" for file in files)
+        return not any(
+            re.search(r"(?m)^package main\b", t) and "build ignore" not in t for t in texts
+        )
+
+    def _is_installed_header(self, path: str) -> bool:
+        if not path.rpartition(".")[2].startswith("h"):
+            return False
+        if "/include/" in f"/{path}":
+            return True
+        if next(self.sources.above(path, "/include"), None):
+            return False
+        builds = [self.sources.text(each) or "" for each in self.sources.above(path, *_C_BUILDS)]
+        if "/src/" in f"/{path}" and not any(path.rpartition("/")[2] in each for each in builds):
+            return False
+        return not builds or any(re.search(_INSTALLS_HEADERS, each) for each in builds)

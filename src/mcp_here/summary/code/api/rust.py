@@ -1,0 +1,168 @@
+"""Rust: a crate's library is its one entry, and `pub mod` and `pub use` lead on from there."""
+
+import re
+from collections.abc import Iterable, Iterator
+from posixpath import join, normpath
+
+from mcp_here.summary.code.api.base import Found, Route, dotted, is_beside_the_package
+from mcp_here.summary.code.api.modules import Module, ModuleApi, Place
+from mcp_here.summary.code.sources import folder_of, folders_of
+from mcp_here.summary.code.symbol import Symbol
+
+_STATEMENT = (
+    r"(?:\n|; |\{ )([ \t]*)((?:#\[.*\]\s*(?://.*\s*)*)*)(pub(?:\([^)]*\))? )?"
+    r"(?:mod (?:r#)?(\w+) *(?=([;{]))|use ([^;]*)(?=;))"
+)
+_HIDDEN = r"doc\(hidden\)|cfg\((all\()?test"
+
+
+class Rules(ModuleApi):
+    def entries(self, path: str) -> Iterator[tuple[str, str]]:
+        manifest = next(self.sources.above(path, "/Cargo.toml"), "")
+        text = manifest and self.sources.text(manifest)
+        if "workspace" in "".join(re.findall(r"\npublish\b.*", text or "")):
+            text = self.sources.text([*self.sources.above(path, "/Cargo.toml")][-1])
+        if not (
+            is_beside_the_package(path) or re.search(r"\npublish *= *(false|\[\])", text or "")
+        ):
+            yield from (("crate", file) for file in self.entry_files("crate", path))
+
+    def entry_files(self, entry: str, near: str) -> list[str]:
+        manifest = next(self.sources.above(near, "/Cargo.toml"), None)
+        if manifest is None:  # Then a file that belongs to no crate is one.
+            root = next(self.sources.above(near, "/lib.rs", "/main.rs"), near)
+            is_program = f"/{root}".endswith("/main.rs")
+            return [root] if self.sources.exists(root) and not is_program else []
+        table = r"""\[lib\](?:\n(?!\[).*)*?\npath *= *["'](.*?)["']"""
+        named = re.search(table, self.sources.text(manifest) or "")
+        root = normpath(join(folder_of(manifest), named[1] if named else "src/lib.rs"))
+        return [root] if self.sources.exists(root) else []
+
+    def own_routes(self, symbol: Symbol, *, is_member: bool) -> Iterable[Route]:
+        if symbol.kind != "macro":
+            return super().own_routes(symbol, is_member=is_member)
+        is_exported = b"macro_export" in symbol.notes and self.offers(symbol.outline.path)
+        return [Route("macro", symbol.short_name)] if is_exported else []
+
+    def follow(self, route: Route, near: str) -> Found:
+        if route.entry == "macro":
+            return self._anywhere(route.name, near)
+        found = super().follow(route, near)
+        owner, _, member = route.name.rpartition(".")
+        if found != [] or not owner:
+            return found
+        types = super().follow(Route(route.entry, owner), near) or []
+        if not types or types[0].kind == "module":
+            return []
+        name = f"{types[0].short_name}.{member}"
+        return None if types[0].kind == "type" else self._anywhere(name, near)
+
+    def _anywhere(self, name: str, near: str) -> Found:
+        """An `impl` or an exported macro can have gone to any file that changed."""
+        found = []
+        for path in dict.fromkeys([near, *self.sources.changed()]):
+            text = self.sources.text(path) if path.endswith(".rs") else None
+            if text and all(word in text for word in name.split(".")):
+                if (outline := self.sources.outline(path)) is None:
+                    return None
+                found += [each for each in outline.symbols if f".{each.name}".endswith(f".{name}")]
+        return found
+
+    def read(self, path: str, text: str) -> Module:
+        module, text = Module(), f"\n{text}"
+        blocks: list[tuple[str, int, bool]] = [
+            ("", len(text), True)
+        ]  # Name, end, and if it is open.
+        uses = []
+        for match in re.finditer(_STATEMENT, text):
+            indent, attributes, mark, name, ending, tree = match.groups()
+            blocks = [block for block in blocks if block[1] > match.start()]
+            scope, _, is_open = blocks[-1]
+            is_public = mark == "pub "
+            is_offered = is_open and is_public and not re.search(_HIDDEN, attributes)
+            if tree:
+                uses += [(scope, is_public, is_offered, *use) for use in _flattened(tree)]
+            elif ending == "{":
+                line_end = text.find("\n", match.end())
+                is_short = text[match.end() : line_end if line_end > 0 else None].endswith("}")
+                end = line_end if is_short else text.find(f"\n{indent}}}", match.end())
+                blocks.append((dotted(scope, name), end if end > 0 else len(text), is_offered))
+            else:
+                file = self._module_file(path, dotted(scope, name), attributes)
+                _link(
+                    module,
+                    dotted(scope, name),
+                    Place(file) if file else None,
+                    is_public,
+                    is_offered,
+                )
+        for scope, is_public, is_offered, parts, alias in uses:
+            target = self._place(parts, Place(path, scope), text)
+            if alias != "*":
+                _link(module, dotted(scope, alias), target, is_public, is_offered)
+            elif not scope and (is_public or target):
+                module.stars.append(target)
+                module.offered_stars += [target] if target and is_offered else []
+        return module
+
+    def _module_file(self, parent: str, name: str, attributes: str) -> str | None:
+        folder, stem = folder_of(parent), parent.removesuffix(".rs")
+        if named := re.search(r'path *= *"(.*?)"', attributes):
+            files = [normpath(join(folder, named[1]))]
+        else:
+            stems = (join(base, *name.split(".")) for base in (stem, folder))
+            files = [stem + ending for stem in stems for ending in (".rs", "/mod.rs")]
+        return next((file for file in files if file != parent and self.sources.exists(file)), None)
+
+    def _place(self, parts: list[str], here: Place, text: str) -> Place | None:
+        """What a path in a `use` means."""
+        first, *rest = parts
+        if first == "crate":
+            roots = self.entry_files("crate", here.path)
+            return Place(roots[0], dotted(*rest)) if roots else None
+        if first == "super":
+            outer = (
+                Place(here.path, here.name.rpartition(".")[0]) if here.name else self._up(here.path)
+            )
+            return outer and self._place(
+                rest if rest[:1] == ["super"] else ["self", *rest], outer, ""
+            )
+        if first == "self":
+            return here.to(dotted(*rest))
+        is_own = first[0].isupper() or f"mod {first};" in text or f"mod {first} " in text
+        return here.to(dotted(*parts)) if is_own else None
+
+    def _up(self, path: str) -> Place | None:
+        for folder in folders_of(path.removesuffix("/mod.rs")):
+            for file in (join(folder, "mod.rs"), f"{folder}.rs", join(folder, "lib.rs")):
+                if file != path and self.sources.exists(file):
+                    return Place(file)
+        return None
+
+
+def _link(module: Module, name: str, to: Place | None, is_public: bool, is_offered: bool) -> None:
+    """A module and a function may share a name, and `cfg` may give one name several meanings."""
+    if is_offered and not name.startswith("_"):
+        module.offered.add(name)
+    if name not in module.links:
+        module.links[name] = to
+        module.withheld.add(name)
+    if is_public:
+        module.withheld.discard(name)
+
+
+def _flattened(tree: str) -> Iterator[tuple[list[str], str]]:
+    """Each path in `a::{b, c as d, e::*}`, with the name that it gets."""
+    prefixes: list[list[str]] = [[]]
+    plain = re.sub(r"//.*|r#", "", tree)
+    for path, alias, brace in re.findall(r"([\w:*]*)(?:\s+as\s+(\w+))?\s*([{},]|$)", plain):
+        parts = prefixes[-1] + re.findall(r"\w+|\*", path)
+        if brace == "{":
+            prefixes.append(parts)
+            continue
+        if path and parts[1:] and parts[-1] in ("self", "*"):
+            yield parts[:-1], alias or ("*" if parts[-1] == "*" else parts[-2])
+        elif path and parts:
+            yield parts, alias or parts[-1]
+        if brace == "}" and prefixes[1:]:
+            prefixes.pop()

@@ -1,0 +1,115 @@
+"""Whether a change takes from the package's users something that they could use."""
+
+from collections.abc import Iterator
+
+from mcp_here.summary.code.api import Apis
+from mcp_here.summary.code.api.base import Found, Route
+from mcp_here.summary.code.calls import still_serve
+from mcp_here.summary.code.sources import Sources
+from mcp_here.summary.code.symbol import Symbol
+from mcp_here.summary.model import SymbolChange
+
+_MAX_OVERLOADS = 50
+
+
+class Breaks:
+    def __init__(self, before: Sources, after: Sources) -> None:
+        self.before, self.after = Apis(before), Apis(after)
+        self._told: set[Route] = set()  # So that each break is told once.
+
+    def has_moved(self, old_path: str, path: str) -> bool:
+        """Whether a file's definitions are now in another module or namespace."""
+        return self.before[old_path].address(old_path) != self.after[path].address(path)
+
+    def judge(self, old: Symbol, change: SymbolChange, near: str) -> SymbolChange:
+        """The change, with whether it breaks. `near` is the old file's path afterwards."""
+        routes = [] if old.is_implementation else self.before.routes(old)
+        for route in routes:
+            found = self._successors(old, route, near)
+            if found is not None and not (found and still_serve(old, found)):
+                self._told.update(routes)
+                return _as_break(old, found, change, near)
+            lives_on = found is None or found[0].name != old.name or found[0].outline.path != near
+            if lives_on and change.change == "removed" and not old.has_stand_in:
+                change = change._replace(change="removed or moved")
+        return change
+
+    def lost_members(self, old: Symbol, new: Symbol) -> Iterator[SymbolChange]:
+        """What a class inherited, and now lacks or has in a form that does not serve."""
+        path, routes = new.outline.path, self.before.routes(old)
+        for member in self.before[old.outline.path].inherited(old) if routes else ():
+            route, name = routes[0].to(member.short_name), f"{old.name}.{member.short_name}"
+            if self._told.isdisjoint([route, *self.before.routes(member)]):
+                found = self._successors(member, route, path)
+                if found is not None and not (found and still_serve(member, found)):
+                    change = SymbolChange(path, member.kind, name, "removed", member.signature)
+                    yield _as_break(member, found, change, path)
+
+    def lost_exports(self, old_path: str, path: str) -> Iterator[SymbolChange]:
+        """What a file passed on from elsewhere, and no longer does. Ask this last."""
+        before, after = self.before[old_path], self.after[path]
+        emptied = {route._replace(name=route.name.rpartition(".")[0]) for route in self._told}
+        for name, routes in before.lost_exports(old_path, after):
+            if not (self._told.isdisjoint(routes) and emptied.isdisjoint(routes)):
+                continue
+            for route in routes:
+                found = after.follow(route, path)
+                olds = before.follow(route, old_path) or []
+                if found is None or (found and (not olds or still_serve(olds[-1], found))):
+                    continue
+                if all(old.is_supported for old in olds):
+                    self._told.update(routes)
+                    change = SymbolChange(
+                        path, "export", name, "removed", name, None, None, True, True
+                    )
+                    yield _as_break(olds[-1], found, change, path) if found else change
+                break
+
+    def _successors(self, old: Symbol, route: Route, near: str) -> Found:
+        """What users get by an old route. None if we cannot tell, or its class is to answer."""
+        after = self.after[near]
+        if found := after.follow(route, near):
+            return _usable(old, found)
+        if found is None or not old.owner:
+            return found
+        owners = after.follow(route._replace(name=route.name.rpartition(".")[0]), near)
+        if owners == [] and (old.parent or old.owner in old.outline.named):
+            return None
+        had = self.before[old.outline.path].find(old.owner, old.outline) or []
+        old_bases = {base for each in had for base in each.bases}
+        gained = ((base, heir) for heir in owners or () for base in {*heir.bases} - old_bases)
+        if any(not after.find(base, heir.outline) for base, heir in gained):
+            return None  # It may come from a base class in another package.
+        outline = after.sources.outlines.get(near)
+        return None if old.has_stand_in or (outline and outline.mixins - old.outline.mixins) else []
+
+
+def _usable(old: Symbol, found: list[Symbol]) -> list[Symbol]:
+    """Without those that were made private. Typings are compared with typings."""
+    found = [
+        new
+        for new in found
+        if not new.is_implementation
+        and (new.visible or not old.visible or new.short_name != old.short_name)
+    ]
+    alike = [new for new in found if new.outline.language is old.outline.language]
+    return (alike or found)[-_MAX_OVERLOADS:]
+
+
+def _as_break(old: Symbol, found: list[Symbol], change: SymbolChange, near: str) -> SymbolChange:
+    """The change as users meet it: under the name that they know, whatever became of the code."""
+    change = change._replace(public=True, breaks=True)
+    if change.change == "moved" and change.name != old.name:
+        change = change._replace(path=near, name=old.name, change="removed", origin=None)
+    if found and change.change != "signature" and not old.is_overloadable:
+        name = old.name if change.change == "renamed" else change.name
+        return change._replace(
+            name=name,
+            change="signature",
+            old_signature=old.signature,
+            new_signature=found[-1].signature,
+            origin=None,
+        )
+    if change.change in ("removed", "removed or moved"):
+        return change._replace(change="removed", new_signature=None)
+    return change._replace(change="signature") if change.change == "modified" else change

@@ -1,0 +1,58 @@
+"""The files on one side of a change, each read and parsed at most once."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from mcp_here.summary.code.languages import language_of
+from mcp_here.summary.code.outline import Outline
+from mcp_here.summary.read.tree import Tree
+
+_MAX_READ = 32 << 20  # Characters, besides the files that are compared.
+_MAX_PARSED = 4 << 20
+
+
+class Sources:
+    def __init__(self, tree: Tree, changed: Callable[[], list[str]]) -> None:
+        """`changed` lists the paths that differ on the other side, whether compared or not."""
+        self._tree = tree
+        self.changed = cache(changed)
+        self.outlines: dict[str, Outline] = {}
+        self._texts: dict[str, str | None] = {}
+        self._read = self._parsed = 0
+
+    def exists(self, path: str) -> bool:
+        return self._tree.find(path) == path
+
+    def listing(self, folder: str) -> list[str]:
+        """The paths of a folder's files and folders."""
+        return list(self._tree.listing(folder).values())
+
+    def text(self, path: str) -> str | None:
+        """None if it is missing, too large, or past the limit."""
+        if path not in self._texts and self._read < _MAX_READ:
+            text = self._texts[path] = self._tree.text(path)
+            self._read += len(text or "")
+        return self._texts.get(path)
+
+    def outline(self, path: str) -> Outline | None:
+        if path not in self.outlines and self._parsed < _MAX_PARSED:
+            language = language_of(path)
+            if language and (text := self.text(path)) is not None:
+                self.outlines[path] = Outline(path, language, f"{text}\n".encode())
+                self._parsed += len(text)
+        return self.outlines.get(path)
+
+    def above(self, path: str, *endings: str) -> Iterator[str]:
+        """The files in the folders around `path` whose names end so, the nearest first."""
+        for folder in folders_of(path):
+            yield from (each for each in self.listing(folder) if f"/{each}".endswith(endings))
+
+
+def folders_of(path: str) -> Iterator[str]:
+    """From its own folder up to the top level, which is ""."""
+    while path:
+        yield (path := folder_of(path))
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]

@@ -1,0 +1,134 @@
+"""One definition, and what its own text says of who may use it."""
+
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from tree_sitter import Node
+
+from mcp_here.summary.code.syntax import field, signature_of, text_of
+
+if TYPE_CHECKING:
+    from mcp_here.summary.code.outline import Outline
+
+DATA = ("constant", "variable", "field", "property", "variant", "macro")
+_UNSUPPORTED = (
+    rb"@internal\b|@private\b|@api private|:nodoc:|doc\(hidden\)|cfg\((all\()?test|@_spi"
+    rb"|@(\w+\.)?(Internal\w*|VisibleForTesting|RestrictTo)\b"
+)
+_OVERRIDES = rb"\b(super\b|[Oo]verride\b|parent::|base\.)"
+# What every object has, whether its class defines it or not.
+_GIVEN = (
+    r"__(init|new|del|repr|str|eq|ne|hash|format|setattr|[gs]etstate|reduce|(deep)?copy|dir"
+    r"|post_init|init_subclass|construct|destruct|clone)(__)?|constructor|initialize|~.*"
+    r"|to_s|inspect|toString"
+)
+_NOT_BASES = r"\[[^\[\]]*\]|<[^<>]*>|\w+=[\w.]+|\b(where|permits)\b.*"
+_SIGNATURES = ("function_signature", "method_signature")  # TypeScript's, which have no body.
+_KEYWORDS = {"extends", "implements", "public", "protected", "private", "virtual", "final"}
+
+
+class Symbol:
+    """Most never change, so all that is costly is worked out on demand."""
+
+    def __init__(
+        self,
+        outline: "Outline",
+        kind: str,
+        name: str,
+        parent: "Symbol | None",
+        statement: Node,
+        name_node: Node,
+        definition: Node,
+        access: bool | None,
+    ) -> None:
+        self.outline = outline
+        self.kind = kind
+        self.is_callable = kind in ("function", "method")
+        self.name = name
+        self.owner, _, self.short_name = name.rpartition(".")
+        self.parent = parent
+        self.statement = statement  # With any decorators and `export` in front.
+        self.name_node = name_node
+        self.definition = definition  # What has the parameters and the body.
+        self.text = outline.source[statement.start_byte : statement.end_byte]
+        self.access = access  # What a `private` section or `public extension` around it says.
+
+    @cached_property
+    def signature(self) -> str:
+        return signature_of(self.statement, self.definition, self.outline.parsed)
+
+    @cached_property
+    def nameless_text(self) -> bytes:
+        source, name = self.outline.source, self.name_node
+        before = source[self.statement.start_byte : name.start_byte]
+        return before + source[name.end_byte : self.statement.end_byte]
+
+    @cached_property
+    def words(self) -> frozenset[bytes]:
+        return frozenset(re.findall(rb"\w+", self.nameless_text))
+
+    @cached_property
+    def bases(self) -> list[str]:
+        """The types that it takes members from: those that it extends, or is another name for."""
+        value = field(self.definition, "right", "value", "type")
+        if self.kind in DATA or self.kind == "type":
+            text = " ".join(re.findall(r"(?:^|& )([\w.:]+)(?=$|[<\[]| &)", text_of(value)))
+        else:
+            text = self.signature.partition(f" {self.short_name}")[2]
+        while (plainer := re.sub(_NOT_BASES, "", text)) != text:
+            text = plainer
+        names = re.findall(r"\w[\w.]*", text.replace("::", "."))
+        return [name for name in names if name not in _KEYWORDS]
+
+    @property
+    def is_overloadable(self) -> bool:
+        return self.outline.language.overloads or self.definition.type in _SIGNATURES
+
+    @property
+    def is_implementation(self) -> bool:
+        """Whether it is the body behind TypeScript's overloads, which callers never see."""
+        return not self.is_overloadable and self.outline.named[self.name][0].is_overloadable
+
+    @property
+    def has_stand_in(self) -> bool:
+        """Whether the language, or a base class, would answer in this member's place."""
+        if not self.owner:
+            return False
+        constructor = f" {self.owner.rpartition('.')[2]}()"
+        is_given = self.signature.endswith((constructor, "= delete", "= default"))
+        return bool(
+            is_given or re.fullmatch(_GIVEN, self.short_name) or re.search(_OVERRIDES, self.text)
+        )
+
+    @cached_property
+    def visible(self) -> bool:
+        """Whether its own marks open it to whoever can reach its class or module."""
+        outline, language, parent = self.outline, self.outline.language, self.parent
+        if self.access is False or self.short_name in outline.concealed:
+            return False
+        opening = signature_of(
+            self.statement, self.definition, outline.parsed, self.name_node.end_byte
+        )
+        if parent and parent.definition.type == "internal_module":  # A namespace in TypeScript.
+            return opening.startswith("export ") or "declare " in parent.signature
+        follows_owner = parent and parent.kind in ("interface", "variant")
+        if self.access or self.kind == "variant" or (follows_owner and language.overloads):
+            return not re.search(r"(private|internal) ", opening)
+        return bool(re.search(language.visible_member if parent else language.visible, opening))
+
+    @cached_property
+    def notes(self) -> bytes:
+        """Its comments and attributes, and itself as far as the line of its name."""
+        outer, source = self.statement.parent, self.outline.source
+        whole = outer if outer and outer.type == "expression_statement" else self.statement
+        line_end = source.find(b"\n", self.name_node.start_byte, whole.end_byte + 80)
+        start, note = whole.start_byte, whole.prev_named_sibling
+        while note and note.type.endswith(("comment", "attribute_item")):
+            start, note = note.start_byte, note.prev_named_sibling
+        return source[start : line_end if line_end > 0 else self.name_node.end_byte]
+
+    @property
+    def is_supported(self) -> bool:
+        """Whether its authors have not marked it as internal."""
+        return not re.search(_UNSUPPORTED, self.notes)

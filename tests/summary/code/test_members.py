@@ -1,0 +1,176 @@
+"""Constants, fields, variants and the members of interfaces, in every language."""
+
+import pytest
+from support.changes import breaks, compare
+
+# A file with `@` where the member goes, the member, and its name.
+PUBLIC = [
+    ("a.py", "@", "LIMIT = 1", "LIMIT"),
+    ("a.py", "@", "a = b = 1\n", "a b"),
+    ("a.py", "@", "type Id = int", "Id"),
+    ("a.py", "class K:\n  a = 1\n  @", "b: int", "K.b"),
+    ("a.py", "class K:\n  def __init__(self, b):\n    c = b\n    @", "self.b = b", "K.b"),
+    ("a.py", "class K:\n  a = 1\n  @", "def __len__(self): 0", "K.__len__"),
+    ("a.js", "@", "export const LIMIT = 1", "LIMIT"),
+    ("a.js", "exports.a = 1\n@", "exports.b = 2", "b"),
+    ("a.js", "module.exports = {\n  a: 1,\n  @\n}", "b() {},", "b"),
+    ("a.js", "var app = module.exports = {}\napp.a = 1\n@", "app.use = function () {}", "app.use"),
+    ("a.js", "export class K { @ }", "static b = 1", "K.b"),
+    ("a.ts", "export interface I { a: T; @ }", "b?: T", "I.b"),
+    ("a.ts", "export interface I { a: T; @ }", "b(): T", "I.b"),
+    ("a.ts", "export type O = Base & { a: T; @ }", "b: T", "O.b"),
+    ("a.ts", "export enum E { A, @ }", "B, C = 2", "E.B E.C"),
+    ("a.ts", "export class K { constructor(@ b: T) {} }", "readonly", "K.b"),
+    ("a.ts", "export namespace N { @ }", "export function f() {}", "N.f"),
+    ("a.go", "package p\nconst (\n\tA = iota\n\t@\n)\n", "B", "B"),
+    ("a.go", "package p\n@\n", "var A, b, C int", "A C"),
+    ("a.go", "package p\ntype S struct {\n\t@\n}\n", "A, B int", "S.A S.B"),
+    ("a.go", "package p\ntype I interface {\n\t@\n}\n", "Close() error", "I.Close"),
+    ("a.rs", "@", "pub const LIMIT: u8 = 1;", "LIMIT"),
+    ("a.rs", "pub struct S { @ }", "pub a: u8", "S.a"),
+    ("a.rs", "pub enum E { A, @ }", "B(u8)", "E.B"),
+    ("a.rs", "pub enum E { A { @ } }", "b: u8", "E.A.b"),
+    ("a.rs", "pub trait T { @ }", "type A; fn f();", "T.A T.f"),
+    ("a.rs", "@", "#[macro_export]\nmacro_rules! m { () => {} }", "m"),
+    ("a.java", "public class K { @ }", "public static final int A = 1, B = 2;", "K.A K.B"),
+    ("a.java", "public enum E { A, @ }", "B(1)", "E.B"),
+    ("a.java", "public interface I { @ }", "int A = 1; void f();", "I.A I.f"),
+    ("a.cs", "public class K { @ }", "public const int A = 1; public event H B;", "K.A K.B"),
+    ("a.cs", "public enum E { A, @ }", "B = 2", "E.B"),
+    ("a.cs", "public interface I { @ }", "int A { get; }", "I.A"),
+    ("a.kt", "@", "const val LIMIT = 1", "LIMIT"),
+    ("a.kt", "class K(@ a: Int)", "val", "K.a"),
+    ("a.kt", "class K {\n companion object {\n @\n }\n}", "fun of() = K()", "K.of"),
+    ("a.kt", "enum class E { A, @ }", "B", "E.B"),
+    ("a.kt", "interface I {\n@\n}", "val a: Int", "I.a"),
+    ("a.swift", "public struct S {\n@\n}", "public private(set) var a = 1", "S.a"),
+    ("a.swift", "public enum E {\ncase a\n@\n}", "case b, c(Int)", "E.b E.c"),
+    ("a.swift", "public protocol P {\n@\n}", "var a: Int { get }", "P.a"),
+    ("a.swift", "public extension String {\n@\n}", "func f() {}", "String.f"),
+    ("a.swift", "public class K {\n@\n}", "public init(a: Int) {}", "K.init"),
+    ("a.h", "@\n", "#define LIMIT 1", "LIMIT"),
+    ("a.h", "@", "extern int level;", "level"),
+    ("a.h", "typedef struct { int a; @ } S;", "int b, *c;", "S.b S.c"),
+    ("a.h", "typedef enum { A, @ } E;", "B = 2", "B"),
+    ("a.hpp", "enum class E { A, @ };", "B", "E.B"),
+    ("a.rb", "module M\n@\nend", "LIMIT = 1", "M.LIMIT"),
+    ("a.rb", "class K\n@\nend", "attr_reader :a, :b", "K.a K.b"),
+    ("a.php", "<?php class K { @ }", "const A = 1; public int $b;", "K.A K.$b"),
+    ("a.php", "<?php enum E { @ }", "case A;", "E.A"),
+]
+PRIVATE = [
+    ("a.py", "@", "_limit = 1"),
+    ("a.py", "@", "T = TypeVar('T')\nlog = logging.getLogger(__name__)"),
+    ("a.py", "if __name__ == '__main__':\n  f()\n  @", "a = 1"),
+    ("a.py", "class K:\n  def __init__(self):\n    f()\n    @", "self._a = b = c.d = 1"),
+    ("a.py", "class K:\n  a = 1\n  @", "def __repr__(self): 0"),
+    ("a.js", "export const a = 1\n@", "const LIMIT = 1"),
+    ("a.ts", "export class K { @ }", "private a = 1; #b = 2"),
+    ("a.ts", "export namespace N { @ }", "function f() {}"),
+    ("a.ts", "export interface I {\n@\n}", "/** @internal */\na: T"),
+    ("a.go", "package p\ntype S struct {\n\t@\n}\n", "a int"),
+    ("a.go", "package p\ntype s struct {\n\t@\n}\n", "A int"),
+    ("a.rs", "pub struct S { @ }", "pub(crate) a: u8, b: u8"),
+    ("a.rs", "enum E { A, @ }", "B"),
+    ("a.rs", "pub enum E { A, @ }", "#[doc(hidden)] B"),
+    ("a.java", "public class K { @ }", "static final int A = 1;"),
+    ("a.cs", "internal enum E { A, @ }", "B"),
+    ("a.kt", "class K(@ a: Int)", "private val"),
+    ("a.kt", "internal class K {\n@\n}", "fun f() {}"),
+    ("a.kt", "class K : B() {\n@\n}", "override fun f() {}"),
+    ("a.swift", "public struct S {\n@\n}", "var a = 1"),
+    ("a.swift", "struct S {}\nextension S {\n@\n}", "public func f() {}"),
+    ("a.swift", "public extension String {\n@\n}", "fileprivate func f() {}"),
+    ("a.h", "#ifndef A_H\n@\n#endif\n", "#define A_H"),
+    ("a.hpp", "class K { @ };", "int a;"),
+    ("a.rb", "class K\nprivate\n@\nend", "attr_reader :a"),
+    ("a.rb", "class K\n@\nend", "A = 1\nprivate_constant :A\nb = 2"),
+    ("a.php", "<?php class K { @ }", "private const A = 1;"),
+]
+
+
+@pytest.mark.parametrize(("path", "frame", "member", "names"), PUBLIC)
+def test_removing_a_public_member_is_a_break(path, frame, member, names):
+    old, new = frame.replace("@", member), frame.replace("@", "")
+    assert breaks({path: (old, new)}) == {f"removed {name}" for name in names.split()}
+    assert {f"added {name}" for name in names.split()} <= compare({path: (new, old)})
+
+
+@pytest.mark.parametrize(("path", "frame", "member"), PRIVATE)
+def test_removing_a_private_member_is_not(path, frame, member):
+    assert not breaks({path: (frame.replace("@", member), frame.replace("@", ""))})
+
+
+@pytest.mark.parametrize(
+    ("path", "frame", "old", "new", "broken"),
+    [
+        ("a.rs", "pub struct S { pub a: @ }", "u8", "u16", "S.a"),
+        ("a.rs", "pub struct S { @ a: u8 }", "pub", "", "S.a"),
+        ("a.rs", "pub enum E { A(@) }", "u8", "u8, u8", "E.A"),
+        ("a.rs", "pub const A: u8 = @;", "1", "2", None),
+        ("a.go", "package p\ntype S struct {\n\tA @\n}\n", "int", "string", "S.A"),
+        ("a.go", "package p\ntype S struct {\n\tA int @\n}\n", "", '`json:"a"`', None),
+        ("a.java", "public class K { public @ a; }", "int", "String", "K.a"),
+        ("a.java", "public record R(int a@) {}", "", ", int b", "R"),
+        ("a.kt", "class K(val a: Int@)", "", ", b: Int", "K.constructor"),
+        ("a.kt", "class K(val a: Int@)", "", ", b: Int = 1", None),
+        ("a.kt", "val a: @ = f()", "Int", "Long", "a"),
+        ("a.kt", "@ fun f() {}", "", "suspend", "f"),
+        ("a.kt", "fun f(a: Int)@", ": Int { return a }", " = a", None),
+        ("a.swift", "public func f(@: Int) {}", "to a", "at a", "f"),
+        ("a.swift", "public func f(@: Int) {}", "to a", "to b", None),
+        ("a.swift", "public func f(@b: Int) {}", "", "a: Int = 1, ", None),
+        ("a.swift", "public func f() @ {}", "", "async", "f"),
+        ("a.swift", "public var a: @ { 1 }", "Int", "Double", "a"),
+        ("a.h", "struct s { @ a; };", "int", "char *", "s.a"),
+        ("a.h", "@\n", "#define A 1", "enum { A = 1 };", None),
+        ("a.py", "A@", " = 1", ": float = 2.0", None),
+        ("a.py", "class K:\n  @", "a = 1", "@property\n  def a(self): 1", None),
+        ("a.ts", "export class K { @ }", "a: T", "constructor(public a?: T) {}", None),
+        ("a.cs", "public class K { public int A@ }", ";", " { get; set; }", None),
+        ("a.rb", "class K\n@ :a\nend", "attr_accessor", "attr_reader", "K.a="),
+    ],
+)
+def test_a_changed_member_breaks_only_if_its_uses_do(path, frame, old, new, broken):
+    head, _, tail = frame.partition("@")
+    found = breaks({path: (head + old + tail, head + new + tail)})
+    assert [change.split()[-1] for change in found] == ([broken] if broken else [])
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        (
+            "a.ts",
+            "export function f(a: A, b?: B) {}",
+            "export function f(a: A): R\nexport function f(a: A, b: B): R\n"
+            "export function f(...all: any[]) {}",
+        ),
+        (
+            "a.d.ts",
+            "export function f(a: A, b?: B): R",
+            "export function f(a: A): R\nexport function f(a: A, b: B): R",
+        ),
+        (
+            "a.pyi",
+            "def f(a, b=1): ...",
+            "@overload\ndef f(a): ...\n@overload\ndef f(a, b): ...",
+        ),
+        (
+            "a.cs",
+            "public class K { public void F(int a, int b = 1) {} }",
+            "public class K { public void F(int a) {} public void F(int a, int b) {} }",
+        ),
+        ("a.hpp", "void f(int a, int b = 1);", "void f(int a); void f(int a, int b);"),
+        ("a.kt", "fun f(a: Int = 1) {}", "fun f() {}\nfun f(a: Int) {}"),
+        ("a.swift", "public func f(a: Int = 1) {}", "public func f() {}\npublic func f(a: Int) {}"),
+    ],
+)
+def test_a_signature_that_is_split_into_overloads_is_not_a_break(path, old, new):
+    assert not breaks({path: (old, new)})
+
+
+def test_a_lost_overload_is_a_break_though_the_body_would_take_it():
+    frame = "export function f(a: A): R\n{}export function f(a: A, b?: B) {{}}"
+    old, new = frame.format("export function f(a: A, b: B): R\n"), frame.format("")
+    assert breaks({"a.ts": (old, new)}) == {"removed f"}

@@ -1,0 +1,317 @@
+"""Public means that a user of the package can reach it."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.changes import breaks, compare
+
+PYPROJECT = '[project]\nname = "shop"\n'
+GET = ("def get(url, proxies=None): 0\n", "def get(url): 0\n")
+CARGO = '[package]\nname = "shop"\n'
+PAY = ("pub fn pay() {}\n", "")
+EXPORT = ("export function pay() {}\n", "")
+
+
+def package(**fields):
+    return json.dumps({"name": "shop", **fields})
+
+
+@pytest.mark.parametrize(
+    ("files", "is_public"),
+    [
+        ({"__init__.py": "from ._api import get"}, True),
+        ({"__init__.py": "from ._api import *"}, True),
+        ({"__init__.py": "from shop._api import (\n    get as fetch,  # (new)\n)"}, True),
+        ({"__init__.py": "try:\n    from ._api import get\nexcept E:\n    pass"}, True),
+        ({"__init__.py": "from ._all import *", "_all.py": "from ._api import *"}, True),
+        ({"__init__.py": "from ._api import get\n__all__ = ['a']\n__all__ += ['get']"}, True),
+        ({"__init__.py": "from . import _api as api\n__all__ = ('api',)"}, True),
+        ({"__init__.py": "", "http.py": "from ._api import get as get"}, True),
+        ({"__init__.py": "", "http/__init__.py": "from .._api import get"}, True),
+        ({"__init__.py": ""}, False),
+        ({"__init__.py": "from ._api import get\n__all__ = ['a']"}, False),
+        ({"__init__.py": "from ._api import get as _get"}, False),
+        ({"__init__.py": "def f():\n    from ._api import get"}, False),
+        ({"__init__.py": '"""Use:\n\nfrom shop._api import get\n"""'}, False),
+        ({"__init__.py": "", "http.py": "from ._api import get"}, False),
+    ],
+)
+def test_python_follows_re_exports(files, is_public):
+    files = {f"src/shop/{name}": text for name, text in (files | {"_api.py": GET}).items()}
+    assert compare(files | {"pyproject.toml": PYPROJECT}) == {"signature get" + "!" * is_public}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"__init__.py": ("from ._a import f", ""), "_a.py": "def f(): 0"}, {"removed f"}),
+        ({"__init__.py": ("from ._a import *", ""), "_a.py": "def f(): 0"}, {"removed f"}),
+        ({"__init__.py": ("from ._a import f", ""), "_a.py": ("def f(): 0", "")}, {"removed f"}),
+        ({"__init__.py": ("import os\nfrom typing import Any", "")}, set()),
+        ({"__init__.py": ("from ._a import f", "from ._a import *"), "_a.py": "def f(): 0"}, set()),
+        (
+            {
+                "__init__.py": "from ._a import *",
+                "_a.py": ("__all__ = ['f', 'g']\nf = g = 1", "__all__ = ['g']\nf = g = 1"),
+            },
+            {"removed f"},
+        ),
+        ({"a.py": ("def f(): 0", None), "a/__init__.py": (None, "def f(): 0")}, set()),
+        (
+            {
+                "a.py": ("class K:\n  def f(self): 0", None),
+                "a/__init__.py": (None, "from .b import K"),
+                "a/b.py": (None, "class K:\n  def f(self): 0"),
+            },
+            set(),
+        ),
+        ({"a.py": ("def f(a): a", ""), "b.py": ("", "def f(a): a")}, {"moved f"}),
+        ({"a.py": ("def f(a): a", "from .b import f"), "b.py": "def f(): 0"}, {"signature f"}),
+        ({"a.py": ("def f(a): a", "from other import f")}, set()),
+        ({"a.py": ("def f(): 0", "def __getattr__(name):\n  if name == 'f': 0")}, set()),
+        ({"a.py": ("class A:\n  b = 1", "class B:\n  b = 1\nA = B")}, set()),
+        (
+            {
+                "a.py": (
+                    "from ._b import B\nclass A(B):\n  def f(s): 0",
+                    "from ._b import B\nclass A(B): 0",
+                ),
+                "_b.py": "class B:\n  def f(s): 0",
+            },
+            set(),
+        ),
+        (
+            {"a.py": ("class _B:\n  f = 0\nclass A(_B): 0", "class _B: 0\nclass A(_B): 0")},
+            {"removed _B.f"},
+        ),
+    ],
+)
+def test_in_python_a_break_is_an_import_that_stops_working(files, expected):
+    files = {"__init__.py": ""} | files
+    assert breaks({f"shop/{name}": text for name, text in files.items()}) == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "is_public"),
+    [
+        ({"lib.rs": "pub mod till;"}, True),
+        ({"lib.rs": "mod till;\npub use till::pay;"}, True),
+        ({"lib.rs": "mod till;\npub use crate::{till::{self as t, pay as buy}, b};"}, True),
+        ({"lib.rs": "mod till;\npub use self::till::*;"}, True),
+        ({"lib.rs": "mod till;\npub mod prelude {\n    pub use super::till::pay;\n}\n"}, True),
+        ({"lib.rs": "mod till;\npub mod a;", "a/mod.rs": "pub use super::till::pay;"}, True),
+        ({"lib.rs": "cfg_net! {\n    pub mod till;\n}"}, True),
+        ({"lib.rs": '#[path = "till.rs"]\npub mod other;'}, True),
+        ({"lib.rs": "mod till;\nuse till::pay;"}, False),
+        ({"lib.rs": "pub(crate) mod till;"}, False),
+        ({"lib.rs": "#[doc(hidden)]\npub mod till;"}, False),
+        ({"lib.rs": "mod till;\nmod inner {\n    pub use super::till::pay;\n}\n"}, False),
+        ({"lib.rs": "// pub mod till;"}, False),
+        ({"main.rs": "pub mod till;"}, False),
+        ({"main.rs": "pub mod till;", "lib.rs": ""}, False),
+    ],
+)
+def test_rust_follows_the_module_tree(files, is_public):
+    files = {f"src/{name}": text for name, text in (files | {"till.rs": PAY}).items()}
+    assert compare(files | {"Cargo.toml": CARGO}) == {"removed pay" + "!" * is_public}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"lib.rs": ("pub mod a;", "mod a;"), "a.rs": PAY[0]}, {"removed a"}),
+        (
+            {"lib.rs": ("mod a;\npub use a::pay;", "mod a;\nuse a::pay;"), "a.rs": PAY[0]},
+            {"removed pay"},
+        ),
+        ({"lib.rs": "pub mod a;", "a.rs": (PAY[0], None), "a/mod.rs": (None, PAY[0])}, set()),
+        ({"lib.rs": (PAY[0], "mod a;\npub use a::pay;"), "a.rs": (None, PAY[0])}, set()),
+        ({"lib.rs": (PAY[0], "pub use other::pay;")}, set()),
+        (
+            {
+                "lib.rs": "mod a;\npub struct S;",
+                "a.rs": (f"use crate::S;\nimpl S {{ {PAY[0]} }}", ""),
+            },
+            {"removed S.pay"},
+        ),
+        (
+            {
+                "lib.rs": "pub mod a;\nstruct S;",
+                "a.rs": (f"use super::*;\nimpl S {{ {PAY[0]} }}", ""),
+            },
+            set(),
+        ),
+        (
+            {
+                "lib.rs": (f"pub struct S;\nimpl S {{ {PAY[0]} }}", "mod a;\npub struct S;"),
+                "a.rs": (None, f"impl super::S {{ {PAY[0]} }}"),
+            },
+            set(),
+        ),
+    ],
+)
+def test_in_rust_a_break_is_a_path_that_stops_working(files, expected):
+    files = {f"src/{name}": text for name, text in files.items()}
+    assert breaks(files | {"Cargo.toml": CARGO}) == expected
+
+
+@pytest.mark.parametrize(
+    ("manifest", "index", "is_public"),
+    [
+        (package(main="dist/index.js"), "export { pay } from './till.js'", True),
+        (package(main="dist/shop.cjs.js"), "export * from './till'", True),
+        (package(types="./lib/index.d.ts"), "export * as till from './till'", True),
+        (
+            package(module="dist/esm/index.mjs"),
+            "import { pay as p } from './till'\nexport { p }",
+            True,
+        ),
+        (package(main="src/index.ts"), "module.exports = require('./till')", True),
+        (package(main="src"), "const { pay } = require('./till')\nmodule.exports = { pay }", True),
+        (package(exports={"./till": {"import": "./dist/till.js"}}), "", True),
+        (package(exports={"./*": "./dist/*.js"}), "", True),
+        (package(main="dist/index.js"), "import { pay } from './till'", False),
+        (package(main="dist/index.js"), "export { other } from './till'", False),
+        (package(main="dist/index.js", private=True), "export * from './till'", False),
+        (package(main="dist/till.js", exports="./dist/index.js"), "", False),
+        (package(exports={"./internal": "./dist/till.js"}), "", False),
+        (package(bin="dist/index.js"), "export * from './till'", False),
+    ],
+)
+def test_javascript_starts_from_the_entry_points(manifest, index, is_public):
+    files = {"package.json": manifest, "src/index.ts": index, "src/till.ts": EXPORT}
+    files = {f"packages/shop/{name}": text for name, text in files.items()}
+    found = compare(files | {"package.json": package(private=True)})
+    assert found == {"removed pay" + "!" * is_public}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("export { pay } from './till'", "", {"removed pay"}),
+        ("export * from './till'", "", {"removed pay"}),
+        ("export type { Bill } from 'other'", "", {"removed Bill"}),
+        ("export { pay } from './till'", "export { pay as buy } from './till'", {"removed pay"}),
+        ("export { pay } from './till'", "export * from './till'", set()),
+        ("export function pay() {}", "export { pay } from './till'", set()),
+        ("export default function () {}", "", {"removed default"}),
+        ("export default function f(a) {}", "const g = (a) => 1\nexport default g", set()),
+    ],
+)
+def test_a_barrel_breaks_when_it_drops_a_name(old, new, expected):
+    files = {"package.json": package(), "index.ts": (old, new), "till.ts": EXPORT[0]}
+    assert breaks(files) == expected
+
+
+def test_a_lost_entry_point_is_a_break():
+    exports = {".": "./index.js", "./till": "./till.js"}
+    manifests = package(exports=exports), package(exports={".": "./index.js"})
+    files = {"package.json": manifests, "index.js": "", "till.js": EXPORT[0]}
+    assert breaks(files) == {"removed ./till"}
+
+
+def test_a_class_that_drops_a_base_loses_its_members():
+    bases = "class A:\n  def f(s): 0\n  def g(s, a): 0\nclass B:\n  def g(s): 0\n"
+    assert breaks({"a.py": (bases + "class K(A): 0", bases + "class K(B): 0")}) == {
+        *("removed K.f", "signature K.g")
+    }
+
+
+PYTHON = {"shop/__init__.py": "", "shop/a.py": ("def f(): 0", "")}
+GO = {"go.mod": "module x.org/shop", "pkg/a.go": ("package a\nfunc F() {}\n", "package a\n")}
+JAVA = {"src/main/java/com/example/A.java": ("package com.example;\npublic class A {}", None)}
+KOTLIN = {"app/src/main/kotlin/A.kt": ("class A", None)}
+CSHARP = {"Shop/A.cs": ("public class A {}", None)}
+RUBY = {"lib/a.rb": ("class A\nend", None)}
+PHP = {"src/A.php": ("<?php class A {}", None)}
+SWIFT = {"Sources/Shop/A.swift": ("public struct A {}", None)}
+HEADER = {"a.h": ("int f(void);", "")}
+SCRIPT = PYPROJECT + '[project.scripts]\nshop = "shop.a:f"\n'
+
+
+@pytest.mark.parametrize(
+    ("code", "library", "program"),
+    [
+        (PYTHON, {"pyproject.toml": PYPROJECT}, {"pyproject.toml": PYPROJECT + "# Private :: X"}),
+        (PYTHON, {"setup.py": "setup()", "requirements.txt": ""}, {"requirements.txt": ""}),
+        (PYTHON, {}, {"manage.py": ""}),
+        (PYTHON, {"pyproject.toml": SCRIPT, "shop/py.typed": ""}, {"pyproject.toml": SCRIPT}),
+        ({"src/lib.rs": PAY}, {"Cargo.toml": CARGO}, {"Cargo.toml": CARGO + "publish = false"}),
+        (GO, {"shop.go": "package shop", "cmd/x/main.go": ""}, {"main.go": "package main"}),
+        (GO, {}, {"cmd/shop/main.go": "package main"}),
+        (JAVA, {"pom.xml": "<project/>"}, {"pom.xml": "<packaging>war</packaging>"}),
+        (
+            JAVA,
+            {"src/main/java/module-info.java": "module m { exports com.example; }"},
+            {"src/main/java/module-info.java": "module m { exports com.example to n; }"},
+        ),
+        (
+            KOTLIN,
+            {"app/build.gradle.kts": 'plugins { id("com.android.library") }'},
+            {"app/build.gradle.kts": 'plugins { id("com.android.application") }'},
+        ),
+        (CSHARP, {"Shop/S.csproj": "<Project/>"}, {"Shop/S.csproj": "<OutputType>Exe<"}),
+        (RUBY, {"Gemfile": "gemspec"}, {"Gemfile": "gem 'rails'"}),
+        (PHP, {"composer.json": package()}, {"composer.json": package(type="project")}),
+        (SWIFT, {"Package.swift": ".library(name:"}, {"Package.swift": ".executable(name:"}),
+        (HEADER, {"Makefile": "\tinstall a.h $(includedir)"}, {"Makefile": "shop: a.o"}),
+        (HEADER, {}, {"include/shop.h": ""}),
+    ],
+)
+def test_only_a_library_has_an_api(code, library, program):
+    assert breaks(code | library)
+    assert not breaks(code | program)
+
+
+@pytest.mark.parametrize(
+    ("frame", "here", "beside", "elsewhere"),
+    [
+        ("package p\nfunc F(a int) {{}}\n", "p/a.go", "p/b.go", "q/a.go"),
+        ("package {};\npublic class A {{}}", "p/A.java", "p/B.java", "q/A.java"),
+        ("namespace {};\npublic class A {{}}", "p/A.cs", "p/B.cs", "q/A.cs"),
+        ("<?php\nnamespace {};\nclass A {{}}", "p/A.php", "p/B.php", "q/A.php"),
+    ],
+)
+def test_a_move_breaks_only_if_it_leaves_the_namespace(frame, here, beside, elsewhere):
+    old = {here: (frame.format("p"), None)}
+    assert not breaks(old | {beside: (None, frame.format("p"))})
+    [change] = breaks(old | {elsewhere: (None, frame.format("q"))})
+    assert change.startswith("moved")
+
+
+def test_a_renamed_module_breaks_its_imports_and_a_moved_package_does_not(branch):
+    code = "def pay(basket):\n    return sum(basket)\n"
+    branch.change(
+        {"shop/__init__.py": "", "shop/till.py": code, "shop/bag.py": "LIMIT = 1\n"},
+        {"src/shop/__init__.py": "", "src/shop/desk.py": code, "src/shop/bag.py": "LIMIT = 1\n"},
+    )
+    assert [each.name for each in branch.summary().symbols] == ["pay"]
+    assert "- Moved `pay` from `shop/till.py` to `src/shop/desk.py`" in branch.markdown()
+
+
+def test_a_dropped_export_is_named_with_its_barrel(branch):
+    files = {"package.json": package(), "till.js": EXPORT[0], "index.js": "export let a\n"}
+    branch.change(files | {"index.js": "export let a\r\nexport * from './till'\r\n"}, files)
+    assert "- Removed the export `pay` in `index.js`" in branch.markdown()
+
+
+WORDS = {
+    "py": ("__init__", ["from .b import *", "from . import a", "from .a import a as b", "a = b"]),
+    "ts": (
+        "index",
+        ["export * from './b'", "export * as a from '.'", "export { a as b } from './a'"],
+    ),
+    "rs": ("lib", ["pub mod a;", "pub mod b;", "pub use crate::*;", "pub use self::a::a as a;"]),
+}
+
+
+@given(st.sampled_from(list(WORDS)), st.data())
+def test_circular_and_damaged_imports_come_to_an_end(suffix, data):
+    front, lines = WORDS[suffix]
+    line = st.sampled_from(lines)
+    text = st.lists(line | line.map(lambda each: each[:-3]), max_size=4).map("\n".join)
+    files = {f"p/{name}.{suffix}": (data.draw(text), data.draw(text)) for name in (front, "a", "b")}
+    before = "".join(old for old, _ in files.values())
+    assert all(change.split()[-1] in before for change in breaks(files))
