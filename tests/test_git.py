@@ -3,6 +3,7 @@ import subprocess
 import threading
 
 import pytest
+from support.command import mcp_here
 
 from mcp_here.git import Git, GitError
 
@@ -73,3 +74,12 @@ def test_reading_objects_can_be_cancelled(repo):
         git.cancel()
         with pytest.raises(GitError, match="Cancelled"):
             objects.read("HEAD", 99)
+
+
+def test_settings_and_messages_in_an_old_code_page_are_read(repo):
+    with (repo.path / ".git/config").open("ab") as config:
+        config.write(b'[branch "main"]\ndescription = caf\xe9\n[remote "caf\xe9"]\nurl = caf\xe9\n')
+    repo.git("switch", "--create", "work")
+    repo.commit("Add a thing")
+    assert "acme/widgets" in mcp_here("where", cwd=repo.path).stdout
+    assert "Add a thing" in mcp_here("summary", cwd=repo.path).stdout

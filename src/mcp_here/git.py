@@ -9,6 +9,7 @@ from pathlib import Path
 
 from mcp_here.errors import HereError
 from mcp_here.programs import on_path
+from mcp_here.text import as_bytes, as_text
 
 TIME_LIMIT = 120.0
 _CHUNK = 1 << 20
@@ -68,7 +69,7 @@ class Git:
     def settings(self, *sections: str) -> dict[str, str]:
         """The configuration in those sections, with the last value of each key."""
         output = self.run("config", "-z", "--get-regexp", rf"^({'|'.join(sections)})\.", ok=(0, 1))
-        return dict(entry.partition("\n")[::2] for entry in os.fsdecode(output).split("\0")[:-1])
+        return dict(entry.partition("\n")[::2] for entry in as_text(output).split("\0")[:-1])
 
     def start(self, *arguments: str, stdin: int = subprocess.DEVNULL) -> "subprocess.Popen[bytes]":
         """Start a command without waiting, so that several can run side by side."""
@@ -184,7 +185,7 @@ class Objects:
         if "\n" in name:
             return None
         with suppress(OSError):  # If git has died, the missing answer below reports why.
-            self._questions.write(os.fsencode(name) + b"\n")
+            self._questions.write(as_bytes(name) + b"\n")
             self._questions.flush()
         header = self._answers.readline()
         if not header:

@@ -1,4 +1,6 @@
-"""Keeps other people's text from acting on a terminal or forging a line of ours."""
+"""Other people's text: reading any bytes as text, and keeping it from acting on a terminal."""
+
+import sys
 
 _CONTROLS = (*range(0x20), *range(0x7F, 0xA0))
 _SEPARATORS_AND_BIDI = (*range(0x2028, 0x202F), *range(0x2066, 0x206A))
@@ -17,3 +19,13 @@ def printable(value: object) -> str:
 def printable_lines(value: object) -> str:
     """Like `printable`, but line breaks stay."""
     return "\n".join(map(printable, str(value).split("\n")))
+
+
+def as_text(raw: bytes) -> str:
+    """Like `os.fsdecode`, which on Windows fails on a name or a setting that is not UTF-8."""
+    return raw.decode(sys.getfilesystemencoding(), "surrogateescape")
+
+
+def as_bytes(text: str) -> bytes:
+    """What `as_text` was given."""
+    return text.encode(sys.getfilesystemencoding(), "surrogateescape")

@@ -1,6 +1,5 @@
 """Finds the branch that a change should be compared with, and the reason."""
 
-import os
 import re
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from mcp_here.git import Git
 from mcp_here.project.model import Repo
 from mcp_here.project.remotes import rank_of
 from mcp_here.project.urls import repo_at
+from mcp_here.text import as_text
 
 TRUNKS = ("main", "master", "develop", "trunk")
 _SPARE = r"(?i:backup|bak|copy|old|orig|saved?|te?mp|wip|(?:before|pre)[-_]?(?:rebase|squash))"
@@ -87,7 +87,7 @@ def split_ref(ref: str, config: dict[str, str]) -> tuple[str | None, str]:
 def started_from(git: Git, branch: str) -> str | None:
     def oldest(ref: str, pattern: str) -> str | None:
         log = git.run("log", "--walk-reflogs", "--format=%gs", ref, "--", ok=(0, 128))
-        found: list[str] = re.findall(pattern, os.fsdecode(log), re.MULTILINE)
+        found: list[str] = re.findall(pattern, as_text(log), re.MULTILINE)
         return found[-1] if found else None
 
     start = oldest(f"refs/heads/{branch}", r"^branch: Created from (?:refs/\w+/)?(\S+)$")
@@ -165,7 +165,7 @@ def _earlier_tips(git: Git, start: str | None) -> dict[str, list[str]]:
     refs = ("--branches", *([start] if start and not start.startswith("-") else []))
     shape = ("--walk-reflogs", "--ignore-missing", "--format=%H %gd %gs")
     tips: dict[str, list[str]] = {}
-    log = os.fsdecode(git.run("log", *shape, *refs, "--", ok=(0, 128)))
+    log = as_text(git.run("log", *shape, *refs, "--", ok=(0, 128)))
     for commit, name, action in re.findall(r"(?m)^(\w+) (\S+)@\{\S*\} (.*)", log):
         if name == start or action.startswith(_MADE_HERE):
             tips.setdefault(name, []).append(commit)
@@ -178,7 +178,7 @@ def _has_landed(git: Git, parent: Branch, trunk: Branch) -> bool:
     if fork in ("", trunk.tip, parent.tip):
         return fork == parent.tip
     names = git.run("diff-tree", "-r", "-z", "--name-only", fork, parent.tip).split(b"\0")[:-1]
-    paths = [f":(top,literal){os.fsdecode(name)}" for name in names[:_SAMPLE_PATHS]]
+    paths = [f":(top,literal){as_text(name)}" for name in names[:_SAMPLE_PATHS]]
 
     def changed_lines(*command: str) -> set[bytes]:
         shape = ("-p", "-U0", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color")

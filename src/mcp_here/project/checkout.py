@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mcp_here.git import Git, GitError
 from mcp_here.project.disk import Disk
+from mcp_here.text import as_text
 
 GIT_TIME_LIMIT = 10.0
 IN_TABLES = ".invalid"
@@ -68,7 +69,7 @@ def branch_in_tables(disk: Disk, checkout: Checkout) -> str | None:
     disk.depend_on(checkout.head_files[1])
     git = Git(checkout.top, GIT_TIME_LIMIT)
     try:
-        return _branch(os.fsdecode(git.run("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).strip()))
+        return _branch(as_text(git.run("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).strip()))
     except GitError:
         disk.fail()
         return None

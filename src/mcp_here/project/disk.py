@@ -5,6 +5,8 @@ import stat
 import time
 from itertools import count, islice
 
+from mcp_here.text import as_text
+
 StrPath = str | os.PathLike[str]
 _Stamp = tuple[int, int, int, int] | None
 
@@ -59,7 +61,7 @@ class Disk:
     def first_line(self, path: StrPath) -> str:
         """Empty if it cannot be read."""
         try:
-            return os.fsdecode(self.read(path, 4096).partition(b"\n")[0].strip())
+            return as_text(self.read(path, 4096).partition(b"\n")[0].strip())
         except (OSError, ValueError):
             return ""
 

@@ -18,6 +18,7 @@ from mcp_here.project.disk import Disk
 from mcp_here.project.model import Repo
 from mcp_here.project.remotes import Ends, rank_of, remotes_at
 from mcp_here.project.resolution import Head
+from mcp_here.text import as_text
 
 _HASH = re.compile("[0-9a-f]{7,64}")
 
@@ -180,7 +181,7 @@ class _Clone:
         return any(_below(f"refs/remotes/{name}/", self._tips) for name in names)
 
     def _lines(self, *arguments: str, ok: Sequence[int] = (0,)) -> list[str]:
-        return os.fsdecode(self._git.run(*arguments, ok=ok)).split("\n")[:-1]
+        return as_text(self._git.run(*arguments, ok=ok)).split("\n")[:-1]
 
 
 def _below(prefix: str, refs: Iterable[str]) -> list[str]:

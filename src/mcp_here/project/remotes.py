@@ -25,6 +25,7 @@ from mcp_here.project.urls import (
     repo_at,
     ssh_host,
 )
+from mcp_here.text import as_text
 
 USUAL_REMOTES = {"upstream": 0, "github": 1, "gitlab": 1, "origin": 2}
 
@@ -142,9 +143,9 @@ def _ask_git(top: Path) -> tuple[list[tuple[str, str]], list[str]]:
     git = Git(top, GIT_TIME_LIMIT)
     listing = git.start("config", "--null", "--show-origin", "--list")
     try:
-        urls = _LISTED_URL.findall(os.fsdecode(git.run("remote", "--verbose")))
+        urls = _LISTED_URL.findall(as_text(git.run("remote", "--verbose")))
     finally:
-        fields = os.fsdecode(git.finish(listing)).split("\0")
+        fields = as_text(git.finish(listing)).split("\0")
     return urls, fields
 
 
@@ -179,7 +180,7 @@ def _real_host(disk: Disk, alias: str) -> str | None:
         except (OSError, subprocess.TimeoutExpired):
             disk.fail()
             return None
-        if hostname := re.search(r"(?m)^hostname (\S+)", os.fsdecode(settings)):
+        if hostname := re.search(r"(?m)^hostname (\S+)", as_text(settings)):
             host = forge_host(f"[{hostname[1]}]" if ":" in hostname[1] else hostname[1])
             if host != forge_host(alias):
                 return host

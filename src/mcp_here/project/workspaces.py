@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from mcp_here.project.checkout import Checkout, follow
 from mcp_here.project.disk import Disk
+from mcp_here.text import as_text
 
 MARKERS = (".jj", ".sl", ".hg")
 _CONFIGS = {".sl": "config", ".hg": "hgrc"}
@@ -72,7 +73,7 @@ def _listed(disk: Disk, repo_dir: str) -> list[Path]:
     """The index is a protocol buffer, with a record for each. The second field is its path."""
     records = _fields(_read(disk, f"{repo_dir}/workspace_store/index"))
     paths = (dict(_fields(record)).get(2) for _, record in records)
-    named = (os.fsdecode(path) for path in paths if path and b"\0" not in path)
+    named = (as_text(path) for path in paths if path and b"\0" not in path)
     return [Path(os.path.realpath(os.path.join(repo_dir, path))) for path in named]
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mcp_here.git import Git
 from mcp_here.summary.model import File, Span, Status
+from mcp_here.text import as_bytes
 
 _SUBMODULE_MODE = "160000"
 _STATUSES: dict[str, Status] = {"A": "added", "D": "deleted", "R": "renamed"}
@@ -102,7 +103,7 @@ def read_recent_titles(git: Git, span: Span) -> list[str]:
 
 def read_sizes(git: Git, names: Sequence[str]) -> dict[str, int]:
     """By id, for those of the objects that exist."""
-    answers = git.ask(os.fsencode("\n".join(names)), "cat-file", "--batch-check") if names else b""
+    answers = git.ask(as_bytes("\n".join(names)), "cat-file", "--batch-check") if names else b""
     rows = (line.split() for line in decode(answers).split("\n")[:-1])
     return {row[0]: int(row[-1]) for row in rows if row[-1].isdigit()}
 

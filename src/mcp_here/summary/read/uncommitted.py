@@ -8,6 +8,7 @@ from pathlib import Path
 from mcp_here.errors import HereError
 from mcp_here.git import Git
 from mcp_here.summary.read.history import decode, pathspecs, read_sizes
+from mcp_here.text import as_bytes, as_text
 
 MAX_FILES = 20_000
 MAX_BYTES = 500 << 20
@@ -43,15 +44,15 @@ def snapshot(git: Git, config: dict[str, str], head: str, paths: Sequence[str]) 
     there += [path for state, path in changes if state == b"??" and path in gone]
     _refuse_too_much(git.top, there)
     # Git keeps a file's CRLF only if it can see that the committed version has them.
-    earlier = read_sizes(git, [f"{head}:{os.fsdecode(p)}" for p in there if b"\n" not in p])
-    objects = git.top / os.fsdecode(git.run("rev-parse", "--git-path", "objects").rstrip(b"\n"))
+    earlier = read_sizes(git, [f"{head}:{as_text(p)}" for p in there if b"\n" not in p])
+    objects = git.top / as_text(git.run("rev-parse", "--git-path", "objects").rstrip(b"\n"))
     settings = [*disarmed, *(word for name in _PLAIN for word in ("-c", f"{name}=false"))]
 
     with tempfile.TemporaryDirectory(prefix="mcp-here-") as scratch:
         link = Path(scratch, "info", "alternates")
         link.parent.mkdir()
         with git.using(GIT_INDEX_FILE=os.path.join(scratch, "index"), GIT_OBJECT_DIRECTORY=scratch):
-            link.write_bytes(os.fsencode(objects))
+            link.write_bytes(as_bytes(str(objects)))
             git.run(*settings, "read-tree", head)
             Path(scratch, "pack").mkdir()
             ids = "".join(f"{id}\n" for id in earlier).encode()
@@ -61,7 +62,7 @@ def snapshot(git: Git, config: dict[str, str], head: str, paths: Sequence[str]) 
                 question = b"".join(name + b"\0" for name in names)
                 git.ask(question, *settings, "update-index", *options, "--replace", "-z", "--stdin")
             tree = git.run(*settings, "write-tree", "--missing-ok").decode().strip()
-            link.write_bytes(os.fsencode(objects))
+            link.write_bytes(as_bytes(str(objects)))
             yield tree
 
 
@@ -86,7 +87,7 @@ def _refuse_too_much(top: Path, paths: Sequence[bytes]) -> None:
     size = 0
     for path in paths[:MAX_FILES]:
         with suppress(OSError):
-            size += os.lstat(top / os.fsdecode(path)).st_size
+            size += os.lstat(top / as_text(path)).st_size
     if len(paths) > MAX_FILES or size > MAX_BYTES:
         raise HereError(
             f"The uncommitted work is over {MAX_FILES:,} files or {MAX_BYTES >> 20} MiB.",
