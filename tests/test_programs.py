@@ -2,12 +2,13 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from support.command import mcp_here
+from support.command import ECHO, mcp_here, wrapped
 
 from mcp_here.hosts.known import known_hosts
 from mcp_here.programs import find_program, on_path
@@ -64,3 +65,16 @@ def test_cline_can_start_us_from_any_folder(folder, tmp_path):
     assert subprocess.run(line, shell=True, capture_output=True).returncode == 0
     assert b"nothing to change" in subprocess.run(install, capture_output=True).stdout
     assert "mcp-here: registered" in mcp_here("doctor", "--host", "cline").stdout
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows passes over a relative folder on PATH")
+def test_a_relative_folder_on_path_does_not_lead_into_the_next_project(connect, make_repo):
+    launch, other = make_repo("launch").path, make_repo("other").path
+    for project in launch, other:
+        (project / "bin").mkdir()
+        (project / "bin/srv").write_text(f"#!/bin/sh\nexec {shlex.join(ECHO)} {project.name}")
+        (project / "bin/srv").chmod(0o755)
+    path = {"PATH": f"bin:{os.environ['PATH']}"}
+    host = connect(wrapped(server=["srv"]), cwd=launch, env=path, roots=[other])
+    report = host.json("echo")
+    assert (report["cwd"], report["argv"]) == (str(other), ["launch"])

@@ -5,14 +5,17 @@ Windows looks there first, and so does `shutil.which` on Windows, even when it i
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 BATCH_FILES = (".bat", ".cmd")
-_EXTENSIONS = (".com", ".exe", *BATCH_FILES)
+EXECUTABLES = (".com", ".exe")
 
 
-def find_program(name: str, path: str | None = None) -> str | None:
-    """Its full path. A name with no folder is looked for on `path`, which defaults to PATH."""
+def find_program(name: str, path: str | None = None, also: Sequence[str] = ()) -> str | None:
+    """Its full path. A name with no folder is looked for on `path`, which defaults to PATH.
+
+    `also` has more extensions that count on Windows.
+    """
     folders = os.get_exec_path(None if path is None else {"PATH": path})
     if os.path.dirname(name):
         places = [name]
@@ -20,7 +23,7 @@ def find_program(name: str, path: str | None = None) -> str | None:
         # Windows allows quotes around a folder. A relative one leads back to the current folder.
         unquoted = (folder.strip('"') for folder in folders)
         places = [os.path.join(folder, name) for folder in unquoted if os.path.isabs(folder)]
-    files = (file for place in places for file in _spellings(place))
+    files = (file for place in places for file in _spellings(place, also))
     return next((f for f in files if os.path.isfile(f) and os.access(f, os.X_OK)), None)
 
 
@@ -31,11 +34,24 @@ def on_path(name: str) -> str:
     raise FileNotFoundError(2, "it is not on PATH")
 
 
-def _spellings(place: str) -> Iterator[str]:
+def with_anchored_path(environ: Mapping[str, str], directory: str) -> Mapping[str, str]:
+    """In another folder than ours, `.` or `node_modules/.bin` on PATH must still mean ours."""
+    folders = environ.get("PATH", os.sep).split(os.pathsep)
+    try:
+        here = os.getcwd()
+    except OSError:  # It has been deleted.
+        here = os.devnull
+    if directory == here or all(map(os.path.isabs, folders)):
+        return environ
+    return {**environ, "PATH": os.pathsep.join(os.path.join(here, folder) for folder in folders)}
+
+
+def _spellings(place: str, also: Sequence[str]) -> Iterator[str]:
+    extensions = (*EXECUTABLES, *BATCH_FILES, *also)
     if sys.platform != "win32":
         yield os.path.join(os.getcwd(), place) if not os.path.isabs(place) else place
     # This also drops dots and spaces at the end, behind which a batch file could hide.
-    elif (file := os.path.abspath(place)).lower().endswith(_EXTENSIONS):
+    elif (file := os.path.abspath(place)).lower().endswith(extensions):
         yield file
     else:
-        yield from (file + extension for extension in _EXTENSIONS)
+        yield from (file + extension for extension in extensions)

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from support.command import ECHO, mcp_here, wrapped
 
 from mcp_here import HereError
-from mcp_here.proxy.cmd_exe import is_wine, program_in, script_in
+from mcp_here.programs import find_program
+from mcp_here.proxy.cmd_exe import is_wine, prepared, program_in, script_in
 from mcp_here.proxy.stdio.process import Process
 
 on_windows = pytest.mark.skipif(os.name != "nt", reason="needs cmd")
@@ -64,6 +65,28 @@ def test_every_argument_arrives_whole(form, arguments, batch):
 
 
 @on_windows
+@settings(max_examples=settings().max_examples // 2)
+@given(arguments=ARGUMENTS)
+def test_after_cmd_c_so_does_every_one_that_is_not_syntax(arguments, batch):
+    batch()
+    script = script_in(["cmd", "/c", "srv", *arguments], os.environ)
+    plain = [argument for argument in arguments if argument not in script]
+    assert arrived("cmd", "/c", "srv", *plain) == plain
+
+
+@pytest.mark.skipif(os.name != "nt" or not find_program("npm"), reason="needs Windows and npm")
+def test_and_through_a_batch_file_that_npm_wrote(tmp_path):
+    (tmp_path / "package").mkdir()
+    (tmp_path / "package/package.json").write_text('{"name": "srv", "bin": "srv.js"}')
+    show = "#!/usr/bin/env node\nconsole.log(JSON.stringify(process.argv.slice(2)))"
+    (tmp_path / "package/srv.js").write_text(show)
+    options = "--global", "--offline", "--install-links", "--json", "--prefix", str(tmp_path)
+    assert arrived("npm", "install", *options, str(tmp_path / "package"))["added"] == 1
+    arguments = [*PIECES, "".join(PIECES), "db?ssl=1&mode=ro", "", '{"a": "b & c"}', "C:\\a b\\"]
+    assert arrived(str(tmp_path / "srv"), *arguments) == arguments
+
+
+@on_windows
 @pytest.mark.parametrize("argument", WITH_PERCENT)
 def test_a_percent_sign_arrives_too_or_under_wine_is_refused(argument, batch):
     batch()
@@ -75,6 +98,7 @@ def test_a_percent_sign_arrives_too_or_under_wine_is_refused(argument, batch):
 @pytest.mark.parametrize("before", [["cmd", "/c"], ["CMD.EXE", "/d", "/s", "/C"]])
 def test_so_does_one_that_follows_cmd_c(before, batch):
     arguments = ["db?ssl=1&mode=ro", "pkg@^1.2", "pkg@>=2", '{"a": "b & c"}', "O'B (2)"]
+    arguments += ["a=1&&b=2", "pkg@1||2", '{"run": "a && srv >nul"}']
     for name in "srv", str(batch()), f"{batch()}. ":
         assert arrived(*before, name, *arguments) == arguments
     assert arrived(*before, sys.executable, "-c", SHOW, *arguments) == arguments
@@ -106,14 +130,18 @@ def test_what_cannot_arrive_whole_is_refused_and_not_shown(form, argument, batch
     ("words", "expected"),
     [
         (["srv", "%GREETING%\\x", "a&b"], ["hello\\x", "a&b"]),
+        (["srv", '{"to": "%TRICKY%"}'], ['{"to": "a & b\\"}']),
+        (["srv", "%TWO%"], ["one", "two"]),
         (["srv one %GREETING%"], ["one", "hello"]),
         (["srv", "a b", "2>nul"], ["a b"]),
         (["set", "A=1", "&&", "srv", "a&b"], ["a&b"]),
+        ([sys.executable, "-c", "1&&srv", "a&b"], ["a&b"]),
     ],
 )
 def test_what_was_written_for_cmd_is_still_read_by_it(words, expected, batch, monkeypatch):
     batch()
-    monkeypatch.setenv("GREETING", "hello")
+    for name, value in {"GREETING": "hello", "TRICKY": "a & b\\", "TWO": "one two"}.items():
+        monkeypatch.setenv(name, value)
     assert arrived("cmd", "/c", *words) == expected
 
 
@@ -153,8 +181,32 @@ def test_any_project_can_be_the_root(name, before, batch, connect, make_repo):
         (["cmd", "/c", "uvx a", "%Home%", "a^&b"], "uvx", ["uvx a", "%Home%", "a^&b"]),
         (["cmd", "/c", "chcp", "65001>nul", "&", "uvx"], "chcp", ["65001>nul", "&"]),
         (["cmd", "/c", "set", "A=1&&uvx"], None, ["set", "A=1&&uvx"]),
+        (["cmd", "/c", "uvx", "a=1&&b=2", "a && b", "1&&echo"], "uvx", ["1&&echo"]),
         (["cmd", "/c", "%HOME%\\run", "a b"], None, ["%HOME%\\run"]),
     ],
 )
 def test_a_program_and_its_arguments_are_told_from_a_script(words, program, script):
     assert (program_in(words), script_in(words, {"HOME": "x"})) == (program, script)
+
+
+@on_windows
+def test_cmd_c_is_given_a_file_that_another_program_opens(batch, monkeypatch):
+    script = batch().with_name("tool.py")
+    script.touch()
+    monkeypatch.setenv("PATHEXT", ".EXE;.CMD;.PY")
+    for name in "tool", "tool.py", str(script):
+        assert prepared(["cmd", "/c", name, "a&b"], "C:\\", os.environ).line.endswith(
+            f'/c ""{script}" "a&b""'
+        )
+
+
+@on_windows
+def test_on_a_share_cmd_gets_a_drive_letter_and_is_not_left_to_run_elsewhere(batch, monkeypatch):
+    batch()
+    monkeypatch.setattr(os.path, "realpath", lambda path: {"S:\\": r"\\nas\work"}.get(path, path))
+    assert prepared(["srv"], r"\\nas\work\shop", os.environ).directory == r"S:\shop"
+    blog = r"\\nas\home\blog"
+    with pytest.raises(HereError, match="needs a drive letter"):
+        prepared(["srv"], blog, os.environ)
+    assert prepared(["srv", blog], blog, os.environ).directory == blog
+    assert prepared([sys.executable], blog, os.environ).directory == blog

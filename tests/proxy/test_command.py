@@ -75,7 +75,7 @@ def test_any_path_can_be_an_argument_behind_cmd(line, root):
 @pytest.mark.parametrize(
     ("words", "root"),
     [
-        (["cmd", "/c", "server", "{root}"], "/code/a&&b"),
+        (["cmd", "/c", "server", "{root}"], "/code/a&&echo"),
         (["cmd", "/c", "server", "{root}"], "/code/%SECRET%"),
         (["cmd", "/c", "server {root}"], "/code/a&b"),
         (["cmd", "/c", "server '{root}'"], "/code/a b"),

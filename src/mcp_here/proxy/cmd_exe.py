@@ -9,15 +9,19 @@ What follows `cmd /c` is most often a plain command, there only because some hos
 batch file. We start that ourselves, and leave cmd only the words that were written for it.
 """
 
+import ntpath
 import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
+from string import ascii_uppercase
 from subprocess import list2cmdline
+from typing import NamedTuple
 
 from mcp_here.errors import HereError
-from mcp_here.programs import BATCH_FILES, find_program
+from mcp_here.programs import BATCH_FILES, EXECUTABLES, find_program
 
 _LONGEST_LINE = 8191
 _CMD = re.compile(r"(?i)(.*[/\\])?cmd(\.exe)?")
@@ -25,8 +29,10 @@ _BUILT_IN = re.compile(
     r"(?i)call|cd|chdir|cls|copy|del|dir|echo|for|if|md|mkdir|path|popd|pushd|rem|set|setlocal"
     r"|start|title|type|ver"
 )
-_SYNTAX = re.compile(r"(?i)^([&|()]$|\d?[<>])|&&|\|\||>nul|\^[&|<>^()]")
-_VARIABLE = re.compile(r"%(?=([^%:]+)(?::[^%]*)?%)")
+# An operator, a redirection, or a character that was escaped for cmd.
+_SYNTAX = re.compile(r"(?i)^([&|()]$|\d?[<>])|>nul|\^[&|<>^()]")
+_CHAINED = re.compile(r"(?:&&|\|\|)([^&|]*)")
+_VARIABLE = re.compile(r"%(?=([^%:]+)(:[^%]*)?%)")
 # What in a batch file makes cmd read its arguments yet again, and the characters that it loses.
 _REREADINGS = {
     r"(?im)^(?!\s*(@?rem\b|::)).*\bcall\s[^&|\n]*%~?[*1-9]": "^%",
@@ -34,58 +40,60 @@ _REREADINGS = {
 }
 
 
-def prepared(
-    words: Sequence[str], directory: str, environ: Mapping[str, str]
-) -> tuple[str, dict[str, str]]:
-    """The command line and the variables to start it with. Raises `HereError` if it cannot be done.
+class Start(NamedTuple):
+    line: str
+    directory: str
+    variables: dict[str, str]
+
+
+def prepared(words: Sequence[str], directory: str, environ: Mapping[str, str]) -> Start:
+    """How to start it so that each argument arrives whole. Raises `HereError` if none would do.
 
     Raises `FileNotFoundError`, with the program's name, if there is no such program.
     """
     # Batch files and launchers go on to run `node` and the like by name.
     variables = {**environ, "NODEFAULTCURRENTDIRECTORYINEXEPATH": "1"}
-    switches, command = _split(words)
-    script = script_in(words, environ)
-    name = program_in(words)
-    program = name and _find(name, directory, environ)
-    if program and not script and not program.lower().endswith(BATCH_FILES):
-        return list2cmdline([program, *command[1:]]), variables
+    switches, (first, *rest) = _split(words)
+    script, name = _script(words, environ), program_in(words)
+    if _has_cmd(words):
+        values = {"CD": directory, **environ}
+        rest = [word if word in script else _expanded(word, values) for word in rest]
+    program = name and _find(name, directory, environ, may_be_document=_has_cmd(words))
+    if program and not script and program.lower().endswith(EXECUTABLES):
+        return Start(list2cmdline([program, *rest]), directory, variables)
 
-    arguments = [word for word in command[1:] if word not in script]
-    _check(name or "cmd", arguments, program)
-    first = f'"{_escaped(program)}"' if program else ""
-    if command[0] in script:
-        first += command[0].removeprefix(name or "")
-    rest = (list2cmdline([word]) if word in script else _quoted(word) for word in command[1:])
-    line = " ".join([first, *rest])
+    _check(name or "cmd", [word for word in rest if word not in script], program)
+    head = f'"{_escaped(program)}"' if program else ""
+    if first in script:
+        head += first.removeprefix(name or "")
+    line = " ".join([head, *(list2cmdline([w]) if w in script else _quoted(w) for w in rest)])
+    cmd = os.path.join(environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "cmd.exe")
+    line = " ".join([f'"{cmd}" /d /e:on /v:off', *switches, f'/s /c "{line}"'])
     if len(line) > _LONGEST_LINE:
         raise _refusal(name or "cmd", f"a command of over {_LONGEST_LINE} characters")
-
     if program:  # A batch file may well go to its own folder, and run a program that is there.
         variables["PATH"] = f"{environ.get('PATH', '')};{os.path.dirname(program)}"
-    cmd = os.path.join(environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "cmd.exe")
-    return " ".join([f'"{cmd}" /d /e:on /v:off', *switches, f'/s /c "{line}"']), variables
+    return Start(line, _on_a_drive(directory, words), variables)
 
 
 def program_in(words: Sequence[str]) -> str | None:
     """What it runs first, behind any `cmd /c`. None if that is for cmd to work out."""
     first = _split(words)[1][0]
-    if not _has_cmd(words) or find_program(first):
+    if (
+        not _has_cmd(words)
+        or find_program(first)
+        or (os.path.isabs(first) and os.path.isfile(first))
+    ):
         return first
     name = first.partition(" ")[0]
     return name if re.fullmatch(r"[\w.:~/\\-]+", name) and not _BUILT_IN.fullmatch(name) else None
 
 
 def script_in(words: Sequence[str], environ: Mapping[str, str]) -> list[str]:
-    """The words after `cmd /c` that are meant for cmd, such as `&&` or `%APPDATA%\\x`."""
-    first, *rest = _split(words)[1]
-    if not _has_cmd(words):
-        return []
-    names = {"CD", *environ}
-    return [first] * (program_in(words) != first) + [
-        word
-        for word in rest
-        if _SYNTAX.search(word) or not names.isdisjoint(_VARIABLE.findall(word.upper()))
-    ]
+    """The words after `cmd /c` that do not arrive as written, such as `&&` or `%APPDATA%\\x`."""
+    script, values = _script(words, environ), {"CD": "", **environ}
+    command = _split(words)[1] if _has_cmd(words) else ()
+    return [word for word in command if word in script or _expanded(word, values) != word]
 
 
 def is_wine() -> bool:
@@ -107,11 +115,63 @@ def _has_cmd(words: Sequence[str]) -> bool:
     return len(_split(words)[1]) < len(words)
 
 
-def _find(name: str, directory: str, environ: Mapping[str, str]) -> str:
+def _script(words: Sequence[str], environ: Mapping[str, str]) -> list[str]:
+    """The words that only cmd can read."""
+    first, *rest = _split(words)[1]
+    program = program_in(words)
+
+    def is_command(text: str) -> bool:
+        is_sure = not (program and text) or _BUILT_IN.fullmatch(text)
+        return bool(is_sure or find_program(text, environ.get("PATH", "")))
+
+    def is_for_cmd(word: str) -> bool:
+        # A host puts quotes around a word with a space, so that was never syntax.
+        if re.search(r"\s", word):
+            return False
+        # A variable that is a whole word may be meant to give several, and `%A:~1%` is an edit.
+        found = [pair for pair in _VARIABLE.findall(word.upper()) if pair[0] in {"CD", *environ}]
+        has_variable = any(edit or word.upper() == f"%{name}%" for name, edit in found)
+        # `65001&&npx` holds a command, but `a=1&&b=2` and `pkg@1||2` do not.
+        return (
+            has_variable
+            or bool(_SYNTAX.search(word))
+            or any(map(is_command, _CHAINED.findall(word)))
+        )
+
+    return [first] * (program != first) + list(filter(is_for_cmd, rest)) if _has_cmd(words) else []
+
+
+def _expanded(word: str, values: Mapping[str, str]) -> str:
+    """As cmd would, but a value stays text."""
+    names = "|".join(map(re.escape, values))
+    return re.sub(f"(?i)%({names})%", lambda found: values.get(found[1].upper(), found[0]), word)
+
+
+def _find(name: str, directory: str, environ: Mapping[str, str], may_be_document: bool) -> str:
+    """cmd also runs a file such as `server.py`, with the program that opens it."""
     place = os.path.join(directory, name) if os.path.dirname(name) else name
-    if found := find_program(place, environ.get("PATH", "")):
-        return found
+    known = [*environ.get("PATHEXT", "").lower().split(";"), os.path.splitext(name)[1].lower()]
+    for also in (), [extension for extension in known if extension and may_be_document]:
+        if found := find_program(place, environ.get("PATH", ""), also):
+            return found
     raise FileNotFoundError(2, "there is no .exe, .com, .cmd or .bat file of that name", name)
+
+
+def _on_a_drive(directory: str, words: Sequence[str]) -> str:
+    """Started in `\\\\server\\share`, cmd goes to the Windows folder instead, and carries on."""
+    share = ntpath.splitdrive(directory)[0]
+    if not share.startswith("\\\\"):
+        return directory
+    for drive in (f"{letter}:\\" for letter in ascii_uppercase):
+        with suppress(OSError, ValueError):
+            return str(drive / PureWindowsPath(directory).relative_to(os.path.realpath(drive)))
+    # It runs as it would have unwrapped, or is told its folder.
+    if directory == os.getcwd() or any(share in word for word in words):
+        return directory
+    raise HereError(
+        f"Cannot start {words[0]} in {directory}: it runs through cmd, which needs a drive letter.",
+        f"Give the share one, with: net use * {share}",
+    )
 
 
 def _check(name: str, arguments: Sequence[str], program: str | None) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import subprocess
 import sys
 import threading
@@ -187,5 +188,7 @@ async def _open_browser(url: str) -> None:
     # Browsers read and write the streams that they inherit, and ours carry the protocol.
     quiet = subprocess.DEVNULL
     command = [sys.executable, "-I", "-m", "webbrowser", url]
-    opener = partial(subprocess.run, command, stdin=quiet, stdout=quiet, stderr=quiet)
+    # Windows would look for a browser in the project, and keep that folder for as long as it runs.
+    away = os.path.abspath(os.sep)
+    opener = partial(subprocess.run, command, cwd=away, stdin=quiet, stdout=quiet, stderr=quiet)
     threading.Thread(target=opener, daemon=True).start()

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from mcp_here.errors import HereError
+from mcp_here.programs import with_anchored_path
 from mcp_here.proxy.stdio.guard import Guard
 
 if sys.platform == "win32":
@@ -31,19 +32,23 @@ class Process:
         environ: Mapping[str, str] | None = None,
         stderr: int | None = None,
     ) -> None:
-        options: dict[str, Any] = {"cwd": directory, "stderr": stderr, "bufsize": 0}
-        options |= {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self.directory = directory or os.curdir
+        options: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        options |= {"stderr": stderr, "bufsize": 0}
         self._popen: subprocess.Popen[bytes]
         try:
             if sys.platform == "win32":
-                line, variables = cmd_exe.prepared(words, directory or "", environ or os.environ)
+                folder = os.path.abspath(self.directory)
+                line, folder, variables = cmd_exe.prepared(words, folder, environ or os.environ)
                 self._popen = subprocess.Popen(
-                    line, env=variables, creationflags=job.SUSPENDED, **options
+                    line, cwd=folder, env=variables, creationflags=job.SUSPENDED, **options
                 )
                 self._job = job.Job(self._popen.pid)
             else:
+                if directory:
+                    environ = with_anchored_path(environ or os.environ, directory)
                 self._popen = subprocess.Popen(
-                    words, env=environ, start_new_session=True, **options
+                    words, cwd=directory, env=environ, start_new_session=True, **options
                 )
                 _guard.watch(self._popen.pid)
         except OSError as error:
