@@ -21,10 +21,10 @@ CLIENTS = {"cline": "@cline/core", "code": "@cline/core", "crush": "crush"}
 
 @pytest.fixture
 def start(connect, repo, tmp_path, monkeypatch):
-    def start(program, first, *arguments):
+    def start(program, first, *arguments, options=("--directory-tools",)):
         (tmp_path / program).symlink_to(os.path.realpath(sys.executable))
         (repo.path / first).write_text(HOST)
-        monkeypatch.setenv("SERVER", json.dumps(wrapped("--directory-tools")))
+        monkeypatch.setenv("SERVER", json.dumps(wrapped(*options)))
         monkeypatch.setenv("STAND_IN", host_process.__file__)
         command = [str(tmp_path / program), first, *arguments]
         return connect(command, cwd=repo.path, name=CLIENTS[program])
@@ -67,8 +67,12 @@ def test_a_host_whose_tasks_may_be_elsewhere_holds_writes(command, start, repo):
     assert host.json("commit")["arguments"] == {"repo_path": str(repo.path)}
 
 
-def test_a_choice_in_clines_hub_does_not_move_other_terminals_tasks(start, repo):
-    host = start("cline", "entry", "--cline-hub-daemon", "--cwd", ".")
-    assert "was not run" in host.error("commit")
+@pytest.mark.parametrize(
+    "command", [["cline", "entry", "--cline-hub-daemon", "--cwd", "."], ["crush", "server"]]
+)
+def test_under_a_host_of_many_terminals_each_server_takes_its_own_choice(command, start, repo):
+    host = start(*command, options=())
+    assert "set_working_directory" in host.error("commit")
     reply = host.text("set_working_directory", {"working_directory": str(repo.path)})
     assert "this server only" in reply
+    assert host.json("commit")["arguments"] == {"repo_path": str(repo.path)}

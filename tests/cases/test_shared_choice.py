@@ -85,7 +85,7 @@ def test_nor_any_of_zeds_servers_whose_windows_look_alike(connect, repo, fix):
     ours, other = (connect(command, cwd=repo.path, name="Zed") for command in (SERVE, wrapped()))
     assert "this server only" in choose(ours, fix)
     assert where(other) == str(repo.path)
-    assert "set_working_directory" not in other.error("commit")
+    assert "was not run" in other.error("commit")
 
 
 def test_nor_another_codex_thread(connect, repo, fix):
@@ -225,3 +225,14 @@ def test_a_moved_server_gets_the_worktree_as_its_first_root(connect, repo, fix):
 )
 def test_where_pipes_cannot_be_seen_a_launcher_is_known_by_name(parent, child, is_launcher):
     assert processes.launched(parent.split(), child.split()) == is_launcher
+
+
+@pytest.mark.parametrize("started_in", ["home", "another project"])
+def test_under_zed_every_wrapped_server_has_a_way_on(started_in, connect, home, repo, make_repo):
+    folder = home if started_in == "home" else make_repo("blog").path
+    host = connect(wrapped(), cwd=folder, name="Zed")
+    assert "set_working_directory" in host.tools()
+    assert "set_working_directory" in host.error("create_issue")
+    host.text("set_working_directory", {"working_directory": str(repo.path)})
+    assert host.json("create_issue")["arguments"] == {"owner": "acme", "repo": "widgets"}
+    assert host.json("edit")["cwd"] == str(repo.path)

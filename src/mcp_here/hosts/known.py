@@ -58,6 +58,11 @@ class Introduction(NamedTuple):
     def habits(self) -> Habits:
         return _habits_of(self.name)
 
+    @property
+    def can_share_choices(self) -> bool:
+        """Whether `set_working_directory` on one of its servers can move the others."""
+        return _habits_of(self.name, is_local=True).is_one_window
+
     def wanted_in(self, capabilities: Json) -> Json:
         """What a server has to add to its capabilities, to be told where this host is."""
         wanted: Json = {name: {} for name in self.habits.wanted_capabilities}

@@ -78,6 +78,10 @@ class Resolver:
         self._started = time.time()
         self._choices = Choices()
 
+    def allow_choosing(self) -> None:
+        """The server has `set_working_directory` after all. This comes before any call."""
+        self._settings = self._settings._replace(can_choose=True)
+
     def offer_choosing(self) -> None:
         """The host is there, so its other servers can be told of our `set_working_directory`."""
         if self._settings.can_choose:

@@ -23,6 +23,8 @@ class Policy:
     def __init__(self, options: Options, environ: Mapping[str, str], launch: str) -> None:
         self.options = options
         self.command = Command(options.command, launch, environ) if options.command else None
+        self.has_directory_tools = options.directory_tools
+        """They are also added under a host in which `serve` could not move this server."""
         self._environ = environ
         self._launch = launch
         self._words = [options.url] if options.url else options.command

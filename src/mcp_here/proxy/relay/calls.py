@@ -61,7 +61,7 @@ class Calls:
         call, id = Call(message, self._policy, self._scheduler.prefix), message.id
         try:
             if call.tool in directory.DESCRIPTIONS and (
-                self._policy.options.directory_tools or self._opening.awaits_project
+                self._policy.has_directory_tools or self._opening.awaits_project
             ):
                 return self._reply(call, (yield from self._directory_tool(call)))
             delivery = self._retries.resume(call) if call.is_retry else None

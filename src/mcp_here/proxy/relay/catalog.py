@@ -54,7 +54,7 @@ class Catalog:
 
         capabilities = obj(wire.value(result.get("capabilities")))
         added = host.wanted_in(capabilities)
-        if self._policy.options.directory_tools and "tools" not in capabilities:
+        if self._policy.has_directory_tools and "tools" not in capabilities:
             added["tools"] = {}
         for kind in CAPABILITIES if not is_live else self._may_change(host):
             declared = added.get(kind, capabilities.get(kind))

@@ -11,6 +11,7 @@ from contextlib import suppress
 
 from mcp_here.errors import HereError
 from mcp_here.hosts.asking import Connection
+from mcp_here.hosts.known import Introduction
 from mcp_here.project.candidates import AskGit
 from mcp_here.project.resolver import Resolver
 from mcp_here.protocol import CALLS, GREETINGS, INITIALIZE
@@ -169,14 +170,20 @@ class Relay:
 
     def _host_requested(self, request: Message) -> None:
         if request.method in GREETINGS:
-            self._connection.resolver.offer_choosing()
-            if request.method == INITIALIZE:
-                self._connection.host = introduction_in(request)
+            self._greeted_by(introduction_in(request), request.method)
         own_answer = self._opening.take(request)
         if request.method in CALLS:
             self._waiting.begin(request, self._calls.serve(request))
         else:
             self._waiting.begin(request, self._requests.serve(request, own_answer))
+
+    def _greeted_by(self, host: Introduction, method: str) -> None:
+        self._connection.resolver.offer_choosing()
+        if not host.can_share_choices:
+            self._policy.has_directory_tools = True
+            self._connection.resolver.allow_choosing()
+        if method == INITIALIZE:
+            self._connection.host = host
 
     def _host_responded(self, response: Message) -> None:
         if self._scheduler.take(response) or self._callbacks.respond(response):

@@ -13,11 +13,15 @@ from mcp_here.tools import directory
 class ToolList:
     def __init__(self, policy: Policy, has_ours: bool = False) -> None:
         self._policy = policy
-        self.has_ours = has_ours or policy.options.directory_tools
-        """Whether the directory tools are added."""
+        self._has_ours = has_ours
         self.plans: dict[str, Plan] = {}
         self.answer: bytes | None = None
         """The server's own, once every page has come."""
+
+    @property
+    def has_ours(self) -> bool:
+        """Whether the directory tools are added."""
+        return self._has_ours or self._policy.has_directory_tools
 
     def forget(self) -> None:
         self.plans, self.answer = {}, None
