@@ -34,6 +34,8 @@ _BREAKING = r"(?ms)^BREAKING[ -]CHANGES?:\s*(.+?)(?:\n\n|\n[\w-]+: |\Z)"
 _LONG_BODY = 200  # Whoever wrote this much had something to say.
 _INTACT = Survival()
 _TRACE, _MOST = 0.2, 0.5  # Shares of a commit's lines.
+_EDITED = r"updated? \S*\.[a-z]{1,5}$"  # What a forge's editor suggests.
+_REVIEW = r"\b(reviews?|feedback|suggestions?)( comments?| findings)?( from .*)?\W*$"
 _AUTOSQUASH = ("fixup! ", "squash! ", "amend! ")
 
 # A subject made of nothing but these words only tidies the commits before it.
@@ -72,7 +74,7 @@ def fold(commits: Sequence[Commit], survival: Mapping[str, Survival]) -> list[Co
         left = survival.get(commit.hash, _INTACT)
         if left.of_source < _MOST:
             commit = commit._replace(is_whole=False)
-        if commit.hash in undone or left.overall < _TRACE:
+        if commit.hash in undone or max(left.overall, left.of_source) < _TRACE:
             commit = commit._replace(folded="reverted")
         elif (has_work and not commit.touched) or (told and _only_tidies(commit, told)):
             commit = commit._replace(folded="fixup")
@@ -89,10 +91,14 @@ def makes_claim(entry: LogEntry) -> bool:
 
 
 def is_vague(headline: str) -> bool:
-    words = headline.lower().split()
-    if words[-2:] == ["automatic", "fixes"]:
+    """Whether it says nothing of the change: `wip 2`, `Update app.py`, `Address Ada's review`."""
+    headline = headline.lower()
+    words = headline.split()
+    if words[-2:] == ["automatic", "fixes"] or (len(words) == 2 and re.match(_EDITED, headline)):
         return True
-    return all(word.strip(".,:;!?-()[]0123456789") in _TIDYING for word in words)
+    if headline.startswith(("address", "apply", "respond")) and re.search(_REVIEW, headline):
+        return True
+    return all(word.strip(".,:;!?-()[]#0123456789") in _TIDYING for word in words)
 
 
 def _read(entry: LogEntry) -> Commit:

@@ -21,7 +21,7 @@ from mcp_here.summary.read.tree import MAX_FILE
 MAX_COMMITS, MAX_FILES = 200, 500  # Past these, only commits that make a claim are checked.
 MAX_READ = 24 << 20  # Bytes.
 _MAX_RIVALS = 200  # How many new lines a lost one is compared with.
-_REDONE = 0.4  # The worth of a line that a later touch-up replaced with something unlike it.
+_REDONE = 0.4  # The worth of a line that a later commit did another way.
 _WORDS = re.compile(rb"[A-Za-z\x80-\xff]+").findall
 _HAS_WORD = re.compile(rb"[\w\x80-\xff]").search
 
@@ -73,6 +73,7 @@ class _Lines:
         self._afar = [file.path for file in files if look_afar and file.insertions]
         self._room = MAX_READ
         self._at, self._edit = cache(self._read), cache(self._compare)
+        self._redoes = cache(self._is_rewrite)
         self._added_anywhere = cache(lambda: {x for p in self._afar for x in self._net(p).added})
 
     def survival(self, index: int) -> Survival:
@@ -114,20 +115,28 @@ class _Lines:
 
     def _follow(self, line: bytes, index: int, path: str, replaced: set[bytes]) -> float:
         """What is left of a line, after the commits that rewrote it."""
-        net, was_seen = self._net(path), False
-        for later in self._entries[index + 1 :]:
-            if path in later.touched and line in (edit := self._edit_by(later, path)).removed:
-                heir, was_seen = _likest(line, edit.added), True
+        for later in range(index + 1, len(self._entries)):
+            entry = self._entries[later]
+            if path in entry.touched and line in (edit := self._edit_by(entry, path)).removed:
+                heir = _likest(line, edit.added)
                 if heir in replaced or (heir is None and edit.added & replaced):
                     return 0
                 if heir is None:
-                    is_redone = 2 * len(edit.added & net.added) >= len(edit.removed)
-                    if later.subject == f"fixup! {self._entries[index].subject}":
-                        return is_redone
-                    return _REDONE * (is_redone and is_vague(later.subject))
+                    is_fixup = entry.subject == f"fixup! {self._entries[index].subject}"
+                    return self._redoes(later, path) * (1 if is_fixup else _REDONE)
                 line = heir
         # A merge, a rename or uncommitted work changes lines too.
-        return line in net.added if was_seen else _likest(line, net.added) is not None
+        return _likest(line, self._net(path).added) is not None
+
+    def _is_rewrite(self, index: int, path: str) -> bool:
+        """Whether a commit does another way what it takes out of a file, rather than drop it."""
+        entry = self._entries[index]
+        edit = self._edit_by(entry, path)
+        if is_vague(entry.subject) or entry.subject.startswith("fixup! "):
+            return 2 * len(edit.added & self._net(path).added) >= len(edit.removed)
+        kept = (self._edit_by(entry, each).added & self._net(each).added for each in entry.touched)
+        old, new = _words(b" ".join(edit.removed)), _words(b" ".join(set().union(*kept)))
+        return len(old & new) > max(4, 0.6 * len(old))
 
     def _net(self, path: str) -> _Edit:
         file = self._files.get(path)
@@ -158,6 +167,8 @@ class _Lines:
 
 def _likest(line: bytes, rivals: set[bytes]) -> bytes | None:
     """The line that shares most of its words, if they share at least half."""
+    if line in rivals:
+        return line
     words = _words(line)
     likeness = [
         (len(words & theirs) / len(words | theirs), rival)
