@@ -32,6 +32,35 @@ def test_one_call_with_no_arguments_summarizes_the_agents_branch(connect, era, b
     assert "main" in host.error("analyze_git_commits", {"base_branch": "mian"})
 
 
+def test_uncommitted_work_is_named_apart_or_covered(connect, branch):
+    branch.write({"salary.txt": "1\n"})
+    host = connect(SERVE, cwd=branch.path)
+    body, note = host.call("generate_merge_request_summary")["content"]
+    assert "salary" not in body["text"]
+    assert "`salary.txt`" in note["text"]
+    (covered,) = host.call("generate_merge_request_summary", {"uncommitted": True})["content"]
+    assert "`salary.txt` (new, +1)" in covered["text"]
+
+
+@pytest.mark.parametrize("words", ["- [x] Tested by hand\n\n", "[1, 2]\n\n"])
+def test_an_updated_description_is_a_block_ready_to_post(connect, branch, words):
+    host = connect(SERVE, cwd=branch.path)
+
+    def updated(text):
+        description, note = host.call("generate_merge_request_summary", {"update": text})["content"]
+        assert note["text"].startswith(f"Project: {branch.path}")
+        return description["text"]
+
+    posted = updated(words)
+    branch.commit("Add a till", {"src/till.py": "x = 1\n"})
+    once = updated(posted)
+    assert once.startswith(words)
+    assert "till.py" in once
+    assert updated(once) == once
+    as_json = host.json("generate_merge_request_summary", {"update": once, "format": "json"})
+    assert as_json["description"] == once
+
+
 def test_every_result_keeps_to_its_budget(connect, branch):
     for number in range(30):
         branch.commit(f"feat: add feature {number} " + "word " * 30, {f"f{number}.py": "x = 1\n"})

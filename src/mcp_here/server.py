@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import anyio.from_thread
 import anyio.to_thread
@@ -18,7 +18,7 @@ from mcp_here.hosts.carried import SOURCE_KEY
 from mcp_here.nested import dig
 from mcp_here.project.model import Project
 from mcp_here.sdk import CurrentProject, setup
-from mcp_here.summary.budget import DEFAULT_MAX_CHARS
+from mcp_here.summary.budget import DEFAULT_MAX_CHARS, clip
 from mcp_here.text import printable, printable_lines
 
 INSTRUCTIONS = (
@@ -42,8 +42,13 @@ Base = Annotated[str, Field(description="What the branch merges into. Detected i
 Current = Annotated[str, Field(description="The branch, or any revision.")]
 RepoPath = Annotated[str, Field(description="A repository. `.` is your working directory.")]
 Paths = Annotated[tuple[str, ...], Field(description="Cover only these files or folders.")]
+Uncommitted = Annotated[bool, Field(description="Cover staged, unstaged and untracked files too.")]
+Update = Annotated[
+    str, Field(description="The request's description now. Only this tool's parts are replaced.")
+]
 MaxChars = Annotated[int, Field(ge=1000, description="The most characters to return.")]
 Progress = Callable[[str], None]
+Result = TypeVar("Result")
 
 
 def build() -> MCPServer[Any]:
@@ -64,23 +69,32 @@ async def generate_merge_request_summary(
     repo_path: RepoPath = ".",
     format: Literal["markdown", "json"] = "markdown",
     paths: Paths = (),
+    uncommitted: Uncommitted = False,
+    update: Update = "",
     max_chars: MaxChars = DEFAULT_MAX_CHARS,
-) -> str:
+) -> list[str]:
     """Summarize a branch as a merge or pull request: title, reasons, changes, what to review."""
 
-    def work(git: Git, progress: Progress) -> str:
+    def work(git: Git, progress: Progress) -> list[str]:
         found = summary.summarize(
             project,
             base=base_branch or None,
             current=current_branch or "HEAD",
             paths=paths,
+            uncommitted=uncommitted,
             git=git,
             progress=progress,
         )
         if format == "json":
-            return summary.to_json(found, max_chars)
+            return [summary.to_json(found, max_chars, update)]
+        # What is not for posting goes in a block of its own.
         heading = _heading(project, context)
-        return heading + summary.to_markdown(found, max_chars - len(heading))
+        notes = clip(" ".join(summary.asides(found, update)), max_chars // 3)
+        room = max_chars - len(heading) - len(notes)
+        if update:
+            description = summary.to_description(found, room, update.removeprefix(heading))
+            return [description, f"{heading}{notes}".strip()]
+        return [heading + summary.to_markdown(found, room), *filter(None, [notes])]
 
     return await _in_thread(project, context, work)
 
@@ -123,8 +137,8 @@ def _heading(project: Project, context: Context[Any, Any]) -> str:
 
 
 async def _in_thread(
-    project: Project, context: Context[Any, Any], work: Callable[[Git, Progress], str]
-) -> str:
+    project: Project, context: Context[Any, Any], work: Callable[[Git, Progress], Result]
+) -> Result:
     """Keeps other calls moving, and stops git if this one is cancelled."""
     git = Git(project.git_root or project.root)
     steps = itertools.count(1)

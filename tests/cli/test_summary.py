@@ -64,6 +64,14 @@ def test_a_description_is_updated_in_place_or_through_a_pipe(work, tmp_path):
     assert b"menu.md" in piped
 
 
+def test_the_default_limit_leaves_room_for_a_long_description(work, tmp_path):
+    words = "All my own words.\n" * 2000
+    (tmp_path / "long.md").write_text(words)
+    done = mcp_here("summary", "--update", tmp_path / "long.md", cwd=work.path)
+    assert done.stdout.startswith(words)
+    assert "page.md" in done.stdout
+
+
 def test_json_goes_to_a_file(work, tmp_path):
     arguments = ("--repo", work.path, "--base", "main", "--current", "work", "--format", "json")
     done = mcp_here("summary", *arguments, "--output", "out.json", "docs", cwd=tmp_path)

@@ -13,6 +13,7 @@ from mcp_here.summary import DEFAULT_MAX_CHARS, summarize
 from mcp_here.summary.budget import clip, fit
 from mcp_here.summary.model import Summary
 from mcp_here.summary.render.markdown import asides, to_description, to_markdown
+from mcp_here.summary.render.marks import authors_length
 from mcp_here.text import printable
 
 MAX_DESCRIPTION = 1 << 20
@@ -66,7 +67,7 @@ def _write_up(summary: Summary, form: str, max_chars: int | None, update: str | 
         from mcp_here.summary.render.json import to_json
 
         return to_json(summary, max_chars, update)
-    max_chars = max_chars or DEFAULT_MAX_CHARS
+    max_chars = max_chars or DEFAULT_MAX_CHARS + authors_length(update)
     if form == "title":
         return clip(printable(summary.story.title), max(1, max_chars - 1)) + "\n" * (max_chars > 1)
     if form == "base":

@@ -7,6 +7,7 @@ from mcp_here.summary.budget import DEFAULT_MAX_CHARS, clip, fit
 from mcp_here.summary.model import Commit, File, Summary
 from mcp_here.summary.render.links import commit_url, issue_url
 from mcp_here.summary.render.markdown import to_description
+from mcp_here.summary.render.marks import authors_length
 from mcp_here.summary.render.phrases import duration
 
 FORMAT_VERSION = 1
@@ -23,7 +24,7 @@ _URGENT = ("breaking_changes", "api_breaks", "flags", "files_affected", "commits
 
 def to_json(summary: Summary, max_chars: int | None = None, update: str | None = None) -> str:
     room = max(max_chars // 3, _SHORTEST_DESCRIPTION) if max_chars else DEFAULT_MAX_CHARS
-    description = to_description(summary, room + len(update or ""), update)
+    description = to_description(summary, room + authors_length(update), update)
     facts, lists = _facts(summary, description), _lists(summary)
     if max_chars is None:
         return _dump({**facts, **lists, "omitted": {}})

@@ -52,6 +52,11 @@ def take_out_ours(description: str) -> Draft:
     return draft
 
 
+def authors_length(description: str | None) -> int:
+    """The same before and after an update, so a limit that rests on it is too."""
+    return sum(len(line) + 2 for line in take_out_ours(description or "").lines if line.strip())
+
+
 def _end_of_part(lines: list[str], start: int, checksum: int) -> int | None:
     running = 0
     for end in range(start, len(lines)):
