@@ -4,9 +4,11 @@ import sys
 
 import pytest
 import tomlkit
-from support.command import mcp_here
+from support.command import ECHO, mcp_here
+from support.echo_server import tool
 
 from mcp_here.hosts.known import known_hosts
+from mcp_here.proxy.recognition import own_file
 from mcp_here.setup.launcher import own_path
 
 SERVER = """
@@ -157,7 +159,12 @@ def test_a_named_server_gets_a_table_of_what_is_filled(home, repo, server):
     )
     done = mcp_here("doctor", "s", "--host", "cursor", cwd=repo.path / "src")
     rows = [" ".join(line.split()) for line in done.stdout.partition("cursor: s\n")[2].splitlines()]
-    assert rows == [
+    assert rows[:3] == [
+        "Profile none",
+        f"Runs in {repo.path / 'src'}",
+        "Moves with the agent: each worktree and opened project gets a process",
+    ]
+    assert rows[rows.index("") + 1 :] == [
         "Parameter Tools Filled with",
         f"owner list_issues acme, from remote origin, in {LAUNCH}",
         f"repo list_issues widgets, from remote origin, in {LAUNCH}",
@@ -165,6 +172,45 @@ def test_a_named_server_gets_a_table_of_what_is_filled(home, repo, server):
         "cwd search nothing: it is optional",
         "repo_path wipe nothing: the tool is marked as destructive",
     ]
+
+
+@pytest.mark.parametrize(
+    ("options", "arguments", "expected"),
+    [
+        ([], [], {"runs_in": "SHOP", "at_start": "calls choose(path=SHOP)"}),
+        (["--project", "BLOG"], [], {"runs_in": "BLOG", "moves": "no: --project pins it"}),
+        (["--single"], [], {"moves": "no: --single keeps one process"}),
+        ([], ["--in", "BLOG"], {"moves": "no: its entry pins it to BLOG", "at_start": None}),
+    ],
+)
+def test_it_says_where_a_server_would_run(home, make_repo, server, options, arguments, expected):
+    shop, blog = str(make_repo("shop").path), str(make_repo("blog").path)
+    profile = "commands = ['server.py']\npins = ['--in']\nsetter = 'choose'"
+    write(own_file(), f"[mine]\n{profile}\nset_at_start = {{ path = '{{root}}' }}")
+    words = [word.replace("BLOG", blog) for word in (*options, "--", *server, *arguments)]
+    write(home / ".cursor/mcp.json", {"mcpServers": {"s": wrapped(*words)}})
+    [found] = doctor("s", "--host", "cursor", cwd=shop)["servers"]
+    for name, fact in expected.items():
+        assert found["process"][name] == (fact and fact.replace("SHOP", shop).replace("BLOG", blog))
+
+
+def test_it_asks_the_live_server_and_says_whether_its_lists_are_cached(home, repo, connect):
+    tools = home / "tools.json"
+    write(tools, [tool("old", ["repo_path"])])
+    entry = wrapped("--", *ECHO) | {"env": {"ECHO_TOOLS": str(tools)}}
+    write(home / ".cursor/mcp.json", {"mcpServers": {"s": entry}})
+
+    def found():
+        return doctor("s", "--host", "cursor", cwd=repo.path)["servers"][0]
+
+    assert found()["process"]["stopped"].startswith("never")
+    assert found()["process"]["lists"].startswith("not cached yet")
+    with connect([entry["command"], *entry["args"]], cwd=repo.path, env=entry["env"]) as host:
+        host.tools()
+    write(tools, [tool("new", ["repo_path"])])
+    now = found()
+    assert now["process"]["lists"].startswith("cached")
+    assert [parameter["tool"] for parameter in now["parameters"]] == ["new"]
 
 
 def test_the_table_follows_the_entrys_own_options(home, make_repo, server):

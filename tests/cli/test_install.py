@@ -12,6 +12,7 @@ from support.command import MCP_HERE, mcp_here
 from mcp_here.hosts.config.entries import entries
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.known import known_hosts
+from mcp_here.proxy.recognition import own_file
 from mcp_here.setup.launcher import own_path
 from mcp_here.setup.variables import CERTIFICATE_VARIABLES
 
@@ -86,14 +87,64 @@ def test_servers_with_a_profile_are_wrapped_and_it_says_what_is_filled(cursor):
             "left alone: its sign-in belongs to cursor",
         ),
         ({"command": "docker", "args": ["run", "-i", "mcp-server-git"]}, None),
-        ({"command": "npx", "args": ["@playwright/mcp"]}, None),
+        ({"command": "npx", "args": ["chrome-devtools-mcp"]}, None),
+        ({"command": "npx", "args": ["@playwright/mcp"]}, "s: wrapping takes a relative filename"),
+        ({"command": "npx", "args": ["@eslint/mcp"]}, "s: wrapping follows the agent into work"),
+        ({"command": "npx", "args": ["@cyanheads/git-mcp-server"]}, "s: wrapping fills path, and"),
+        ({"command": "uvx", "args": ["code-index-mcp"]}, "s: wrapping sets its project as it"),
+        ({"command": "mcp-server-memory"}, None),
+        ({"command": "mine", "env": {"STORE": "{root}/db"}}, "s: wrapping puts the project into"),
+        ({"command": "mine", "args": ["${workspaceFolder}"]}, None),
+        ({"command": "backlog", "args": ["--cwd", "${workspaceFolder}"]}, None),
     ],
 )
-def test_a_server_is_offered_only_if_wrapping_would_fill_something(cursor, entry, said):
+def test_a_server_is_offered_only_if_it_would_gain(cursor, entry, said):
     write(cursor, {"mcpServers": {"s": entry}})
     output = install("cursor")
-    assert said in output if said else "cursor: s" not in output
-    assert (servers(cursor)["s"] != entry) == ("wrapping fills" in output)
+    assert (said or "not known to depend on the project: s.") in output
+    assert (servers(cursor)["s"] != entry) == ("s: wrapping" in output)
+
+
+def test_the_rest_are_named_in_one_line(cursor):
+    write(cursor, {"mcpServers": {"a": OTHER, "git": GIT, "b": OTHER}})
+    assert ": a, b. To wrap one: mcp-here install cursor --wrap NAME\n" in install("cursor")
+
+
+@pytest.mark.parametrize(
+    ("entry", "is_wrapped"),
+    [
+        ({"command": "serena", "args": ["start-mcp-server", "--project", "HOME"]}, False),
+        ({"command": "task-master-ai", "env": {"TASK_MASTER_PROJECT_ROOT": "HOME"}}, False),
+        ({"command": "backlog", "args": ["mcp", "start"], "cwd": "HOME"}, False),
+        ({"command": "mcp-server-git", "args": ["--repository", "HOME"]}, True),
+    ],
+)
+def test_a_pinned_entry_is_pointed_out_and_wrapped_only_to_be_filled(
+    home, cursor, entry, is_wrapped
+):
+    write(cursor, json.dumps({"mcpServers": {"s": entry}}).replace('"HOME"', json.dumps(str(home))))
+    output = install("cursor")
+    assert f"cursor: s is pinned to {home}" in output
+    assert "follows the agent" not in output
+    assert (servers(cursor)["s"]["command"] == own_path()) == is_wrapped
+
+
+def test_folders_that_roots_replace_pin_a_server_only_where_none_are_sent(home, cursor):
+    entry = {"command": "mcp-server-filesystem", "args": [str(home)]}
+    write(cursor, {"mcpServers": {"s": entry}})
+    write(home / ".copilot/mcp-config.json", {"mcpServers": {"s": entry}})
+    output = install("cursor", "copilot")
+    assert "cursor: s: wrapping follows" in output
+    assert "copilot: s is pinned to" in output
+
+
+def test_the_users_own_profile_gets_a_server_offered_and_a_faulty_one_changes_nothing(cursor):
+    write(own_file(), "[mine]\ncommand = ['other']")
+    done = mcp_here("install", "cursor", "--yes")
+    assert (done.returncode, servers(cursor)["git"]) == (1, GIT)
+    assert "perhaps you meant commands" in done.stderr
+    write(own_file(), "[mine]\ncommands = ['other']")
+    assert "cursor: other: wrapping follows" in install("cursor")
 
 
 def test_naming_servers_wraps_just_those(cursor):

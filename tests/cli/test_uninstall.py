@@ -1,4 +1,5 @@
 import json
+import tomllib
 
 import pytest
 from support.command import mcp_here
@@ -172,3 +173,21 @@ def test_a_version_1_record_still_opens():
     (record.folder() / "cursor.0.json").write_text(json.dumps(stored))
     run("uninstall")
     assert path.read_text() == '{"a": 1}'
+
+
+@pytest.mark.parametrize("edit", ["", "# Later\n"])
+def test_a_second_install_upgrades_the_first_and_both_are_undone(home, edit):
+    first = CODEX + '\n[mcp_servers.lint]\ncommand = "npx"\nargs = ["@eslint/mcp"]\n'
+    path = file_of("codex", first)
+    run("install", "codex", "--wrap", "git")
+    path.write_bytes(edit.encode() + path.read_bytes())
+
+    later = {"XDG_CONFIG_HOME": str(home / "elsewhere")}
+    run("install", "codex", env=later)
+    servers = tomllib.loads(path.read_text())["mcp_servers"]
+    assert [servers[name]["args"].count("wrap") for name in ("git", "lint")] == [1, 1]
+    assert servers["mcp-here"]["env_vars"] == ["XDG_CONFIG_HOME"]
+    assert "nothing to change" in run("install", "codex", env=later)
+
+    run("uninstall", "codex")
+    assert path.read_bytes().decode() == edit + first

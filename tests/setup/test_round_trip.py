@@ -14,7 +14,7 @@ from mcp_here.hosts.config.environment import Environment
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.known import known_hosts
 from mcp_here.nested import obj
-from mcp_here.setup import offers
+from mcp_here.setup.gains import prospect
 from mcp_here.setup.install import Planner
 from mcp_here.setup.record import Record
 from mcp_here.setup.uninstall import without_our_edits
@@ -72,7 +72,7 @@ def test_servers(name, servers):
     host = known_hosts()[name]
     data = {host.key: servers}
     for entry in entries(host, data):
-        assert isinstance(offers.fills(entry), str)
+        assert isinstance(prospect(entry).gain, str)
         assert all(fix for _, fix in unexpanded(Environment.here(entry)))
     assert_undone(PLANNER.servers, host, data)
 

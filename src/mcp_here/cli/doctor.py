@@ -1,4 +1,4 @@
-"""`mcp-here doctor`: check the set-up, and show what would be filled for a server."""
+"""`mcp-here doctor`: check the set-up, and show how a server would be run and filled."""
 
 import argparse
 import io
@@ -24,6 +24,7 @@ from mcp_here.setup.masking import masked_complaint
 
 if TYPE_CHECKING:
     from mcp_here.setup.probe import Parameter
+    from mcp_here.setup.process import Process
 
 _STYLES = {"ok": "green", "note": "yellow", "problem": "red"}
 
@@ -57,7 +58,7 @@ def run(arguments: list[str]) -> int:
     problems = sum(check.status == "problem" for check in checks)
     if options.json:
         listed = [
-            {"host": entry.host.name, "name": entry.name, "parameters": list(map(asdict, found))}
+            {"host": entry.host.name, "name": entry.name, **asdict(found)}
             for entry, found in servers
         ]
         report = {"ok": not problems, "checks": list(map(asdict, checks)), "servers": listed}
@@ -65,7 +66,10 @@ def run(arguments: list[str]) -> int:
     else:
         _show_checks(checks)
         for entry, found in servers:
-            _show_parameters(entry, found)
+            say()
+            say(entry.title, "bold")
+            _show_process(found.process)
+            _show_parameters(found.parameters)
     if problems:
         raise HereError(f"Found {problems} problem{'s' * (problems > 1)}.")
     return 0
@@ -105,7 +109,13 @@ def _show_checks(checks: Iterable[Check]) -> None:
             say(f"{'':11}{line}")
 
 
-def _show_parameters(entry: Entry, parameters: Iterable["Parameter"]) -> None:
+def _show_process(process: "Process") -> None:
+    for name, fact in asdict(process).items():
+        if fact:
+            say(f"  {name.replace('_', ' ').capitalize():11}{fact}")
+
+
+def _show_parameters(parameters: Iterable["Parameter"]) -> None:
     """One row for each value, or reason for there being none."""
     alike: dict[tuple[str | None, str], list[Parameter]] = defaultdict(list)
     for parameter in sorted(parameters, key=lambda parameter: parameter.value is None):
@@ -116,7 +126,6 @@ def _show_parameters(entry: Entry, parameters: Iterable["Parameter"]) -> None:
         rows.append((names, tools, f"{value}, {reason}" if value else f"nothing: {reason}"))
     widths = [max(len(row[column]) for row in rows) for column in (0, 1)]
     say()
-    say(entry.title, "bold")
     for names, tools, outcome in rows if alike else ():
         say(f"  {names:{widths[0]}}  {tools:{widths[1]}}  {outcome}")
     if not alike:
@@ -138,7 +147,12 @@ def _parser() -> argparse.ArgumentParser:
         "mcp-here doctor --json",
     )
     add = parser.add_argument
-    add("servers", nargs="*", metavar="SERVER", help="start it, and show what would be filled")
+    add(
+        "servers",
+        nargs="*",
+        metavar="SERVER",
+        help="start it, and show where it runs and what is filled",
+    )
     add("--host", action="append", type=review.host, help="only this host (default: all installed)")
     add(
         "--scope",

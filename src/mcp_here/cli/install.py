@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -15,9 +16,12 @@ from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.config.host import Host
 from mcp_here.hosts.known import known_hosts
 from mcp_here.programs import find_program
-from mcp_here.setup import install, offers
+from mcp_here.setup import install
 from mcp_here.setup.change import Change
+from mcp_here.setup.gains import prospect
 from mcp_here.setup.launcher import PROGRAM, own_path
+
+_UNKNOWN_GAIN = "fills any parameter that surely means this project"
 
 
 def run(arguments: list[str]) -> int:
@@ -26,7 +30,8 @@ def run(arguments: list[str]) -> int:
     hosts = _hosts(options.hosts, project)
     # A project's files are shared, so they can hold no path of this machine.
     program = PROGRAM if project else own_path()
-    planner = install.Planner(program, partial(_offer, options), partial(say, style="yellow"))
+    offers = _Offers(options)
+    planner = install.Planner(program, offers.make, partial(say, style="yellow"))
     say(f"Hosts: {', '.join(host.name for host in hosts)}", "bold")
 
     with review.Failures() as failures:
@@ -35,6 +40,7 @@ def run(arguments: list[str]) -> int:
             with failures.collected():
                 plans.append(plan(host, ConfigFile.read(path)))
         review.check_names(options.wrap, [e for p in plans for e in entries(p.host, p.before.data)])
+        offers.name_the_rest()
         changes = [change for change in plans if change.touched]
         if not changes:
             if not failures:
@@ -88,21 +94,38 @@ def _files(
             yield host, hooks_file, planner.hook
 
 
-def _offer(
-    options: argparse.Namespace, entry: Entry, find_obstacle: Callable[[], str | None]
-) -> bool:
-    """Whether to wrap this server: those named, or else those for which we have a profile."""
-    named, fills = entry.name in options.wrap, offers.fills(entry)
-    if not (named or fills):
-        return False
-    if obstacle := find_obstacle():
-        say(f"{entry.title} is left alone: {obstacle}.", "yellow")
-        return False
-    if options.wrap and not named:
-        say(f"{entry.title} could be wrapped too, to fill {fills}.")
-        return False
-    say(f"{entry.title}: wrapping fills {fills or 'any parameter that surely means this project'}.")
-    return named or not review.can_ask(options) or review.ask("Wrap it?", default=True)
+class _Offers:
+    """Decides with the user which servers to wrap: those named, or else those that would gain."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        self._options = options
+        self._rest: dict[str, dict[str, None]] = defaultdict(dict)
+
+    def make(self, entry: Entry, find_obstacle: Callable[[], str | None]) -> bool:
+        options, (gain, pin) = self._options, prospect(entry)
+        named = entry.name in options.wrap
+        if pin:
+            say(f"{entry.title} is {pin.cause}. {pin.fix}", "yellow")
+        if not (named or gain):
+            if not pin:
+                self._rest[entry.host.name][entry.name] = None
+            return False
+        if obstacle := find_obstacle():
+            say(f"{entry.title} is left alone: {obstacle}.", "yellow")
+            return False
+        if options.wrap and not named:
+            say(f"{entry.title} could be wrapped too, which {gain}.")
+            return False
+        say(f"{entry.title}: wrapping {gain or _UNKNOWN_GAIN}.")
+        return named or not review.can_ask(options) or review.ask("Wrap it?", default=True)
+
+    def name_the_rest(self) -> None:
+        scope = " --scope project" * (self._options.scope == "project")
+        for host, names in self._rest.items():
+            say(
+                f"{host}: not known to depend on the project: {', '.join(names)}. "
+                f"To wrap one: mcp-here install {host}{scope} --wrap NAME"
+            )
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -117,7 +140,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="NAME",
         action="append",
         default=[],
-        help="wrap this server, and no others unless named (default: those that we recognise)",
+        help="wrap this server, and no others unless named (default: those that would gain)",
     )
     parser.add_argument(
         "--scope",

@@ -113,4 +113,5 @@ def configuration(folders: Folders) -> Host:
         allows_comments=False,
         hook_file=own / "settings.json",
         project_hook_file=".claude/settings.json",
+        sends_roots=True,
     )

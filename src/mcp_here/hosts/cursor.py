@@ -22,4 +22,5 @@ def configuration(folders: Folders) -> Host:
         local_type="stdio",
         variables=EDITOR_VARIABLES,
         env_file_key="envFile",
+        sends_roots=True,
     )

@@ -146,4 +146,5 @@ def configuration(folders: Folders) -> Host:
             "/Library/Application Support/GeminiCli",
             Path("C:/ProgramData/gemini-cli"),
         ),
+        sends_roots=True,
     )

@@ -23,4 +23,5 @@ def configuration(folders: Folders) -> Host:
         command_is_list=True,
         env_key="environment",
         variables=r"\{env:(?P<name>[^}]+)\}|\{file:[^}]+\}",
+        sends_roots=True,
     )

@@ -38,4 +38,5 @@ def configuration(folders: Folders) -> Host:
             "/Library/Application Support/QwenCode",
             Path("C:/ProgramData/qwen-code"),
         ),
+        sends_roots=True,
     )

@@ -48,6 +48,7 @@ def _build(name: str, data: Path, folders: Folders) -> Host:
         env_file_key="envFile",
         refusal=_refusal,
         managed=copilot.managed_folder(folders),
+        sends_roots=True,
     )
 
 

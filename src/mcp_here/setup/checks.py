@@ -23,6 +23,7 @@ from mcp_here.proxy import cmd_exe
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
 from mcp_here.setup import hooks, offers, standing
+from mcp_here.setup.gains import prospect
 from mcp_here.setup.launcher import PROGRAM, Invocation, is_one_off, own_path
 from mcp_here.setup.masking import masked_program
 from mcp_here.setup.variables import Findings, unexpanded, withheld
@@ -128,12 +129,15 @@ def _check_bare(entry: Entry, file: ConfigFile, install: str) -> Iterator[Check]
         unexpanded(Environment.here(entry)) if entry.applies_here else ()
     ):
         yield Check(entry.title, "note", f"{cause} ({file.path})", fix)
-    if (fills := offers.fills(entry)) and not offers.obstacle(entry):
+    gain, pin = prospect(entry)
+    if pin:
+        yield Check(entry.title, "note", *pin)
+    if gain and not offers.obstacle(entry):
         if obstacle := standing.of_wrapping(entry, _program(entry.host, file), file):
             yield Check(entry.title, "note", f"not wrapped: {obstacle}")
         else:
             fix = f"Run: {install} --wrap {shlex.quote(entry.name)}"
-            yield Check(entry.title, "note", f"not wrapped; wrapping fills {fills}", fix)
+            yield Check(entry.title, "note", f"not wrapped; wrapping {gain}", fix)
 
 
 def _check_standing(entry: Entry, bare: Entry, file: ConfigFile) -> Iterator[Check]:

@@ -16,7 +16,7 @@ from mcp_here.setup import hooks, offers, record, standing
 from mcp_here.setup.change import Change
 from mcp_here.setup.launcher import Invocation, spelled_for
 from mcp_here.setup.uninstall import without_our_edits
-from mcp_here.setup.wrapping import own_entry, wrapped
+from mcp_here.setup.wrapping import completed, own_entry, wrapped
 
 Edits = Iterator[tuple[Keys, Any]]
 
@@ -45,8 +45,7 @@ class Planner:
         for entry in entries(host, file.data):
             if ours := Invocation.of(entry.command):
                 is_served |= ours.verb == "serve" and not entry.project
-                if ours.is_superseded_by(self.program):
-                    yield from self._moved(entry, ours, file)
+                yield from self._upgraded(entry, ours, file)
             elif self.should_wrap(entry, partial(self._obstacle, entry, file)):
                 yield entry.keys, wrapped(entry, self.program)
         if not is_served and _is_main(host, file):
@@ -57,12 +56,19 @@ class Planner:
     def _obstacle(self, entry: Entry, file: ConfigFile) -> str | None:
         return offers.obstacle(entry) or standing.of_wrapping(entry, self.program, file)
 
-    def _moved(self, entry: Entry, ours: Invocation, file: ConfigFile) -> Edits:
-        command = ours.launched_by([spelled_for(entry.host, self.program)])
-        new = entry.holding(entry.running(command))
-        if obstacle := standing.obstacle(entry, new, file):
-            self.tell(f"{entry.title} keeps its path to mcp-here: {obstacle}.")
-        else:
+    def _upgraded(self, entry: Entry, ours: Invocation, file: ConfigFile) -> Edits:
+        """Any entry gets our new path. Only one that we wrote gets what we would now write."""
+        earlier, new = record.find(entry.host.name, file.path), entry
+        if earlier and _is_from(earlier, entry):
+            new = entry.holding(completed(entry))
+        if ours.is_superseded_by(self.program):
+            command = ours.launched_by([spelled_for(entry.host, self.program)])
+            moved = new.holding(new.running(command))
+            if obstacle := standing.obstacle(entry, moved, file):
+                self.tell(f"{entry.title} keeps its path to mcp-here: {obstacle}.")
+            else:
+                new = moved
+        if new.table != entry.table:
             yield new.keys, new.table
 
     def _registered(self, entry: Entry, file: ConfigFile) -> Edits:
@@ -99,6 +105,11 @@ def apply(change: Change) -> record.Record:
     latest.save(change.before)
     change.write()
     return latest
+
+
+def _is_from(earlier: record.Record, entry: Entry) -> bool:
+    original = Entry.at(entry.host, earlier.file.data, entry.keys)
+    return entry.keys in earlier.touched and not Invocation.of(original.command)
 
 
 def _is_main(host: Host, file: ConfigFile) -> bool:

@@ -1,4 +1,4 @@
-"""Whether a server's entry is worth wrapping, and whether that is safe."""
+"""Whether it is safe to wrap a server's entry."""
 
 import re
 from urllib.parse import urlsplit
@@ -7,8 +7,7 @@ from mcp_here.errors import HereError
 from mcp_here.hosts.config.entries import Entry
 from mcp_here.hosts.config.environment import Environment
 from mcp_here.nested import obj
-from mcp_here.proxy.options import Options
-from mcp_here.proxy.policy import Policy
+from mcp_here.setup.gains import policy_of
 from mcp_here.setup.variables import CERTIFICATE_VARIABLES
 
 _SIGN_IN_SETTING = re.compile("auth|helper|scopes", re.IGNORECASE)
@@ -17,20 +16,6 @@ _TOKEN_HEADER = re.compile(r"(?i)auth|bearer|cookie|credential|key|passw|secret|
 _PLAIN_URL = re.compile(
     r"\w+://(\[[\d:a-f]+\]|(\w{1,19}[.-]+)*\w{1,19})(:\d+)?([/._-]+([a-z]{1,15}|v?\d{1,4}))*/?"
 )
-
-
-def fills(entry: Entry) -> str:
-    """The parameters that this server's profile would fill, if it has a profile and they can be."""
-    policy = _policy(entry)
-    if not policy.profile:
-        return ""
-    # The rules judge a tool, so they are shown a harmless one that takes every parameter.
-    names = dict.fromkeys(name.rstrip("?") for group in policy.profile.fill for name in group)
-    schema = {"properties": {name: {} for name in names}, "required": list(names)}
-    plan = policy.rules.plan({"inputSchema": schema, "annotations": {"readOnlyHint": True}})
-    filled = ", ".join(slot.name for group in plan.groups for slot in group)
-    knows_forge = policy.forge and "{" not in policy.forge
-    return f"{filled} (for {policy.forge})" if filled and knows_forge else filled
 
 
 def obstacle(entry: Entry) -> str | None:
@@ -42,7 +27,7 @@ def obstacle(entry: Entry) -> str | None:
         " ".join(entry.command).split()
     ):
         return f"{entry.host.name} runs it as several commands, and only the first would be wrapped"
-    policy = _policy(entry)
+    policy = policy_of(entry)
     try:
         policy.resolver()
     except HereError as error:
@@ -51,12 +36,6 @@ def obstacle(entry: Entry) -> str | None:
     if entry.url and "command" not in table:
         return _remote_obstacle(entry, entry.url)
     return None if entry.command and not entry.url else "it is not plainly one command or one URL"
-
-
-def _policy(entry: Entry) -> Policy:
-    environment = Environment.here(entry)
-    options = Options(environment.command, None if entry.command else entry.url)
-    return Policy(options, environment.of_server, launch="")
 
 
 def _remote_obstacle(entry: Entry, address: str) -> str | None:

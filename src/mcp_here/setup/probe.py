@@ -1,4 +1,4 @@
-"""Starts a configured server, and works out what `wrap` would do with each of its parameters."""
+"""Starts a configured server, and works out where `wrap` would run it, and what it would fill."""
 
 import logging
 import os
@@ -24,10 +24,12 @@ from mcp_here.project.resolution import Resolution
 from mcp_here.proxy.filling.fill import fill
 from mcp_here.proxy.filling.rules import Rules
 from mcp_here.proxy.policy import Policy
+from mcp_here.proxy.routing import Router
 from mcp_here.setup import offers, wrapping
 from mcp_here.setup.checks import ParseWrap, start_faults
 from mcp_here.setup.launcher import PROGRAM, Invocation
 from mcp_here.setup.masking import masked_output
+from mcp_here.setup.process import Process, described
 
 TIME_LIMIT = 90
 
@@ -42,7 +44,13 @@ class Parameter:
     """Where the value is from, or why there is none."""
 
 
-def probe(entry: Entry, parse: ParseWrap, trusted: Path | None) -> list[Parameter]:
+@dataclass(frozen=True)
+class Probed:
+    process: Process
+    parameters: list[Parameter]
+
+
+def probe(entry: Entry, parse: ParseWrap, trusted: Path | None) -> Probed:
     """The server is asked for its tools, and none is called.
 
     A variable can make a program run anything, so those in a project's files reach no process
@@ -69,13 +77,16 @@ def probe(entry: Entry, parse: ParseWrap, trusted: Path | None) -> list[Paramete
         raise HereError(f"It was not started: {cause}", fix)
     options = parse([in_host.expanded(word) for word in ours.arguments])
     folder = _launch_folder(in_host)
-    policy = Policy(options, in_host.of_server, folder)
+    variables = in_host.of_server
     name, tools = _ask(to_run, [to_run.expanded(word) for word in ours.arguments])
     with to_run.adopted(), chdir(folder):
+        policy = Policy(options, variables, folder)
         resolver = policy.resolver()
         policy.introduced_as(name)
-        here = resolver.resolve_now(Clues(), Query(forge=policy.rules.forge))
-    return [found for tool in tools for found in _parameters(tool, policy.rules, here)]
+        here = resolver.resolve_now(Clues(), Query(None, policy.rules.forge, policy.markers))
+        with Router(policy, resolver, folder) as router:
+            process = described(policy, router, here)
+    return Probed(process, [p for tool in tools for p in _parameters(tool, policy.rules, here)])
 
 
 def _launch_folder(environment: Environment) -> str:
@@ -111,7 +122,7 @@ def _ask(environment: Environment, arguments: Sequence[str]) -> tuple[str, list[
     """The server's name and tools. Through `wrap`, so that it starts as it would for a host."""
     server = StdioServerParameters(
         command=sys.executable,
-        args=["-P", "-m", "mcp_here", "wrap", "--no-fill=*", *arguments],
+        args=["-P", "-m", "mcp_here", "wrap", "--no-fill=*", "--no-cache", *arguments],
         env=environment.of_server,
         cwd=_launch_folder(environment),
     )

@@ -9,6 +9,7 @@ from mcp_here.hosts.config.entries import Entry
 from mcp_here.hosts.config.environment import Environment
 from mcp_here.project import identity, saved
 from mcp_here.project.settings import PROJECT_VARIABLE
+from mcp_here.proxy.recognition import own_file
 from mcp_here.setup.launcher import Invocation
 
 NAMING_OPTIONS = ("--bearer-env", "--header-env", "--client-secret-env")
@@ -57,10 +58,12 @@ def withheld(environment: Environment) -> Findings:
         effects |= dict.fromkeys(
             filter(NETWORK_VARIABLES.fullmatch, os.environ), "the connection does not use it"
         )
-    projects, state = saved.location(), state_folder()
+    projects, profiles, state = saved.location(), own_file(), state_folder()
     with environment.adopted():
         if os.path.exists(projects) and saved.location() != projects:
             effects["XDG_CONFIG_HOME"] = "your saved projects are not found"
+        if ours and ours.verb == "wrap" and os.path.exists(profiles) and own_file() != profiles:
+            effects["XDG_CONFIG_HOME"] = "your profiles are not found"
         if "--url" in options and "--bearer-env" not in options and state_folder() != state:
             effects["XDG_STATE_HOME"] = "a sign-in made in this terminal is not found"
     for name, effect in effects.items():

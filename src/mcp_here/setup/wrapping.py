@@ -25,11 +25,9 @@ def local_entry(host: Host, command: list[str]) -> Table:
 
 
 def own_entry(host: Host, program: str) -> Entry:
-    """Our own server's entry. It has to find the projects that were saved in a terminal."""
-    table = local_entry(host, [spelled_for(host, program), "serve"]) | dict(host.own_settings)
-    if host.passed_key and os.environ.get("XDG_CONFIG_HOME"):
-        table[host.passed_key] = ["XDG_CONFIG_HOME"]
-    return Entry(host, (host.key, SERVER_NAME), table, SERVER_NAME)
+    table = local_entry(host, [spelled_for(host, program), "serve"])
+    entry = Entry(host, (host.key, SERVER_NAME), table, SERVER_NAME)
+    return entry.holding(completed(entry))
 
 
 def wrapped(entry: Entry, program: str) -> Table:
@@ -38,6 +36,22 @@ def wrapped(entry: Entry, program: str) -> Table:
     if entry.url:
         return _wrapped_remote(entry, [*wrap, "--url", entry.url])
     return entry.running([*wrap, "--", *entry.command])
+
+
+def completed(entry: Entry) -> Table:
+    """An entry that runs us, with any setting or inherited variable that it lacks and we need."""
+    ours, host, table = Invocation.of(entry.command), entry.host, dict(entry.table)
+    needed: list[str] = []
+    if ours and ours.verb == "serve":
+        table |= {key: value for key, value in host.own_settings if key not in table}
+        # It has to find the projects that were saved in a terminal.
+        needed = ["XDG_CONFIG_HOME"] if os.environ.get("XDG_CONFIG_HOME") else []
+    elif ours and "--url" in ours.own_arguments:
+        needed = list(filter(NETWORK_VARIABLES.fullmatch, os.environ))
+    lacking = [name for name in needed if name not in entry.passed_names]
+    if lacking and host.passed_key and isinstance(passed := table.get(host.passed_key, []), list):
+        table[host.passed_key] = [*passed, *lacking]
+    return table
 
 
 def unwrapped(entry: Entry, invocation: Invocation, original: Entry) -> Table:
@@ -78,8 +92,8 @@ def _wrapped_remote(entry: Entry, command: list[str]) -> Table:
     if env := entry.env | {moved[header]: value for header, value in entry.headers.items()}:
         table[entry.host.env_key] = env
     if key := entry.host.passed_key:
-        table[key] = [*inherited, *filter(NETWORK_VARIABLES.fullmatch, os.environ)]
-    return table
+        table[key] = inherited
+    return completed(entry.holding(table))
 
 
 def _variable_for(header: str) -> str:

@@ -79,6 +79,7 @@ class Host(NamedTuple):
     """Whether it joins an entry's words with spaces, unquoted, for Windows' cmd to run."""
     allows_comments: bool = True
     gives_project: bool = True
+    sends_roots: bool = False
     hook_file: Path | None = None
     project_hook_file: str | None = None
 
