@@ -16,14 +16,12 @@ _NOT_THE_CAUSE = r"\x1b\[[\d;]*m|(?m:^(\s+at |\s+File \"|[\s^~]+$|Node\.js v).*)
 
 
 class ChildLog:
-    def __init__(self, stream: IO[bytes] | None) -> None:
-        """With no stream, the child writes to the host's itself."""
+    def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream
         self._end = ""
         self._has_ended = threading.Event()
 
     def pass_on(self) -> None:
-        assert self._stream
         decode = getincrementaldecoder("utf-8")("replace").decode
         with self._stream, suppress(OSError):
             while chunk := self._stream.read(1 << 16):
@@ -31,11 +29,13 @@ class ChildLog:
                 self._end = (self._end + said)[-_KEPT:]
         self._has_ended.set()
 
+    def wait(self) -> None:
+        """A daemon that the child left behind may keep the pipe open for ever."""
+        self._has_ended.wait(0.5)
+
     def last_words(self, secrets: Callable[[], dict[str, str]]) -> str:
         """For the model, so on one line, and without what the server was given in secret."""
         from mcp_here.proxy.secrets import masked
 
-        if self._stream:
-            self._has_ended.wait(0.5)
         said = " ".join(re.sub(_NOT_THE_CAUSE, "", masked(self._end, secrets())).split())
         return printable(said if len(said) <= _QUOTED else f"...{said[-_QUOTED:]}")

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
-from subprocess import PIPE
 from typing import BinaryIO, Protocol
 
 from mcp_here.errors import HereError
@@ -70,8 +69,7 @@ class Proxy:
         self._outboxes[number] = Outbox.to_pipe(process.stdin.fileno(), process.stdin.close)
         reader = self._thread(self._read_child, number, process)
         log = ChildLog(process.stderr)
-        if process.stderr:
-            self._thread(log.pass_on)
+        self._thread(log.pass_on)
         self._thread(self._reap, number, process, reader, log)
 
     def add_link(self, number: int) -> None:
@@ -135,8 +133,7 @@ class Proxy:
                 raise HereError("mcp-here is stopping.")
             if self._connect:
                 return self.add_link(start.child)
-            # Several processes could fill a standard error that one would not.
-            process = Process(start.words, start.directory, {**os.environ, **start.variables}, PIPE)
+            process = Process(start.words, start.directory, {**os.environ, **start.variables})
         except HereError as error:
             self._perform([Log(str(error))])
             self._events.put(partial(self._exited, start.child, 1, f"{error.cause} {error.fix}"))
@@ -209,6 +206,7 @@ class Proxy:
         while reader.is_alive() and self._outboxes[HOST].unwritten > ROOM:
             self._outboxes[HOST].wait_until_at_most(ROOM)
             reader.join(1)
+        log.wait()
         reason = f"the server exited with status {status}. Its log may say why."
         if status and (said := log.last_words(self._secrets)):
             reason = f"the server exited with status {status}. It last said: {said}"

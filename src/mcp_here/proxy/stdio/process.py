@@ -30,11 +30,10 @@ class Process:
         words: Sequence[str],
         directory: str | None = None,
         environ: Mapping[str, str] | None = None,
-        stderr: int | None = None,
     ) -> None:
         self.directory = directory or os.curdir
-        options: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        options |= {"stderr": stderr, "bufsize": 0}
+        options: dict[str, Any] = {"bufsize": 0}
+        options |= dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         self._popen: subprocess.Popen[bytes]
         try:
             if sys.platform == "win32":
@@ -55,6 +54,7 @@ class Process:
             raise _explain(error.filename or words[0], error) from None
         assert self._popen.stdin
         assert self._popen.stdout
+        assert self._popen.stderr
         self.stdin, self.stdout = self._popen.stdin, self._popen.stdout
         self.stderr = self._popen.stderr
         self._tree: set[psutil.Process] = set()
