@@ -76,6 +76,7 @@ def complete(search: Search, found: Found) -> WithGit[Resolution]:
         best=best,
         clue=hit and hit.clue,
         repo_origin=repo.origin if isinstance(repo, Identity) else "",
+        has_one_repo=isinstance(repo, Identity) and repo.is_sole,
         thread=search.clues.thread,
         doubts=doubts,
         options=found.options,
@@ -149,10 +150,11 @@ def _head(
     if isinstance(remotes := (yield from _remotes(search, place)), HereError):
         return remotes
     ends = identity.ends_on(remotes, base.repo.host)
-    is_base = [repo.matches(base.repo) for remote in ends for repo in remote.repos]
+    has_base = any(base.repo.matches(repo) for remote in ends for repo in remote.repos)
     # Our own setting may stand for the very repository that the remotes give another name.
-    is_overruled = base.origin in ("--repo", identity.OUR_VARIABLE) and not any(is_base)
-    if topic.purpose != "propose" and (all(is_base) or is_overruled):
+    is_overruled = base.origin in ("--repo", identity.OUR_VARIABLE) and not has_base
+    is_sole = all(remote.leads_only_to(base.repo) for remote in ends)
+    if topic.purpose != "propose" and (is_sole or is_overruled):
         return None
     from mcp_here.project.head import head_of
 

@@ -37,6 +37,8 @@ class Identity(NamedTuple):
     repo: Repo
     origin: str
     alternatives: tuple[Repo, ...] = ()
+    is_sole: bool = False
+    """Whether the clone is known to lead to no other."""
 
     def preferring(self, preferences: Iterable[Preference]) -> "Identity":
         repos = {str(repo): repo for repo in (self.repo, *self.alternatives)}
@@ -96,7 +98,10 @@ def on_disk(disk: Disk, place: Place, remotes: Sequence[Remote], forge: str | No
     _insist_on(forge)
     identity = among(remotes, forge)
     if identity and not identity.alternatives:
-        return identity
+        ends = ends_on(remotes, identity.repo.host)
+        return identity._replace(
+            is_sole=all(remote.leads_only_to(identity.repo) for remote in ends)
+        )
     host = identity.repo.host if identity else DEFAULT_FORGE
     named = repository_in_faf(disk, place.root, host) or repository_in_faf(disk, place.top, host)
     if named := named and on_forge(named, forge):

@@ -76,6 +76,9 @@ class Ends(NamedTuple):
     def repos(self) -> tuple[Repo, Repo]:
         return self.fetches_from, self.pushes_to
 
+    def leads_only_to(self, repo: Repo) -> bool:
+        return all(map(repo.matches, self.repos))
+
 
 def rank_of(remote: str | None) -> int:
     """The lower, the likelier that a remote of this name is the repository that counts."""

@@ -108,6 +108,8 @@ class Resolution:
     clue: Clue | None
     """The one that led to it."""
     repo_origin: str
+    has_one_repo: bool
+    """Whether a query's topic is known to make no difference to which repository is meant."""
     thread: str | None
     doubts: Mapping[Doubt, tuple[Candidate, ...]]
     """The other candidates, by the reason why they are."""

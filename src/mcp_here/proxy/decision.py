@@ -48,16 +48,17 @@ def decide(
     has_use = plan.names or plan.unlimited is not None or policy.options.roots
     if rules.reach.kind == "remote" and not has_use:
         return Decision(plan)
-    forge, topic = (
-        rules.forge if plan.repo_group else policy.forge,
-        topic_of(rules, plan, arguments),
-    )
-    query = Query(None, forge, policy.markers, topic=topic)
+    query = Query(None, rules.forge if plan.repo_group else policy.forge, policy.markers)
+    topic = topic_of(rules, plan, arguments)
+    proposes = topic is not None and topic.purpose == "propose"
     is_named = bool(given) and _says_where(plan, arguments)
-    is_named = is_named and not (topic and topic.purpose == "propose")
     stake: Stake = "write" if plan.writes else "read"
-    is_needed = (plan.names or policy.follows) and not is_named
+    is_needed = proposes or ((plan.names or policy.follows) and not is_named)
     agent = yield from lookup.resolve(query, stake if is_needed else "nothing")
+    # In a plain clone, one resolution serves for every branch and commit.
+    if topic and (proposes or not agent.has_one_repo):
+        query = query._replace(topic=topic)
+        agent = yield from lookup.resolve(query)
 
     named, files = [], []
     for folder in folders_in(rules, plan, arguments) if given else ():

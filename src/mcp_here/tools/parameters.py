@@ -42,6 +42,7 @@ def plain(name: str) -> str:
     return re.sub("[-_?]", "", name).lower()
 
 
+@lru_cache(1024)
 def is_path(name: str) -> bool:
     """Whether a parameter is named like one that holds files or folders."""
     return bool(re.fullmatch(_PATH, plain(name)))

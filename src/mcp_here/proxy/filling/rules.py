@@ -60,14 +60,32 @@ class Rules(NamedTuple):
         if tool.name in (directory.SET, self.setter):
             return Plan(writes=False)
         selector, names = tool.operations()
-        operations = {name: self._plan(tool._replace(operation=name)) for name in names}
+        variants = self._told_apart([tool._replace(operation=name) for name in names])
+        operations = {variant.operation: self._plan(variant) for variant in variants}
         plan = self._plan(tool)
         return replace(plan, selector=selector, operations=operations) if operations else plan
+
+    def _told_apart(self, variants: list[Tool]) -> list[Tool]:
+        """Most operations are planned just as their tool is."""
+        if not variants:
+            return []
+        lists = [self.never, self.reads, self.writes, self.leave, self.unlimited]
+        lists += [*self.refs.values(), [tools for tools, _, _ in self.custom]]
+        lists += [form["tools"] for form in self.requests]
+        lists += [fill.get("for", ()) for fill in self.groups]
+        patterns = [
+            pattern.removeprefix("!") for each in lists for pattern in each if ":" in pattern
+        ]
+        return [
+            tool
+            for tool in variants
+            if _matches(tool, patterns) or risk.sounds_destructive(tool.operation, tool.hints)
+        ]
 
     def _plan(self, tool: Tool) -> Plan:
         recognised = tuple(self._recognise(tool))
         writes = not (_matches(tool, self.reads) or tool.hints.get("readOnlyHint") is True)
-        objection, caution = self._risk(tool, recognised, writes)
+        objection, caution = self._risk(tool, recognised, writes) if recognised else ("", "")
         reasons = {group: self._objection(tool, group) for group in recognised}
         groups = tuple(group for group in recognised if not reasons[group])
         passed_over = {slot.name: reasons[g] or objection for g in recognised for slot in g}
