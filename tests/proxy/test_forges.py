@@ -241,6 +241,7 @@ class TestOpeningInAFork:
         call = {**BASE, "head": "fix", "base": "main", "fail": True}
         result = github(fork).call("create_pull_request", call)
         assert json.loads(result["content"][0]["text"])["arguments"] == call
+        assert "`fix` is pushed to github.com/me/shop" in notes(result)
 
 
 class TestOtherForges:

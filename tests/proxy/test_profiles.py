@@ -178,6 +178,88 @@ def test_arguments_at_start_reach_each_projects_process(connect, repo):
     assert connect(wrapped()).json("echo")["argv"] == []
 
 
+@pytest.fixture
+def with_a_setter(connect, repo, home):
+    """Gives a host in `repo`, and a function for the calls that reached the server since."""
+    tools, log = home / "tools.json", home / "log"
+    listed = [tool("choose", ["path"]), tool("find", [], ["dir"]), tool("commit", ["repo_path"])]
+    tools.write_text(json.dumps(listed))
+
+    def calls():
+        messages = [json.loads(line) for line in log.read_text().splitlines()]
+        log.write_text("")
+        sent = [message["params"] for message in messages if message.get("method") == "tools/call"]
+        return [(params["name"], *params["arguments"].values()) for params in sent]
+
+    def start(profile, *era):
+        own(f'[mine]\ncommands = ["echo_server.py"]\nsetter = "choose"\n{profile}')
+        env = {"ECHO_TOOLS": tools, "ECHO_LOG": log}
+        return connect(wrapped(), *era, cwd=repo.path, env=env, roots=[repo.path]), calls
+
+    return start
+
+
+SET_AT_START = 'set_at_start = { path = "{root}" }'
+
+
+def test_each_process_is_told_its_project_once(with_a_setter, repo, era):
+    host, calls = with_a_setter(SET_AT_START, era)
+    said = host.call("find")["content"][-1]["text"]
+    assert said == f"mcp-here first called choose(path={repo.path})."
+    assert len(host.call("find")["content"]) == 1
+    host.roots = [tree := repo.worktree("fix").path]
+    host.call("find")
+    assert [call for call in calls() if call != ("find",)] == [
+        ("choose", str(repo.path)),
+        ("choose", str(tree)),
+    ]
+
+
+def test_calls_made_at_once_all_wait_for_the_setter(with_a_setter, repo):
+    host, calls = with_a_setter(SET_AT_START)
+    for id in [host.start("tools/call", {"name": "find", "arguments": {}}) for _ in range(3)]:
+        host.wait(id)
+    assert calls() == [("choose", str(repo.path)), *[("find",)] * 3]
+
+
+def test_a_setter_that_fails_is_reported_and_the_call_still_sent(with_a_setter):
+    host, _ = with_a_setter('set_at_start = { fail = "{root}" }')
+    result = host.call("find")
+    assert not result["isError"]
+    assert "which failed: {" in result["content"][-1]["text"]
+
+
+def test_the_models_own_choice_stands_until_the_host_moves(with_a_setter, repo, make_repo):
+    fills = 'fill = [{ "dir?" = "{root}" }, { repo_path = "{git_root}" }]'
+    host, calls = with_a_setter(f"{SET_AT_START}\n{fills}")
+    here, tree = str(repo.path), str(repo.worktree("fix").path)
+    host.call("choose", {"path": tree})
+    host.call("choose", {"fail": "yes"})
+    host.text("find")
+    assert "Repeat the call" in host.error("commit")
+    assert calls() == [("choose", tree), ("choose", "yes"), ("find",)]
+    host.roots = [make_repo("blog").path]
+    host.call("find")
+    calls()
+    host.roots = [repo.path]
+    host.call("find", {"dir": here})
+    assert calls() == [("choose", here), ("find", here)]
+
+
+def test_a_call_that_names_its_folder_does_not_undo_the_models_choice(with_a_setter, repo):
+    host, calls = with_a_setter(SET_AT_START)
+    host.call("choose", {"path": "/elsewhere"})
+    host.call("commit", {"repo_path": str(repo.path)})
+    assert calls() == [("choose", "/elsewhere"), ("commit", str(repo.path))]
+
+
+def test_a_choice_that_failed_is_none(with_a_setter, repo):
+    host, calls = with_a_setter(SET_AT_START)
+    host.call("choose", {"fail": "yes"})
+    host.call("find")
+    assert calls()[1:] == [("choose", str(repo.path)), ("find",)]
+
+
 @pytest.mark.parametrize("prefers_roots", [False, True])
 def test_a_pinned_server_keeps_one_process_and_says_so(connect, repo, make_repo, prefers_roots):
     key = f"prefers_roots = {json.dumps(prefers_roots)}"

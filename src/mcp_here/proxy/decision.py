@@ -72,6 +72,15 @@ def decide(
     return _decided(policy, router, plan, given, agent, tuple(named), tuple(files))
 
 
+def leave_to_the_server(
+    policy: Policy, router: Router, lookup: Lookup, plan: Plan
+) -> Asking[tuple[Resolution, Decision]]:
+    """For a call about the folder that the model chooses with the server's own setter."""
+    agent = yield from lookup.resolve(Query(None, policy.forge, policy.markers))
+    route = router.for_named(agent, agent) if policy.follows else Route()
+    return agent, Decision(plan, agent, route=route, carried=_carried(policy, agent))
+
+
 @lru_cache(256)
 def _decided(
     policy: Policy,
@@ -83,7 +92,7 @@ def _decided(
     files: tuple[Resolution, ...],
 ) -> Decision:
     """A change on the disk that could matter makes new resolutions, so this cannot go stale."""
-    rules, arguments, route, carried = policy.rules, dict(given), Route(), None
+    rules, arguments, route = policy.rules, dict(given), Route()
     named = ours_among(rules, dict(folders))
     filled = fill(rules, plan, arguments, agent, named)
     # To a server elsewhere, an absolute path that we did not map is within whatever it was given.
@@ -94,12 +103,16 @@ def _decided(
         route = router.for_named(target, agent)
     elif policy.follows:
         route = router.for_unnamed(agent, _use_of_a_process(rules, plan, agent))
-    if rules.reach.kind != "remote":
-        carried = resolution_as_meta(agent, policy.options.repo, rules.reach.translate)
     report = str(filled) if filled.values else ""
     notes = *filled.doubts, route.note, on_no_limit(rules, plan, arguments, agent)
     doubts = tuple(filter(None, notes))
-    return Decision(plan, agent, filled.values, route, carried, report, doubts)
+    return Decision(plan, agent, filled.values, route, _carried(policy, agent), report, doubts)
+
+
+def _carried(policy: Policy, agent: Resolution) -> Json | None:
+    if policy.reach.kind == "remote":
+        return None
+    return resolution_as_meta(agent, policy.options.repo, policy.reach.translate)
 
 
 def _target_of_files(

@@ -169,3 +169,8 @@ def in_place_of_oversized(start: bytes, end: bytes) -> tuple[bytes, bool]:
     found = _ID_AT_START.match(start) or _ID_AT_END.search(end)
     reason = f"mcp-here: a message is over the limit of {MESSAGE_LIMIT >> 20} MiB. Ask for less."
     return error(found and value(found[1]), reason, INVALID_REQUEST), bool(_RESPONSE.match(start))
+
+
+def has_failed(result: Members) -> bool:
+    """Of a tool's result, which is empty if the response is an error."""
+    return not result or ("isError" in result and bool(value(result["isError"])))

@@ -88,6 +88,10 @@ class Plan:
         return list(dict.fromkeys(names))
 
     @cached_property
+    def requires_project(self) -> bool:
+        return any(slot.required for group in self.recognised for slot in group)
+
+    @cached_property
     def needs_git(self) -> bool:
         slots = (slot for group in self.groups + self.withheld for slot in group)
         return any(slot.template.fields.difference(PATH_FIELDS) for slot in slots)

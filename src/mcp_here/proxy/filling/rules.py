@@ -56,7 +56,7 @@ class Rules(NamedTuple):
 
     def plan(self, listed: Json) -> Plan:
         tool = Tool.listed_as(listed)
-        # A server's own setter has to reach the process that gets its later calls.
+        # What these are given is the model's own choice of folder.
         if tool.name in (directory.SET, self.setter):
             return Plan(writes=False)
         selector, names = tool.operations()

@@ -24,6 +24,7 @@ from mcp_here.proxy.relay.pending import Pending, Request
 from mcp_here.proxy.relay.requests import ONLY_READS
 from mcp_here.proxy.relay.retries import LOST, Delivery, Retries
 from mcp_here.proxy.relay.scheduler import Scheduler, Work
+from mcp_here.proxy.relay.setter import Setter
 from mcp_here.proxy.routing import Router
 from mcp_here.proxy.wire import Id, Members, Message
 from mcp_here.text import printable
@@ -55,6 +56,7 @@ class Calls:
         self._opening = opening
         self._callbacks = callbacks
         self._retries = Retries()
+        self._setter = Setter(policy, router, children)
         self._notes = Notes(policy, connection, catalog)
 
     def serve(self, message: Message) -> Work[None]:
@@ -90,6 +92,10 @@ class Calls:
         issuers = patterns and handles.issuers(call, patterns, children.by_number.values())
         if issuers and len(issuers) == 1 and not plan.groups:
             return Delivery(issuers[0], Decision(plan))
+        if self._setter.bears_on(call) and (
+            chosen := (yield from self._setter.as_chosen(call, plan, lookup))
+        ):
+            return chosen
 
         decision = yield from lookup.settle(self._decide, plan, call.arguments(plan.inputs))
         warning = decision.route.warning
@@ -101,6 +107,8 @@ class Calls:
         # Another process may have other tools.
         if child is not asked and (own := (yield from self._plan(child, call))) is not NO_PLAN:
             decision = yield from lookup.settle(self._decide, own, call.arguments(own.inputs))
+        if decision.route.setting:
+            decision = yield from self._setter.set_up(child, decision, call.outbound_meta)
         return Delivery(child, decision)
 
     @property
@@ -146,6 +154,7 @@ class Calls:
         child, decision, _ = delivery
         result = response.part("result")
         handles.note_result(child, result, self._handle_patterns)
+        self._setter.note_result(call, result)
         changes: Members = {"id": call.message.id} if own_retries else {}
         if "resultType" in result and wire.value(result["resultType"]) == "input_required":
             requests = wire.members(result.get("inputRequests"))

@@ -21,6 +21,8 @@ class Child:
         self.ready = Wait()
         """Ends with None, or with the reason why the child is of no use."""
         self.listing: Wait | None = None
+        self.setting: Wait | None = None
+        """Our call of its setter, unless the model has made one since."""
         self.requests: set[Id] = set()
         """Those of the host's that it is working on."""
         self.handles: dict[Handle, bool] = {}

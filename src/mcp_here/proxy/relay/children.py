@@ -115,6 +115,12 @@ class Children:
         finally:
             child.waiters -= 1
 
+    def call(self, child: Child, tool: str, arguments: Json, meta: Json) -> Wait:
+        """One of our own, which the host never sees."""
+        child.note_use(may_leave_state=True)
+        params = {"name": tool, "arguments": arguments, **_envelope(meta)}
+        return self._scheduler.ask(child.number, "tools/call", params, _SECONDS)
+
     def listed(self, child: Child, method: str, cursor: object, response: Message) -> bytes | None:
         """Take in a page that a child gave. Returns the list, if that has made it whole."""
         answer = child.pages.add(method, cursor, response)
@@ -253,10 +259,7 @@ class Children:
         self._scheduler.settle(finished, None)
 
     def _list(self, child: Child, method: str, meta: Json) -> Work[bytes | None]:
-        envelope = {
-            key: meta[key] for key in (VERSION_KEY, CLIENT_KEY, CAPABILITIES_KEY) if key in meta
-        }
-        params: Json = {"_meta": envelope} if envelope else {}
+        params = _envelope(meta)
         ask = partial(self._scheduler.ask, child.number, method, params, _SECONDS)
         for _ in range(_MOST_PAGES):
             known = child.tools.plans
@@ -291,6 +294,12 @@ class Children:
         self._scheduler.explain(f"stopping the server in {child.site.directory}")
         self._scheduler.actions.append(Stop(child.number))
         self.remove(child, "it was stopped.")
+
+
+def _envelope(meta: Json) -> Json:
+    """What a request of ours has to repeat of the host's, in the stateless era."""
+    kept = {key: meta[key] for key in (VERSION_KEY, CLIENT_KEY, CAPABILITIES_KEY) if key in meta}
+    return {"_meta": kept} if kept else {}
 
 
 def _has_vanished(site: Site) -> bool:

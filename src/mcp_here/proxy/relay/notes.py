@@ -1,13 +1,9 @@
 """What we say about a call: to the model in its result, and to the user with `--verbose`."""
 
-import json
-
 from mcp_here.hosts.asking import Connection
-from mcp_here.project.resolution import Resolution
 from mcp_here.proxy import wire
 from mcp_here.proxy.decision import Decision
-from mcp_here.proxy.filling.fill import current_values, lacks
-from mcp_here.proxy.filling.rules import Group
+from mcp_here.proxy.filling.remarks import on_another_project
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay.call import Call
 from mcp_here.proxy.relay.catalog import Catalog
@@ -51,9 +47,10 @@ class Notes:
         if agent is None:
             return []
         if not decision.values:
-            has_failed = not result or ("isError" in result and wire.value(result["isError"]))
+            rules, has_failed = self._policy.rules, wire.has_failed(result)
             for group in decision.plan.recognised:
-                other = self._other_project(group, call, agent, has_failed)
+                given = dict(call.arguments(slot.name for slot in group))
+                other = on_another_project(rules, group, given, agent, self._filled, has_failed)
                 (notes if has_failed else standing).append(other)
         elif len(self._filled) < _MOST_REMEMBERED:
             self._filled.update(decision.values.values())
@@ -67,22 +64,6 @@ class Notes:
             f"mcp-here: this ran in the server's process for {site.directory}, and the last call "
             "in another. They share nothing that they keep in memory."
         )
-
-    def _other_project(self, group: Group, call: Call, agent: Resolution, has_failed: bool) -> str:
-        """For a call that named another project than the current, if that may be a slip."""
-        given = call.arguments(slot.name for slot in group)
-        named = {name: str(value) for name, value in given if not lacks(value)}
-        is_copied = self._filled.issuperset(named.values())
-        is_guessed = has_failed and group[0].template.names_repo
-        if not (named and (is_copied or is_guessed)):
-            return ""
-        current = current_values(self._policy.rules, group, agent)
-        if all(current[name].lower() == named[name].lower() for name in current.keys() & named):
-            return ""
-        if group[0].template.names_repo:
-            return f"mcp-here: the current repository is {agent.repo}, and this call named another."
-        now = printable(json.dumps(current, ensure_ascii=False))
-        return f"mcp-here: this call named a folder from earlier. The current one is {now}."
 
 
 def explanation(call: Call, decision: Decision) -> str:
