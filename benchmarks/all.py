@@ -11,7 +11,7 @@ from measure import Row
 
 import mcp_here
 
-BENCHMARKS = ["commands", "wrap", "remote", "library", "summary"]
+BENCHMARKS = ["commands", "wrap", "starting", "remote", "library", "summary"]
 
 
 def main(names: list[str]) -> int:

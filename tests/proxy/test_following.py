@@ -4,23 +4,17 @@ import json
 import os
 import shutil
 import sys
-from contextlib import suppress
 
 import psutil
 import pytest
 from support.command import ECHO, record_hook, wrapped
 from support.echo_server import tool
 from support.repos import Repository
+from support.waiting import gone
 from support.wire import SILENT, STATELESS
 
 from mcp_here.project import saved
 from mcp_here.proxy.relay.children import MOST_CHILDREN
-
-
-def gone(pid):
-    with suppress(psutil.NoSuchProcess):
-        psutil.Process(pid).wait(10)
-    return not psutil.pid_exists(pid)
 
 
 def test_each_project_has_its_own_child_and_keeps_it(connect, era, repo, make_repo):

@@ -6,15 +6,16 @@ from collections import Counter, defaultdict, deque
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
-from support.echo_server import TOOLS
+from support.echo_server import TOOLS, tool
+from support.starts import own_profile
 from support.wire import HANDSHAKE, META, STATELESS
 
-from mcp_here.proxy import wire
+from mcp_here.proxy import cache_files, wire
 from mcp_here.proxy.cache import Cache
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay.actions import HOST, Send, Start, Stop
-from mcp_here.proxy.relay.children import MOST_CHILDREN
+from mcp_here.proxy.relay.children import IDLE_SECONDS, MOST_CHILDREN
 from mcp_here.proxy.relay.relay import Relay
 from mcp_here.proxy.routing import Router
 
@@ -24,19 +25,21 @@ PROJECTS = MOST_CHILDREN + 2
 class World:
     """A host and children whose messages wait in queues, until a test lets one through."""
 
-    def __init__(self, folders, era, single=False):
-        self.folders, self.era, self.now = folders, era, 0
+    def __init__(self, folders, era, single=False, tools=TOOLS):
+        self.folders, self.era, self.tools, self.now = folders, era, tools, 0
         policy = Policy(Options(["server"], single=single), {}, "/")
         resolver = policy.resolver()
         self.relay = Relay(
             policy,
             resolver,
             Router(policy, resolver, "/"),
-            Cache(policy.options, [], {}, lambda save: None),
+            Cache(policy.options, [], {}, lambda save: save()),
             lambda: self.now,
         )
-        self.relay.adopt_first()
-        self.children = {1: "/"}
+        self.children, self.holders = {}, set()
+        if not cache_files.is_cached(policy.options):
+            self.relay.adopt_first()
+            self.children[1] = "/"
         self.queues = defaultdict(deque)
         self.unanswered = []
         """What the relay has asked the host, or the host a child, in no order."""
@@ -47,6 +50,14 @@ class World:
             self.send("hello", "initialize", {"capabilities": {"roots": {}}})
             self.settle()
             self.send(None, "notifications/initialized", {})
+
+    def list_tools(self):
+        self.send("hello", "tools/list", {})
+        self.settle()
+
+    def wait(self, seconds):
+        self.now += seconds
+        self.perform(self.relay.tick())
 
     def send(self, id, method, params):
         if self.era == STATELESS:
@@ -78,6 +89,7 @@ class World:
                     self.children[child] = directory
                     assert len(self.children) <= MOST_CHILDREN
                 case Stop(child):
+                    assert child not in self.holders
                     del self.children[child]
                 case Send(to, line) if to == HOST:
                     self.host_hears(json.loads(line))
@@ -90,14 +102,17 @@ class World:
     def host_hears(self, message):
         id, result = message.get("id"), message.get("result", {})
         if message.get("method") == "roots/list":
-            self.roots_given[self.moves[-1]] += 1
-            self.unanswered.append((HOST, wire.result(id, self.roots(self.moves[-1]))))
+            project = self.moves[-1] if self.moves else 0
+            self.roots_given[project] += 1
+            self.unanswered.append((HOST, wire.result(id, self.roots(project))))
         elif message.get("method") == "sampling/createMessage":
             self.unanswered.append((HOST, wire.result(id, message["params"])))
         elif "method" not in message and id != "hello":
             assert id in self.calls
             assert id not in self.answers
             self.answers[id] = message
+            if "task" in result:
+                self.holders.add(result["task"]["child"])
             # Roots that are asked apart from the call tell where the host is by then.
             since = self.moves[list(self.calls).index(id) :]
             self.possible[id] = since if self.era == HANDSHAKE else since[:1]
@@ -122,10 +137,13 @@ class World:
             else:
                 self.finish(child, id, params)
         elif id is not None:
-            self.queues[child].append(wire.result(id, {"tools": TOOLS}))
+            self.queues[child].append(wire.result(id, {"tools": self.tools}))
 
     def finish(self, child, id, params):
         result = {"content": [], "cwd": self.children.get(child), "params": params}
+        # A few, so that the rest of the projects have room.
+        if params["name"] == "new" and child % PROJECTS < 3:
+            result["task"] = {"taskId": params["arguments"]["token"], "child": child}
         self.unanswered.append((child, wire.result(id, result)))
 
     def deliver(self, choice):
@@ -154,7 +172,7 @@ numbers = st.integers(0, 100)
 events = st.one_of(
     st.tuples(st.just("call"), numbers, st.sampled_from(["echo", "list_issues", "confirm", "new"])),
     st.tuples(st.just("deliver"), numbers, st.integers(1, 6)),
-    st.tuples(st.sampled_from(["cancel", "kill", "change", "settle"]), numbers, st.none()),
+    st.tuples(st.sampled_from(["cancel", "kill", "change", "settle", "idle"]), numbers, st.none()),
 )
 
 
@@ -173,10 +191,18 @@ def folders(tmp_path):
         *(("call", 0, "echo"), ("settle", 0, None), ("call", 1, "echo"), ("settle", 0, None)),
         *(("change", 0, None), ("change", 1, None), ("settle", 0, None)),
         *(("call", 0, "list_issues"), ("kill", 1, None)),
-    ]
+    ],
+    last_run=None,
 )
-@given(script=st.lists(events, min_size=20, max_size=80))
-def test_every_call_is_answered_once_and_about_its_own_project(script, era, folders):
+@given(
+    script=st.lists(events, min_size=20, max_size=80),
+    last_run=st.sampled_from([None, TOOLS, [tool("list_issues"), tool("echo", ["repo_path"])]]),
+)
+def test_every_call_is_answered_once_and_about_its_own_project(script, last_run, era, folders):
+    own_profile("server", 'stop = "idle"')
+    cache_files.clear()
+    if last_run:
+        World(folders, era, tools=last_run).list_tools()
     world, killed = World(folders, era), False
     for kind, number, detail in script:
         children, calls = list(world.children), list(world.calls)
@@ -192,15 +218,24 @@ def test_every_call_is_answered_once_and_about_its_own_project(script, era, fold
         elif kind == "kill" and len(children) > 1:
             world.kill(children[number % len(children)])
             killed = True
-        elif kind == "change":
+        elif kind == "idle":
+            # Nobody waits so long for an answer, and so only calls may be under way.
+            while world.relay.has_deadlines and world.deliver(0):
+                pass
+            world.wait(1)
+            if not world.relay.has_deadlines:
+                world.wait(IDLE_SECONDS)
+        elif kind == "change" and children:
             notice = wire.notification("notifications/tools/list_changed")
             world.queues[children[number % len(children)]].append(notice)
+    world.settle()
+    world.wait(1)
     world.settle()
 
     assert world.calls.keys() - world.cancelled <= world.answers.keys()
     assert set(world.served.values()) <= {1}
     for id, answer in world.answers.items():
-        _, tool, token = world.calls[id]
+        _, name, token = world.calls[id]
         result = answer.get("result", {"isError": True})
         if result.get("isError"):
             assert killed or "busy" in str(answer)
@@ -210,12 +245,15 @@ def test_every_call_is_answered_once_and_about_its_own_project(script, era, fold
             assert project in world.possible[id]
             world.roots_given[project] -= 1
             assert era == STATELESS or world.roots_given[project] >= 0
-            filled = {} if tool in ("echo", "new") else {"owner": "acme", "repo": f"p{project}"}
+            filled = {} if name in ("echo", "new") else {"owner": "acme", "repo": f"p{project}"}
             # A call that names its project may go elsewhere if that project's child fails to start.
             assert result["cwd"] == directory or (filled and killed)
             assert result["params"]["arguments"] == {"token": token, **filled}
     relay = world.relay
     assert [relay.has_waiting_calls, relay.awaits_answers, relay.has_deadlines] == [False] * 3
+    world.wait(1)
+    world.wait(IDLE_SECONDS)
+    assert world.children.keys() <= world.holders or world.cancelled
 
 
 def test_roots_are_awaited_generously_then_briefly_until_the_host_answers_again(folders):
@@ -230,8 +268,7 @@ def test_roots_are_awaited_generously_then_briefly_until_the_host_answers_again(
         world.settle()
         return world.now - start, answer
 
-    world.send("hello", "tools/list", {})
-    world.settle()
+    world.list_tools()
     assert leave_roots_unanswered()[0] == 3
     waited, late_answer = leave_roots_unanswered()
     assert waited == 0.25

@@ -1,13 +1,19 @@
-"""Mixed calls while children are killed and the agent moves. SOAK_CALLS sets how many."""
+"""Mixed calls while the agent moves, and children are killed or stopped.
+
+SOAK_CALLS sets how many.
+"""
 
 import json
 import os
 import random
 import time
 from contextlib import suppress
+from functools import partial
 
 import psutil
 from support.command import wrapped
+from support.starts import hasty, own_profile
+from support.waiting import eventually
 
 from mcp_here.proxy.relay.children import MOST_CHILDREN
 
@@ -16,17 +22,20 @@ BURST = 25
 
 
 def held_by(process):
-    """Descriptors and threads that are not a live child's, once retired children have gone."""
+    """Descriptors and threads, once every child has been stopped for being idle."""
+    eventually(lambda: not process.children())
     time.sleep(0.5)
-    children = len(process.children())
-    descriptors = process.num_fds() if os.name == "posix" else 3 * children
-    return descriptors - 3 * children, process.num_threads() - 4 * children
+    return process.num_fds() if os.name == "posix" else 0, process.num_threads()
 
 
 def test_no_answer_is_lost_repeated_or_about_the_wrong_project(connect, era, make_repo):
     repos = [make_repo(f"r{number}") for number in range(MOST_CHILDREN // 2 + 1)]
     places = [(repo.path.name, tree.path) for repo in repos for tree in (repo, repo.worktree("w"))]
-    host = connect(wrapped(), era, roots=[], pick=lambda options: "yes")
+    own_profile("echo_server.py", 'stop = "idle"')
+    start = partial(connect, hasty(wrapped()), era, roots=[], pick=lambda options: "yes")
+    with start() as last_run:
+        last_run.tools()
+    host = start()
     proxy, chance = psutil.Process(host.process.pid), random.Random(7)
     answered, early = 0, None
 
@@ -62,13 +71,14 @@ def test_no_answer_is_lost_repeated_or_about_the_wrong_project(connect, era, mak
                 params["arguments"] | filled,
             )
             answered += 1
-        if burst == CALLS // BURST // 5:
-            early = held_by(proxy), proxy.memory_info().rss
+        if burst % 50 == 12:
+            at_rest = held_by(proxy)
+            early = early or (at_rest, proxy.memory_info().rss)
 
     assert answered > CALLS * 0.9
     assert held_by(proxy) == early[0]
     assert proxy.memory_info().rss < early[1] + (4 << 20)
+    host.json("echo")
     children = proxy.children()
-    assert len(children) <= MOST_CHILDREN
     assert host.close() == 0
     assert not any(child.is_running() for child in children)

@@ -11,6 +11,7 @@ from mcp_here.hosts.config.entries import entries
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.config.host import Host
 from mcp_here.hosts.known import known_hosts
+from mcp_here.proxy import cache_files
 from mcp_here.setup import record, uninstall
 from mcp_here.setup.launcher import Invocation
 
@@ -42,6 +43,8 @@ def run(arguments: list[str]) -> int:
                     say(
                         f"{'Removed' if change.after.content is None else 'Restored'} {change.path}"
                     )
+    if not options.dry_run:
+        cache_files.clear()
     _mention_what_remains(hosts)
     return 0
 

@@ -3,7 +3,8 @@ import threading
 import time
 
 import pytest
-from proxy.http.scripted import HELLO, Exchange, Sessions, encoded, eventually
+from proxy.http.scripted import HELLO, Exchange, Sessions, encoded
+from support.waiting import eventually
 
 from mcp_here.proxy.http import link
 

@@ -5,8 +5,9 @@ import time
 
 import pytest
 from proxy.http.real import Authority, Served
-from proxy.http.scripted import MODERN, Exchange, Host, Scripted, encoded, eventually
+from proxy.http.scripted import MODERN, Exchange, Host, Scripted, encoded
 from support.command import MCP_HERE, mcp_here
+from support.waiting import eventually
 from support.wire import STATELESS, Wire
 
 pytestmark = pytest.mark.usefixtures("browser")

@@ -8,7 +8,8 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
-from proxy.http.scripted import Exchange, Host, Scripted, eventually
+from proxy.http.scripted import Exchange, Host, Scripted
+from support.waiting import eventually
 
 from mcp_here.errors import HereError
 from mcp_here.proxy.http import link, pool

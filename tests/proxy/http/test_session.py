@@ -3,7 +3,8 @@ import re
 import threading
 
 import pytest
-from proxy.http.scripted import HELLO, Exchange, Sessions, encoded, eventually
+from proxy.http.scripted import HELLO, Exchange, Sessions, encoded
+from support.waiting import eventually
 
 from mcp_here.proxy.http import transport
 

@@ -13,8 +13,8 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 from mcp_types import CreateMessageResult, ElicitResult, ListRootsResult, Root, TextContent
 from proxy.http.real import Served
-from proxy.http.scripted import eventually
 from support.command import MCP_HERE, mcp_here
+from support.waiting import eventually
 
 pytestmark = pytest.mark.anyio
 ERAS = pytest.mark.parametrize("mode", ["auto", "legacy"])
