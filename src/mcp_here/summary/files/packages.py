@@ -36,7 +36,7 @@ def changed_packages(tree: Tree, files: Sequence[File]) -> list[Package]:
         siblings = list(tree.listing(_folder(min(homes))).values())[:_MAX_SIBLINGS]
         if len({*homes, *filter(manifest_in, siblings)}) < 2:
             return []
-    elif not any(home_of(_folder(f.path)) == "" for f in files if f.role == "source"):
+    elif not any(home_of(_folder(f.path)) == "" for f in files if f.role in ("source", "test")):
         del homes[""]  # The top level's manifest may be only the workspace's.
 
     def name_of(folder: str) -> str:

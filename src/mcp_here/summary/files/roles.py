@@ -22,6 +22,7 @@ _FOLDERS = _table(
     docs="doc docs documentation man changelog.d .changeset .changes newsfragments relnotes"
     " issue_template pull_request_template merge_request_templates",
 )
+_TOP_FOLDERS = _table(vendored="deps", test="testing")
 _NAMES = _table(
     lock="package-lock.json npm-shrinkwrap.json pnpm-lock.yaml bun.lockb go.sum go.work.sum"
     " packages.lock.json package.resolved pylock.toml .terraform.lock.hcl",
@@ -102,8 +103,8 @@ def _role_of_folder(folder: str) -> Role | None:
     parts = folder.lower().split("/")
     if f"{folder}/".startswith(("ci/", *_CI_FOLDERS)):
         return "ci"
-    if parts[0] == "deps":
-        return "vendored"
+    if parts[0] in _TOP_FOLDERS:
+        return _TOP_FOLDERS[parts[0]]
     if parts[-2:] in (["db", "migrate"], ["db", "migration"]):  # Rails, Flyway.
         return "migration"
     roles = [_FOLDERS[part] for part in parts if part in _FOLDERS]

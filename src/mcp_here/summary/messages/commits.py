@@ -38,17 +38,20 @@ _EDITED = r"updated? \S*\.[a-z]{1,5}$"  # What a forge's editor suggests.
 _REVIEW = r"\b(reviews?|feedback|suggestions?)( comments?| findings)?( from .*)?\W*$"
 _AUTOSQUASH = ("fixup! ", "squash! ", "amend! ")
 
-# A subject made of nothing but these words only tidies the commits before it.
-_TIDYING = frozenset(
-    """a add address addressed addressing after again and another applied apply as black change
-    changes ci clean cleanup clippy code comment comments cr error errors feedback few final fix
-    fixed fixes fixing fixup fmt for format formatting from gofmt issue issues lint linter linting
-    make minor more mypy nit nits of oops per pr prettier refactor requested review reviewer
-    reviews rubocop ruff run rustfmt small some style suggested suggestion suggestions temp the
-    tidy tmp to tweak tweaks typo typos up update updates whitespace wip
-    asdf checkpoint commit done edit edits in initial it misc now plan progress save snapshot still
-    stuff things try updated work working works x""".split()  # noqa: SIM905
-) | {""}
+# A subject made of nothing but these two kinds of words only tidies the commits around it.
+_CHORES = frozenset(
+    """black ci clippy fmt format formatting gofmt lint linter linting mypy prettier rubocop ruff
+    rustfmt style typo typos whitespace""".split()  # noqa: SIM905
+)
+_TIDYING = _CHORES | frozenset(
+    """a add address addressed addressing after again and another applied apply as asdf cargo change
+    changes checkpoint clean cleanup code comment comments commit cr done edit edits error errors
+    feedback few final fix fixed fixes fixing fixup for from in initial issue issues it make minor
+    misc more nit nits now of oops per plan pr progress refactor requested resolve review reviewer
+    reviews run save small snapshot some still stuff suggested suggestion suggestions temp the
+    things tidy tmp to try tweak tweaks up update updated updates wip work working works
+    x""".split()  # noqa: SIM905
+)
 
 
 def split_prefix(subject: str) -> tuple[str | None, str | None, bool, str]:
@@ -66,7 +69,11 @@ def read_commits(entries: Sequence[LogEntry]) -> list[Commit]:
 def fold(commits: Sequence[Commit], survival: Mapping[str, Survival]) -> list[Commit]:
     commits = list(commits)
     undone = _undone(commits)
+    undone |= {
+        hash for hash, left in survival.items() if max(left.overall, left.of_source) < _TRACE
+    }
     has_work = any(commit.touched for commit in commits)
+    has_words = not all(c.folded or c.hash in undone or is_vague(c.headline) for c in commits)
     told: set[str] = set()
     for index, commit in enumerate(commits):
         if commit.folded:
@@ -74,9 +81,11 @@ def fold(commits: Sequence[Commit], survival: Mapping[str, Survival]) -> list[Co
         left = survival.get(commit.hash, _INTACT)
         if left.of_source < _MOST:
             commit = commit._replace(is_whole=False)
-        if commit.hash in undone or max(left.overall, left.of_source) < _TRACE:
+        if commit.hash in undone:
             commit = commit._replace(folded="reverted")
-        elif (has_work and not commit.touched) or (told and _only_tidies(commit, told)):
+        elif (has_work and not commit.touched) or (
+            (told or has_words) and _only_tidies(commit, told)
+        ):
             commit = commit._replace(folded="fixup")
         else:
             told.add(commit.subject)
@@ -98,7 +107,12 @@ def is_vague(headline: str) -> bool:
         return True
     if headline.startswith(("address", "apply", "respond")) and re.search(_REVIEW, headline):
         return True
-    return all(word.strip(".,:;!?-()[]#0123456789") in _TIDYING for word in words)
+    return _TIDYING.issuperset(filter(None, (w.strip(".,:;!?-()[]#0123456789") for w in words)))
+
+
+def names_a_chore(headline: str) -> bool:
+    """`Fix a typo` is vague beside other work, but says it all where there is none."""
+    return not _CHORES.isdisjoint(headline.lower().rstrip(".").split())
 
 
 def _read(entry: LogEntry) -> Commit:

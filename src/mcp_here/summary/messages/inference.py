@@ -69,9 +69,9 @@ _WORDS: list[tuple[Points, str]] = [
 ]
 # What else a commit touches, when it touches source and when it does not.
 _BESIDE_SOURCE: dict[str, Points] = {
-    "test": {"fix": 1.7, "feat": 1, "test": 1.5, "chore": 1.5, "docs": -3},
-    "docs": {"feat": 2, "docs": 2},
-    "changelog": {"feat": 1, "fix": 0.5},
+    "test": {"fix": 1.7, "feat": 1, "test": 1.5, "chore": 0.3, "docs": -3},
+    "docs": {"feat": 2, "docs": 3, "fix": -0.5},
+    "changelog": {"feat": 1, "fix": 0.5, "chore": 1},
     "example": {"feat": 1, "refactor": 0.5},
     "build": {"chore": 1.3, "feat": 0.3},
     "ci": {"chore": 1.5},
@@ -80,7 +80,7 @@ _BESIDE_SOURCE: dict[str, Points] = {
 _WITHOUT_SOURCE: dict[str, Points] = {
     "test": {"test": 5.5},
     "docs": {"docs": 5.5, "chore": 0.5},
-    "changelog": {"docs": 2, "chore": 2},
+    "changelog": {"docs": 5, "chore": 1},
     "example": {"docs": 4},
     "build": {"chore": 2.5},
     "ci": {"chore": 4},
@@ -116,19 +116,21 @@ def _from_words(headline: str, body: str) -> Iterator[Points]:
     if _RELEASE.match(sentence):
         yield {"chore": 8}
     if "ixes #" in body or "ix #" in body or "fix #" in headline:
-        yield {"fix": 1.5, "feat": 0.5}
+        yield {"fix": 2.5, "feat": 0.5}
 
 
 def _from_files(touched: Mapping[str, str], purposes: set[str]) -> Iterator[Points]:
     table = _BESIDE_SOURCE if "source" in purposes else _WITHOUT_SOURCE
     yield from (points for purpose, points in table.items() if purpose in purposes)
     if "source" not in purposes:
-        yield {"chore": 2.5, "fix": -0.5, "feat": -0.5, "refactor": -1, "perf": -2}
+        yield {"chore": 2.5, "fix": 1.5, "feat": -0.5, "refactor": -1, "perf": -2}
         return
     source = [status for path, status in touched.items() if _purpose(path) == "source"]
-    yield {"fix": 2.5, "feat": 1, "refactor": 1, "chore": 0.3, "test": -0.5, "docs": -0.5}
+    yield {"fix": 2.5, "feat": 1, "refactor": 1, "chore": 1.4, "test": -1.5, "docs": -0.5}
+    if len(source) > 1:
+        yield {"feat": 0.6}
     if len(source) > 3:
-        yield {"feat": 1.2, "refactor": 1.3, "chore": 0.5, "fix": -0.5}
+        yield {"feat": 0.8, "refactor": 1.3, "chore": 0.7, "fix": -0.5}
     if "A" in source:
         yield {"feat": 1.3, "refactor": 0.7}
     if "D" in source:

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from mcp_here.project.base import TRUNKS
-from mcp_here.summary.messages.commits import is_vague, split_prefix
-from mcp_here.summary.messages.references import TICKET, ticket_in
+from mcp_here.summary.messages.commits import is_vague, names_a_chore, split_prefix
+from mcp_here.summary.messages.references import TICKET, says_it_closes, ticket_in
 from mcp_here.summary.model import NOISE, Commit, Contents, File
 
 MAX_TITLE = 120
 _MANY_COMMITS = 50
+_MAIN_WORK = {"feat", "fix", "perf"}
 _SIDE_WORK = {"docs", "test", "ci", "style", "chore", "build"}
 _BRANCH_KINDS = {"feat", "feature", "fix", "bugfix", "hotfix", "chore", "docs", "patch", "issue"}
 _NAMED = 3  # How many symbols or files a title names.
@@ -32,7 +33,10 @@ def choose_title(
     if is_many:  # No one commit speaks for so many, unless the branch says so.
         told = [commit for commit in told if topic and _stems(topic) <= _stems(commit.subject)]
     best = _best(told, contents, topic)
-    if best and not is_vague(best.headline):
+    is_all = (
+        best and all(file.path in best.touched for file in contents.files) and not contents.news
+    )
+    if best and (not is_vague(best.headline) or (is_all and names_a_chore(best.headline))):
         words = best.subject
     elif is_many:
         words = topic
@@ -64,9 +68,9 @@ def _is_random(word: str, folder: str) -> bool:
 
 
 def _best(commits: Sequence[Commit], contents: Contents, topic: str) -> Commit | None:
-    """The commit that best stands for the whole: early, large, and like the branch's name."""
+    """The commit that best stands for the whole. `benchmarks/summary_accuracy.py` scores it."""
     declared = [commit for commit in commits if commit.certainty == "declared"]
-    if any(c.type in ("feat", "fix", "perf") and not is_vague(c.headline) for c in declared):
+    if any(c.type in _MAIN_WORK and not is_vague(c.headline) for c in declared):
         commits = [c for c in commits if not (c in declared and c.type in _SIDE_WORK)]
     if len(commits) < 2:
         return next(iter(commits), None)
@@ -75,21 +79,28 @@ def _best(commits: Sequence[Commit], contents: Contents, topic: str) -> Commit |
     source = {file.path for file in files if file.role == "source"}
     touches = Counter(path for commit in commits for path in commit.touched)
     total, wanted = sum(churn.values()) or 1, _stems(topic)
+    news = _stems(" ".join(entry.text for entry in contents.news[:_NAMED]))
 
     def merit(index: int) -> float:
         commit = commits[index]
+        words = _stems(commit.subject)
         share = sum(churn.get(path, 0) / touches[path] for path in commit.touched) / total
         side_work = bool(source) and commit.type in _SIDE_WORK and commit.certainty != "guessed"
         return (
-            2.5 * len(wanted & _stems(commit.subject)) / max(2, len(wanted))
-            + math.sqrt(share)
-            + 0.7 / (1 + index)
-            + 0.3 * (commit.type == "feat")
-            + 0.5 * (commit.certainty == "declared" and commit.type in ("feat", "fix", "perf"))
-            + 0.5 * bool(commit.breaking)
-            + 0.7 * (not source.isdisjoint(commit.touched))
-            - 0.5 * side_work
-            - 3 * is_vague(commit.headline)
+            6.5 * len(wanted & words) / max(2, len(wanted))
+            + 2.5 * len(news & words) / max(3, len(words))
+            + 3 * (index == 0)
+            + 2.5 * math.sqrt(share)
+            + 2 * min(1, len(commit.body) / 300)
+            + 3 * says_it_closes(f"{commit.subject}\n{commit.body}")
+            + 3 * (commit.certainty == "declared" and commit.type in _MAIN_WORK)
+            + (commit.type == "feat")
+            - (commit.type == "refactor")
+            + bool(commit.breaking)
+            + (not source.isdisjoint(commit.touched))
+            - 1.5 * side_work
+            - 2 * bool(source and not words.isdisjoint(("test", "tests", "spec", "specs")))
+            - 20 * is_vague(commit.headline)
         )
 
     return commits[max(range(len(commits)), key=merit)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence, Sized
 
 from mcp_here.summary.budget import DEFAULT_MAX_CHARS, clip, fit
-from mcp_here.summary.messages.commits import TYPES
+from mcp_here.summary.messages.commits import TYPES, is_vague
 from mcp_here.summary.messages.references import defused
 from mcp_here.summary.model import (
     NOISE,
@@ -245,14 +245,14 @@ class _Page:
         return " ".join(filter(None, (closed and f"C{closed[1:]}.", related and f"See {related}.")))
 
     def _changes(self, limit: int) -> str:
-        if len(self.told) == 1 and self.told[0].headline[1:-1] in self.story.title:
-            return ""
+        if len(self.told) == 1:
+            headline = self.told[0].headline
+            if headline[1:-1] in self.story.title or is_vague(headline):
+                return ""
 
-        # Sorting a few commits by types that nobody declared would only shuffle their story, and
-        # so would sorting more of them, if many end up under "Other".
+        # Sorting a branch's commits by types that nobody declared would only shuffle their story.
         declared = sum(commit.certainty == "declared" for commit in self.told)
-        is_murky = 3 * len(self.by_type.get("", ())) > len(self.told)
-        as_told = len(self.told) <= (2 if declared >= 2 else 20 if is_murky else 8)
+        as_told = len(self.told) <= (2 if declared >= 2 else 20)
 
         def line(commit: Commit) -> str:
             has_room = len(self.told) <= min(limit, 10) and commit is not self.story.teller

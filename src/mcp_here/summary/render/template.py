@@ -114,7 +114,8 @@ def fill(draft: Draft, title: str, parts: dict[str, str], headings: dict[str, st
         placed.items(), key=lambda item: _ahead(lines, item[1][0])
     ):
         text = parts[name]
-        if name in headings and home != name:
+        # Under the template's heading, a list of labelled groups needs no label of its own.
+        if name in headings and home != name and not (home and text.startswith("**")):
             label = headings[name].removeprefix("## ").strip("*")
             text = f"{f'**{label}**' if home else headings[name]}\n\n{text}"
         blocks += ["\n".join(lines[start:position]).strip("\n"), marked(name, text)]
