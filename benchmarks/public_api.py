@@ -24,7 +24,8 @@ from mcp_here.summary.model import SymbolChange
 
 RELEASES = 8
 COMMITS = 300
-SAMPLE = 8
+STRIDE = 10  # Commits to a change.
+SAMPLE = 6
 # Prints each object that was removed or whose parameters broke: its file, its name there,
 # and the names by which heirs have it.
 # Nothing of the library is imported. An inherited or re-exported object counts once.
@@ -131,12 +132,14 @@ def claims(clones: list[Path]) -> None:
     """From each clone's latest changes, one break each of a few changes, picked at random."""
     for clone in clones:
         choose, picked = random.Random(0), 0
-        lines = git(clone, "log", "--first-parent", f"-n{COMMITS}", "--format=%h %p").splitlines()
-        for new, *parents in map(str.split, choose.sample(lines, len(lines))):
-            if picked < SAMPLE and parents and (found := breaks(clone, parents[0], new)):
+        commits = git(clone, "rev-list", "--first-parent", f"-n{COMMITS + 1}", "HEAD").split()
+        changes = list(pairwise(commits[::STRIDE]))
+        for new, old in choose.sample(changes, len(changes)):
+            if picked < SAMPLE and (found := breaks(clone, old, new)):
                 each, picked = choose.choice(found), picked + 1
+                where = clone, f"{old[:8]}..{new[:8]}", f"1 of {len(found)}", each.path
                 signatures = (each.old_signature or "")[:150], (each.new_signature or "")[:150]
-                print(clone, new, each.path, each.name, each.change, *signatures, sep="\t")
+                print(*where, each.name, each.change, *signatures, sep="\t", flush=True)
 
 
 if __name__ == "__main__":

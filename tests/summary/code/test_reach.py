@@ -30,7 +30,12 @@ def package(**fields):
         ({"__init__.py": "from . import _api as api\n__all__ = ('api',)"}, True),
         ({"__init__.py": "", "http.py": "from ._api import get as get"}, True),
         ({"__init__.py": "", "http/__init__.py": "from .._api import get"}, True),
+        ({"__init__.py": "from . import _api\nfetch = _api.get"}, True),
+        ({"__init__.py": "import os; from ._api import get"}, True),
+        ({"__init__.py": "if x:\n\tfrom ._api import get\n__all__ = 'a get'.split()"}, True),
         ({"__init__.py": ""}, False),
+        ({"__init__.py": "'''Use:\nfrom shop._api import get\n'''"}, False),
+        ({"__init__.py": "", "http/__init__.py": "from .._api import get\nget(1)"}, False),
         ({"__init__.py": "from ._api import get\n__all__ = ['a']"}, False),
         ({"__init__.py": "from ._api import get as _get"}, False),
         ({"__init__.py": "def f():\n    from ._api import get"}, False),
@@ -86,6 +91,18 @@ def test_python_follows_re_exports(files, is_public):
             {"a.py": ("class _B:\n  f = 0\nclass A(_B): 0", "class _B: 0\nclass A(_B): 0")},
             {"removed _B.f"},
         ),
+        (
+            {
+                "__init__.py": "from ._a import A",
+                "_a.py": "from ._b import B\nclass A(B): 0",
+                "_b.py": ("class B:\n  def f(s): 0", "class B: 0"),
+            },
+            {"removed B.f"},
+        ),
+        ({"a.py": ("class _K:\n  f = 0\nk = _K()", "class _K: 0\nk = _K()")}, {"removed _K.f"}),
+        ({"a.py": ("def f(a): 0", "def g(): pass\nf = g")}, {"signature f"}),
+        ({"a.py": ("__all__ = ['gone']", "__all__ = []")}, set()),
+        ({"__init__.py": ("__version__ = '1'", "")}, {"removed __version__"}),
     ],
 )
 def test_in_python_a_break_is_an_import_that_stops_working(files, expected):
@@ -170,6 +187,7 @@ def test_in_rust_a_break_is_a_path_that_stops_working(files, expected):
         ),
         (package(main="src/index.ts"), "module.exports = require('./till')", True),
         (package(main="src"), "const { pay } = require('./till')\nmodule.exports = { pay }", True),
+        (package(main="src"), "module.exports = { till: require('./till') }", True),
         (package(exports={"./till": {"import": "./dist/till.js"}}), "", True),
         (package(exports={"./*": "./dist/*.js"}), "", True),
         (package(main="dist/index.js"), "import { pay } from './till'", False),
@@ -177,6 +195,8 @@ def test_in_rust_a_break_is_a_path_that_stops_working(files, expected):
         (package(main="dist/index.js", private=True), "export * from './till'", False),
         (package(main="dist/till.js", exports="./dist/index.js"), "", False),
         (package(exports={"./internal": "./dist/till.js"}), "", False),
+        (package(main="dist/till.js", engines={"vscode": "1"}), "", False),
+        (package(exports={"./unsafe/*": "./src/*"}), "", False),
         (package(bin="dist/index.js"), "export * from './till'", False),
     ],
 )
@@ -197,6 +217,17 @@ def test_javascript_starts_from_the_entry_points(manifest, index, is_public):
         ("export { pay } from './till'", "export * from './till'", set()),
         ("export function pay() {}", "export { pay } from './till'", set()),
         ("export default function () {}", "", {"removed default"}),
+        ("export function f() {}", "'use strict'; /* f */\n  export function f() {}", set()),
+        ("/*\nexport function f() {}\n*/", "", set()),
+        ("const code = `\nexport function f() {}\n`", "", set()),
+        ("export const a = 1, b = 2", "export const a = 1", {"removed b"}),
+        ("export * from './till'", "export*from'./till'", set()),
+        ("exports.pay = () => 1", "module.exports = { ...require('./till') }", set()),
+        (
+            "class K { f() {} }\nmodule.exports = K",
+            "class K {}\nmodule.exports = K",
+            {"removed K.f"},
+        ),
         ("export default function f(a) {}", "const g = (a) => 1\nexport default g", set()),
     ],
 )
@@ -219,6 +250,44 @@ def test_a_class_that_drops_a_base_loses_its_members():
     }
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "broken"),
+    [
+        ("class K: 0", "class K:\n def __init__(self, a): 0", True),
+        ("class K: 0", "class K:\n def __init__(self, a=1): 0", False),
+        ("class K:\n def __init__(self, a): 0", "class K: 0", True),
+        ("class K(B):\n def __init__(self, a): 0", "class K(B): 0", False),
+        ("class K:\n def __init__(self, a): self.a = a", "@dataclass\nclass K:\n a: T", False),
+        ("@dataclass\nclass K:\n a: T", "@dataclass\nclass K:\n a: T\n b: T", True),
+        ("@dataclass\nclass K:\n a: T", "@dataclass\nclass K:\n a: T\n b: T = field()", True),
+        ("@dataclass\nclass K:\n a: T", "@dataclass\nclass K:\n a: T\n b: T = 1", False),
+        ("@dataclass\nclass K:\n a: T", "@dataclass\nclass K:\n b: ClassVar\n a: T", False),
+        ("@dataclass\nclass K:\n a: T", "@dataclass(kw_only=True)\nclass K:\n a: T", True),
+        ("class K(NamedTuple):\n a: T\n b: T", "class K(NamedTuple):\n b: T\n a: T", True),
+    ],
+)
+def test_a_class_must_still_take_its_old_arguments(old, new, broken):
+    assert breaks({"a.py": (old, new)}) == ({"signature K.__init__"} if broken else set())
+
+
+def test_a_library_with_a_command_does_not_offer_the_commands_code():
+    manifest = SCRIPT + '# "Topic :: Software Development :: Libraries"'
+    files = PYTHON | {"shop/cli.py": ("def run(): pass", ""), "pyproject.toml": manifest}
+    assert breaks(files) == {"removed f"}
+
+
+def test_deep_in_a_gem_only_what_is_explained_is_public():
+    frame = "module A\nmodule B\nclass K\n{}end\nend\nend\n"
+    old = frame.format("# Pays.\ndef pay; end\ndef tidy; end\n")
+    assert breaks({"a.rb": (old, frame.format(""))}) == {"removed A.B.K.pay"}
+
+
+def test_an_overload_may_move_to_another_file():
+    code = "int f(char a);\n"
+    files = {"a.hpp": ("int f(int a);\n" + code, "int f(int a);\n"), "b.hpp": ("", code)}
+    assert compare(files) == {"moved f"}
+
+
 PYTHON = {"shop/__init__.py": "", "shop/a.py": ("def f(): 0", "")}
 GO = {"go.mod": "module x.org/shop", "pkg/a.go": ("package a\nfunc F() {}\n", "package a\n")}
 JAVA = {"src/main/java/com/example/A.java": ("package com.example;\npublic class A {}", None)}
@@ -237,9 +306,21 @@ SCRIPT = PYPROJECT + '[project.scripts]\nshop = "shop.a:f"\n'
         (PYTHON, {"pyproject.toml": PYPROJECT}, {"pyproject.toml": PYPROJECT + "# Private :: X"}),
         (PYTHON, {"setup.py": "setup()", "requirements.txt": ""}, {"requirements.txt": ""}),
         (PYTHON, {}, {"manage.py": ""}),
-        (PYTHON, {"pyproject.toml": SCRIPT, "shop/py.typed": ""}, {"pyproject.toml": SCRIPT}),
+        (
+            PYTHON,
+            {"pyproject.toml": SCRIPT, "shop/__init__.py": "from .a import f"},
+            {"pyproject.toml": SCRIPT},
+        ),
         ({"src/lib.rs": PAY}, {"Cargo.toml": CARGO}, {"Cargo.toml": CARGO + "publish = false"}),
         (GO, {"shop.go": "package shop", "cmd/x/main.go": ""}, {"main.go": "package main"}),
+        (PYTHON, {"pyproject.toml": PYPROJECT}, {"setup.py": "setup(name='b')", "src/b.py": ""}),
+        (
+            {"src/lib.rs": PAY, "src/main.rs": ""},
+            {"Cargo.toml": CARGO},
+            {"Cargo.toml": CARGO + 'categories = ["command-line-utilities"]'},
+        ),
+        (GO, {"example/main.go": "package main"}, {"server/main.go": "package main"}),
+        (GO, {}, {"cmd/x/main.go": "", "tools.go": "//go:build tools\npackage tools"}),
         (GO, {}, {"cmd/shop/main.go": "package main"}),
         (JAVA, {"pom.xml": "<project/>"}, {"pom.xml": "<packaging>war</packaging>"}),
         (

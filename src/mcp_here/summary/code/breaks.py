@@ -6,7 +6,7 @@ from mcp_here.summary.code.api import Apis
 from mcp_here.summary.code.api.base import Found, Route
 from mcp_here.summary.code.calls import still_serve
 from mcp_here.summary.code.sources import Sources
-from mcp_here.summary.code.symbol import Symbol
+from mcp_here.summary.code.symbol import DATA, Symbol
 from mcp_here.summary.model import SymbolChange
 
 _MAX_OVERLOADS = 50
@@ -23,7 +23,7 @@ class Breaks:
 
     def judge(self, old: Symbol, change: SymbolChange, near: str) -> SymbolChange:
         """The change, with whether it breaks. `near` is the old file's path afterwards."""
-        routes = [] if old.is_implementation else self.before.routes(old)
+        routes = [] if old.is_declared_elsewhere else self.before.routes(old)
         for route in routes:
             found = self._successors(old, route, near)
             if found is not None and not (found and still_serve(old, found)):
@@ -37,13 +37,28 @@ class Breaks:
     def lost_members(self, old: Symbol, new: Symbol) -> Iterator[SymbolChange]:
         """What a class inherited, and now lacks or has in a form that does not serve."""
         path, routes = new.outline.path, self.before.routes(old)
-        for member in self.before[old.outline.path].inherited(old) if routes else ():
+        if not routes or old.is_overloadable:  # There extensions and other overloads may serve.
+            return
+        for member in self.before[old.outline.path].inherited(old):
             route, name = routes[0].to(member.short_name), f"{old.name}.{member.short_name}"
             if self._told.isdisjoint([route, *self.before.routes(member)]):
                 found = self._successors(member, route, path)
                 if found is not None and not (found and still_serve(member, found)):
+                    self._told.add(route)
                     change = SymbolChange(path, member.kind, name, "removed", member.signature)
                     yield _as_break(member, found, change, path)
+
+    def lost_calls(self, old: Symbol, new: Symbol) -> Iterator[SymbolChange]:
+        """A class's call can change with its fields, or as it gains or loses a constructor."""
+        path, routes = new.outline.path, self.before.routes(old)
+        was = self.before[old.outline.path].constructor(old) if routes else None
+        now = was and self.after[path].constructor(new)
+        if was and now and not still_serve(was, [now]):
+            told = [routes[0].to(was.short_name), *self.before.routes(was)]
+            if self._told.isdisjoint(told):
+                name = f"{old.name}.{was.short_name}"
+                change = SymbolChange(path, was.kind, name, "removed")
+                yield _as_break(was, [now], change, path)
 
     def lost_exports(self, old_path: str, path: str) -> Iterator[SymbolChange]:
         """What a file passed on from elsewhere, and no longer does. Ask this last."""
@@ -54,7 +69,10 @@ class Breaks:
                 continue
             for route in routes:
                 found = after.follow(route, path)
-                olds = before.follow(route, old_path) or []
+                olds = before.follow(route, old_path)
+                if olds == []:
+                    continue  # It only looked like an export, as in a string.
+                olds = olds or []
                 if found is None or (found and (not olds or still_serve(olds[-1], found))):
                     continue
                 if all(old.is_supported for old in olds):
@@ -89,9 +107,11 @@ def _usable(old: Symbol, found: list[Symbol]) -> list[Symbol]:
     found = [
         new
         for new in found
-        if not new.is_implementation
+        if not new.is_overload_body
         and (new.visible or not old.visible or new.short_name != old.short_name)
     ]
+    if old.is_callable and any(new.is_callable for new in found):
+        found = [new for new in found if new.kind not in DATA]  # Those are names for it.
     alike = [new for new in found if new.outline.language is old.outline.language]
     return (alike or found)[-_MAX_OVERLOADS:]
 

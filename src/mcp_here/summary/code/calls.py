@@ -1,7 +1,7 @@
 """Whether a definition's new signature still allows the old one's uses."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -21,12 +21,14 @@ _AWAITABLE = rb"Promise|Awaitable|Coroutine|Future|Task|\.then\("
 
 # Ways to spell a type that do not make it another one.
 _SPELLINGS = (
-    (r"\b(struct|enum) |^mut |\w+::|(\w+\.){2,}|'\w+,?|\? (extends|super) ", ""),
+    (r"@\w+ |\b(struct|enum|any|sending|consuming|borrowing) (?=[\w(])", ""),
+    (r"^mut |\w+::|(\w+\.){2,}|'\w+,?|\? (extends|super) ", ""),
     (r"\b(unsigned|long|short) int\b", r"\1"),
     (r"(?<=[(,]) ?\w+ (?=[\w*\[.])", ""),  # The names in Go's `func(name int)`.
     (r"^impl .*|\binterface\{\}", "any"),
     (r"[\s?]|<>", ""),
 )
+_PLAIN_TYPE = r"'.*'|string|number|boolean"
 _ANY = ("any", "&any", "object", "void*")
 # An old type, and a new one that takes all of its values.
 _WIDENINGS = ((r"^&mut", "&"), (r"^&vec<(.*)>$", r"&[\1]"), (r"^&string$", "&str"))
@@ -49,9 +51,17 @@ class Calls(NamedTuple):
 def still_serve(old: Symbol, successors: Sequence[Symbol]) -> bool:
     """Whether each use of the old definition is a valid use of some new one, as far as we see."""
     before = _calls(old)
+    successors = [new for new in successors if not _is_restricted(old, new)]
     if before is None:
         return any(_keeps_type(old, new) for new in successors)
     return all(any(_accepts(old, call, new) for new in successors) for call in _each_length(before))
+
+
+def _is_restricted(old: Symbol, new: Symbol) -> bool:
+    return old.kind == new.kind and any(
+        re.search(mark, new.signature) and not re.search(mark, old.signature)
+        for mark in old.outline.language.restrictions
+    )
 
 
 def _each_length(calls: Calls) -> Iterator[Calls]:
@@ -65,12 +75,32 @@ def _each_length(calls: Calls) -> Iterator[Calls]:
 
 
 def _keeps_type(old: Symbol, new: Symbol) -> bool:
-    if old.outline.language.callers_use not in _TYPED or not (
-        old.kind in DATA and new.kind in DATA
-    ):
+    use = old.outline.language.callers_use
+    if use == "unions":
+        return _keeps_members(_union(old.definition), _union(new.definition))
+    if use not in _TYPED or old.kind not in DATA or new.kind not in DATA:
         return True
     before, now = _value_type(old), _value_type(new)
     return before == now or not (before and now) or "auto" in (before, now)
+
+
+def _union(node: Node) -> str:
+    """The TypeScript type of a property, parameter or alias, unless it has brackets."""
+    is_alias = node.type == "type_alias_declaration"
+    text = text_of(field(node, "value" if is_alias else "type")).replace('"', "'")
+    text = re.sub(r"(?s)/\*.*?\*/|//[^\n]*|^:|\s", "", text)
+    return "" if re.search(r"[<({\[`]", text) else text
+
+
+def _keeps_members(old: str, new: str) -> bool:
+    """Only literals and primitives count. Any other new member may stand for those that went."""
+    before, now = set(old.split("|")), set(new.split("|"))
+    lost = {each for each in before - now if re.fullmatch(_PLAIN_TYPE, each)}
+    if "string" in now:
+        lost = {each for each in lost if each[0] != "'"}
+    return not (
+        lost and new and all(re.fullmatch(_PLAIN_TYPE, each) for each in now - before - {""})
+    )
 
 
 def _value_type(symbol: Symbol) -> str:
@@ -89,15 +119,16 @@ def _accepts(old: Symbol, call: Calls, new: Symbol) -> bool:
         return False
     if call.result not in (now.result, "void", "auto") and now.result != "auto":
         return False
-    return call.rest <= now.rest and _keeps_order(call, now) and _keeps_names(call, now)
+    fits = _keeps_members if old.outline.language.callers_use == "unions" else _fits
+    return call.rest <= now.rest and _keeps_order(call, now, fits) and _keeps_names(call, now)
 
 
-def _keeps_order(before: Calls, after: Calls) -> bool:
+def _keeps_order(before: Calls, after: Calls, fits: Callable[[str, str], bool]) -> bool:
     if len(before.positional) > len(after.positional) and "*" not in after.rest:
         return False
     added = after.positional[len(before.positional) :]
     return all(new.optional or new.identity in before.keywords for new in added) and all(
-        _fits(old.identity, new.identity)
+        fits(old.identity, new.identity)
         for old, new in zip(before.positional, after.positional, strict=False)
     )
 
@@ -132,7 +163,8 @@ def _calls(function: Symbol) -> Calls | None:
     """None if it takes no arguments in a way that we can read."""
     definition, language = function.definition, function.outline.language
     listed = parameters_of(definition)
-    takes_values = function.kind == "variant" or definition.type == "record_declaration"
+    is_tuple = function.kind == "struct" and "(pub " in function.signature
+    takes_values = is_tuple or function.kind == "variant" or definition.type == "record_declaration"
     if not (function.is_callable or (takes_values and listed)) or (listed and listed.has_error):
         return None
     if re.fullmatch(_OPERATOR, function.short_name):
@@ -141,6 +173,8 @@ def _calls(function: Symbol) -> Calls | None:
     calls = Calls([], {}, set(), _type(result, function) if language.callers_use in _TYPED else "")
     if not result and child(child(definition, "function_body") or definition, "="):
         calls = calls._replace(result="auto")  # Kotlin infers it.
+    if (dot := function.name_node.prev_sibling) and dot.type == "." and language.overloads:
+        calls.positional.append(Parameter(_type(dot.prev_sibling, function), False))  # A receiver.
     nodes = (listed.children or [listed]) if listed else definition.children
     for node in nodes:
         is_default = node.prev_sibling and node.prev_sibling.type == "="
@@ -168,11 +202,22 @@ def _add(calls: Calls, node: Node, function: Symbol, language: Language) -> None
             calls.keywords[name] = optional or bool(field(node, "value"))
         elif use == "labels" and kind == "parameter" and name != "_":
             calls.keywords[f"{name}: {_type(node, function)}"] = optional
+        elif child(node, "function_type") and _is_last_in_kotlin(node):  # It follows the brackets.
+            calls.keywords[_type(node, function)] = optional
         elif use in _TYPED and not after_star:
             calls.positional.extend([Parameter(_type(node, function), optional)] * _names(node))
         elif not after_star and (calls.positional or name not in _IMPLICIT):
-            is_spelled = use == "names" and not name.startswith("_")
-            calls.positional.append(Parameter(name if is_spelled else "", optional))
+            spelled = name if use == "names" and not name.startswith("_") else ""
+            calls.positional.append(
+                Parameter(_union(node) if use == "unions" else spelled, optional)
+            )
+
+
+def _is_last_in_kotlin(parameter: Node) -> bool:
+    listed = parameter.parent
+    if listed is None or listed.type != "function_value_parameters":
+        return False
+    return parameter == [each for each in listed.children if each.type == "parameter"][-1]
 
 
 def _is_variadic(node: Node, text: str, language: Language) -> bool:
@@ -196,7 +241,7 @@ def _type(node: Node | None, function: Symbol) -> str:
         parameters = node.named_children
         return ",".join(_type(each, function) for each in parameters for _ in range(_names(each)))
     is_parameter = "parameter" in node.type
-    text = text_of((is_parameter and (field(node, "type") or after(node, ":"))) or node)
+    text = text_of((is_parameter and (after(node, ":") or field(node, "type"))) or node)
     for spelling, plain in _SPELLINGS:
         text = re.sub(spelling, plain, text)
     owner = function.owner.rpartition(".")[2]

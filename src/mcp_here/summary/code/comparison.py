@@ -45,8 +45,11 @@ class Comparison:
         twins = ((old, self._other[old.outline].named[old.name][-1]) for old in self._carried)
         found += [(old, c) for old, new in twins if (c := self._change(old, new)) and c.breaks]
         changes = list(_without_echoes({symbol: change for symbol, change in found if change}))
-        heirs = [(old, new) for old, new in pairs if old.kind in ("class", "interface")]
-        return changes + [each for pair in heirs for each in self._breaks.lost_members(*pair)]
+        for old, new in pairs:
+            if old.kind in ("class", "interface"):
+                changes += self._breaks.lost_members(old, new)
+                changes += self._breaks.lost_calls(old, new)
+        return changes
 
     def _file(self, symbol: Symbol) -> frozenset[Outline]:
         return frozenset((symbol.outline, self._other[symbol.outline]))
@@ -170,7 +173,7 @@ def _is_moved(old: Symbol, new: Symbol) -> bool:
 
 
 def _is_renamed(old: Symbol, new: Symbol) -> bool:
-    if len(old.words) < 3 or old.name in new.outline.named:
+    if len(old.words) < 3 or old.name in new.outline.named or old.kind in ("field", "property"):
         return False
     is_long = len(old.words) >= 12
     return _likeness(old, new) >= 0.8 if is_long else old.nameless_text == new.nameless_text

@@ -7,6 +7,11 @@ takes longer than all the rest of a small summary.
 from typing import Literal, NamedTuple
 
 _NEVER = b"(?!)"
+_CLASS_RESTRICTIONS = (
+    r"^[^(]*\bprotected ",
+    r"^(?![^(]*\b(static|const|class|record|enum|interface) )",
+    r"\b(final|sealed|abstract) (\w+ )*class ",
+)
 
 
 class Language(NamedTuple):
@@ -24,7 +29,8 @@ class Language(NamedTuple):
     field_parameter: bytes = b""  # How a constructor's parameter looks if it declares a field.
     mixin: bytes = _NEVER  # A statement that brings in members without listing them.
     # What callers depend on. JavaScript lets them leave out any argument.
-    callers_use: Literal["order", "count", "names", "types", "labels"] = "count"
+    callers_use: Literal["order", "count", "unions", "names", "types", "labels"] = "count"
+    restrictions: tuple[str, ...] = ()  # Each is a break if a signature starts to match it.
     overloads: bool = False
     masked: bytes = b""  # Text that would mislead the parser. Its one group is left in place.
     mask: bytes = b" "
@@ -45,8 +51,8 @@ _PYTHON = Language(
     ),
     "block if_statement elif_clause else_clause try_statement except_clause expression_statement",
     wrappers="decorated_definition",
-    visible=r"(^|\s)(?!_)\w+$",
-    visible_member=r"(^|[\s.])(?!_)\w+$|def __\w+__$",
+    visible=r"\b((?!_)\w+|__version__)$",
+    visible_member=r"\b(?!_)\w+$|def __\w+__$",
     private_block=rb"if __name__ ==",
     mixin=rb"def __getattr__",
     callers_use="names",
@@ -71,12 +77,14 @@ _JAVASCRIPT = Language(
     wrappers="export_statement lexical_declaration variable_declaration ambient_declaration",
     visible=r"^(?!.*\._\w*$)",
     visible_member=r"^(?!.*(\bprivate\b|#|\b_\w*$))",
+    mixin=rb"\.\.\.[\w.]+,?\s*[\n}]",
     callers_use="order",
 )
 _TYPESCRIPT = _JAVASCRIPT._replace(
     grammar="tree_sitter_typescript.language_typescript",
     field_parameter=rb"\b(public|protected|readonly) ",
-    callers_use="count",
+    callers_use="unions",
+    restrictions=_CLASS_RESTRICTIONS,
 )
 _TSX = _TYPESCRIPT._replace(grammar="tree_sitter_typescript.language_tsx")
 _GO = Language(
@@ -111,11 +119,12 @@ _RUST = Language(
         macro="macro_definition",
         module="mod_item",
     ),
-    "",
+    "foreign_mod_item declaration_list",
     scopes="impl_item",
     visible=r"^pub\s",
     visible_member=r"^pub\s",
     callers_use="types",
+    restrictions=(r"\bunsafe fn ", r"^(?!.*\(pub )"),
     overloads=True,  # One type can implement `From` many times.
 )
 _JAVA = Language(
@@ -137,6 +146,7 @@ _JAVA = Language(
     visible=r"\bpublic\b",
     visible_member=r"^(?!.*\bprivate\b).*\b(public|protected)\b",
     callers_use="types",
+    restrictions=_CLASS_RESTRICTIONS,
     overloads=True,
 )
 _CSHARP = _JAVA._replace(
@@ -156,11 +166,12 @@ _KOTLIN = Language(
         type="type_alias",
     ),
     "class_body enum_class_body companion_object",
-    visible=r"^(?!.*\b(private|internal|actual) )",
-    visible_member=r"^(?!.*\b(private|internal|actual) )",
+    visible=r"^(?!.*\b(private|internal) )",
+    visible_member=r"^(?!.*\b(private|internal) )",
     private_block=rb"private |internal ",
     field_parameter=rb"\bva[lr] ",
     callers_use="types",
+    restrictions=(r"^[^(]*\bprotected ", r"^[^(]*\bval "),
     overloads=True,
     masked=rb"(?<=[^\s{;,]) ()(?=\})",  # The grammar wants an end to a member before `}`.
     mask=b";",
@@ -181,6 +192,7 @@ _SWIFT = Language(
     visible=r"\b(public|open) (?!.* _\w*$)",
     visible_member=r"\b(public|open) (?!.* _\w*$)",
     callers_use="labels",
+    restrictions=(r"\) (async )?throws( -> [^)]*)?$", r"\blet |\(set\)", r"^(?!.*\bopen )"),
     overloads=True,
 )
 _C_KINDS = _kinds(
@@ -204,15 +216,20 @@ _C = Language(
     masked=rb"""(?mx)
         (?<=\)\n\{) (?s:.*?) (?=^\}|\Z)                 # A function's body.
       | (?<==) \s+ [A-Z_]+ \( [^;]{0,999}                    # An initialiser made by a macro.
+      | ^@import\ .*                                    # Objective-C's.
       | ^[A-Z_]{4,}$                                    # BEGIN_DECLS
       | (?:(?<=class)|(?<=struct)) \ [A-Z_]{3,}\w* (?=\ (?!final)\w+\s*[:{])  # class API Name
+      | ^\ *[A-Z]\w*_[A-Z]+ (?=\ [\w:<>]+[\ *&]+[\w:]+\()    # LIB_API int name(
       | ^[A-Z_]{4,}\( ([\w\ *]{1,99}) \) (?=\s+\w+\()    # API(int) name(
     """,
 )
 _CPP = _C._replace(grammar="tree_sitter_cpp.language", overloads=True)
+_UNRESERVED = r"^(?!.*(\b_\w*|\w__\w*|_)$)"
 _HEADER = _CPP._replace(
     symbols=_C_KINDS | _kinds(variant="enumerator", macro="preproc_def preproc_function_def"),
-    visible=r"^(?!.*(\b_\w*|\w__\w*|_)$)",
+    visible=_UNRESERVED,
+    visible_member=_UNRESERVED,
+    mixin=rb"using \w+::.*",
 )
 _RUBY = Language(
     "ruby",
@@ -223,9 +240,9 @@ _RUBY = Language(
         constant="assignment",
         attribute="simple_symbol",
     ),
-    "body_statement singleton_class if then else",
+    "body_statement if then else",
     wrappers="call argument_list",  # `private def name`
-    scopes="module",
+    scopes="module singleton_class",
     visible=r"^(?!private|protected)",
     visible_member=r"^(?!private|protected)",
     private_list=rb"\bprivate(?:_class_method|_constant)? (:.*)",
@@ -247,6 +264,7 @@ _PHP = Language(
     wrappers="const_declaration property_declaration",
     visible_member=r"^(?!.*\bprivate\b)",
     field_parameter=rb"\b(public|protected|readonly) ",
+    restrictions=_CLASS_RESTRICTIONS,
     mixin=rb"[ \t]use [A-Z\\].*|function __(?:call|get)",
 )
 

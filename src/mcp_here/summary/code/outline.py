@@ -119,7 +119,7 @@ class Outline:
 
     def _enter(self, scope: Node, at: _Context) -> None:
         if body := field(scope, "body"):
-            name = plain_name(field(scope, "name", "type"))
+            name = plain_name(field(scope, "name", "type", "value"))
             is_open = "public" in text_of(child(scope, "modifiers")).split()
             self._walk(body, at._replace(scope=f"{at.scope}{name}.", access=is_open or at.access))
 
@@ -205,7 +205,7 @@ class Outline:
             self._declare_fields(definition, b"", inside._replace(access=True))
         # In C, a type's body is often inside a typedef.
         holder = child(definition, "struct_specifier", "enum_specifier") or definition
-        body = field(holder, "body")
+        body = field(holder, "body") or _inline_members(holder)
         if holder.type == "enum_specifier" and not child(holder, "class", "struct"):
             self._walk(body or holder, at)  # Its constants are named without it.
         elif symbol and (body or symbol.kind not in DATA):
@@ -220,6 +220,12 @@ class Outline:
                     self.symbols.append(
                         Symbol(self, "field", whole, at.parent, node, name, node, at.access)
                     )
+
+
+def _inline_members(value: Node) -> Node | None:
+    """The braces in TypeScript's `a: { b: T }`, and in `A = { b: 1 } as const`."""
+    holder = child(value, "type_annotation", "as_expression")
+    return holder and child(holder, "object_type", "object")
 
 
 def _is_incidental(node: Node, name: Node) -> bool:

@@ -20,8 +20,8 @@ _OVERRIDES = rb"\b(super\b|[Oo]verride\b|parent::|base\.)"
 # What every object has, whether its class defines it or not.
 _GIVEN = (
     r"__(init|new|del|repr|str|eq|ne|hash|format|setattr|[gs]etstate|reduce|(deep)?copy|dir"
-    r"|post_init|init_subclass|construct|destruct|clone)(__)?|constructor|initialize|~.*"
-    r"|to_s|inspect|toString"
+    r"|post_init|init_subclass|construct|destruct|clone|sleep|wakeup)(__)?"
+    r"|constructor|initialize|~.*|to_s|inspect|toString"
 )
 _NOT_BASES = r"\[[^\[\]]*\]|<[^<>]*>|\w+=[\w.]+|\b(where|permits)\b.*"
 _SIGNATURES = ("function_signature", "method_signature")  # TypeScript's, which have no body.
@@ -70,10 +70,10 @@ class Symbol:
 
     @cached_property
     def bases(self) -> list[str]:
-        """The types that it takes members from: those that it extends, or is another name for."""
+        """The types that it takes members from: those that it extends, names or is made by."""
         value = field(self.definition, "right", "value", "type")
         if self.kind in DATA or self.kind == "type":
-            text = " ".join(re.findall(r"(?:^|& )([\w.:]+)(?=$|[<\[]| &)", text_of(value)))
+            text = " ".join(re.findall(r"(?:^new |^|& )([\w.:]+)(?=$|[<\[(]| &)", text_of(value)))
         else:
             text = self.signature.partition(f" {self.short_name}")[2]
         while (plainer := re.sub(_NOT_BASES, "", text)) != text:
@@ -81,14 +81,26 @@ class Symbol:
         names = re.findall(r"\w[\w.]*", text.replace("::", "."))
         return [name for name in names if name not in _KEYWORDS]
 
+    @cached_property
+    def members(self) -> list["Symbol"]:
+        return [each for each in self.outline.symbols if each.parent is self]
+
     @property
     def is_overloadable(self) -> bool:
         return self.outline.language.overloads or self.definition.type in _SIGNATURES
 
     @property
-    def is_implementation(self) -> bool:
-        """Whether it is the body behind TypeScript's overloads, which callers never see."""
+    def is_overload_body(self) -> bool:
+        """Whether it is the code behind TypeScript's overloads, which callers never see."""
         return not self.is_overloadable and self.outline.named[self.name][0].is_overloadable
+
+    @property
+    def is_declared_elsewhere(self) -> bool:
+        """Whether it only fulfils another declaration, which is the one that users rely on."""
+        if not self.is_overloadable:
+            return self.is_overload_body
+        is_marked = re.search(r"^[^(]*\b(override|actual) | override$", self.signature)
+        return bool(is_marked) or b"@Override" in self.text.partition(b"(")[0]
 
     @property
     def has_stand_in(self) -> bool:
@@ -112,6 +124,8 @@ class Symbol:
         )
         if parent and parent.definition.type == "internal_module":  # A namespace in TypeScript.
             return opening.startswith("export ") or "declare " in parent.signature
+        if parent and "protected " in opening and re.search(r"final |sealed ", parent.signature):
+            return False
         follows_owner = parent and parent.kind in ("interface", "variant")
         if self.access or self.kind == "variant" or (follows_owner and language.overloads):
             return not re.search(r"(private|internal) ", opening)

@@ -32,7 +32,10 @@ def child(node: Node, *types: str) -> Node | None:
 def after(node: Node, *tokens: str) -> Node | None:
     """What follows a token, for the grammars that give it no field."""
     token = child(node, *tokens)
-    return token and token.next_named_sibling
+    following = token and token.next_named_sibling
+    while following and following.type.endswith("modifiers"):
+        following = following.next_named_sibling
+    return following
 
 
 def text_of(node: Node | None) -> str:
@@ -98,7 +101,7 @@ def signature_of(statement: Node, definition: Node, source: bytes, end: int | No
     text = " ".join(b" ".join([*pieces, source[start:end]]).decode(errors="replace").split())
     for spelling, plain in ("( ", "("), (" )", ")"), (",)", ")"), (";}", " }"):
         text = text.replace(spelling, plain)
-    return text.rstrip(":;=, ")
+    return text.rstrip(":;=,&| ")
 
 
 def _header_end(definition: Node, source: bytes) -> int:
@@ -107,7 +110,8 @@ def _header_end(definition: Node, source: bytes) -> int:
     rest = [each for each in definition.children if each.type in _AFTER_SIGNATURE]
     declarator = field(definition, "declarator") or definition
     rest += filter(None, [field(definition, "body", "accessors"), field(declarator, "value")])
-    if ends := [each.start_byte for each in rest if each.start_byte >= start]:
+    ends = [each.start_byte for each in rest if each.start_byte >= start]
+    if ends and definition.type != "type_alias_declaration":  # A union's members are its signature.
         return min(ends)
     if definition.type in ("method", "singleton_method", "class"):  # Ruby's, with an empty body.
         return (listed or field(definition, "superclass", "name") or definition).end_byte

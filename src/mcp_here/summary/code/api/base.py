@@ -10,7 +10,7 @@ from mcp_here.summary.code.sources import Sources
 from mcp_here.summary.code.symbol import Symbol
 
 _MAX_BASES = 12  # How far inheritance is followed.
-_INTERNAL = r"(?i)(^|[/.])(internals?|private|details?|impl|_[a-z]\w*)([/.]|$)"
+_INTERNAL = r"(?i)(^|[/.])(internals?|private|details?|impl|unsafe|_[a-z]\w*)([/.]|$)"
 _BESIDE_THE_PACKAGE = (
     r"(?i)(^|[/.-])(cmd|bin|scripts?|tools|hack|examples?|samples?|demos?|fuzz|bench(es|marks?)?"
     r"|buildSrc|build-logic)/"
@@ -34,6 +34,7 @@ class Api(ABC):
         self.sources = sources
         self.family = family
         self._routes: dict[Symbol, list[Route]] = {}
+        self._through_heirs: dict[Symbol, list[Route]] = {}
 
     @abstractmethod
     def follow(self, route: Route, near: str) -> Found:
@@ -54,6 +55,14 @@ class Api(ABC):
     def address(self, path: str) -> str:
         """The part of a file's routes that its place decides."""
         return path
+
+    def constructor(self, owner: Symbol) -> Symbol | None:
+        """What a call of the class must fit, if the language can make that without being told."""
+        return None
+
+    def users(self, owner: Symbol) -> Iterable[Outline]:
+        """The files in which to look for a private class's public heirs."""
+        return [owner.outline]
 
     def lost_exports(self, path: str, after: "Api") -> Iterator[tuple[str, list[Route]]]:
         """The names that a file passed on and may no longer, each with its routes."""
@@ -81,13 +90,16 @@ class Api(ABC):
         owners = self.look_up(owner, outline) if owner else None
         return merged(self._member(each, member, depth) for each in owners or ())
 
-    def inherited(self, heir: Symbol) -> list[Symbol]:
-        """The visible members that a class has from its bases, and does not define itself."""
-        lineage, members = [heir], dict[str, Symbol]()
+    def lineage(self, heir: Symbol) -> list[Symbol]:
+        """A class and all of its bases in the package, the nearest first."""
+        lineage = [heir]
         for each in lineage:
             lineage += [base for base in self.bases(each) if base not in lineage]
-            own = {one.short_name: one for one in each.outline.symbols if one.parent is each}
-            members = own | members
+        return lineage
+
+    def inherited(self, heir: Symbol) -> list[Symbol]:
+        """The visible members that a class has from its bases, and does not define itself."""
+        members = {one.short_name: one for each in self.lineage(heir)[::-1] for one in each.members}
         inherited = (each for each in members.values() if each.parent is not heir)
         return [each for each in inherited if each.visible and each.is_supported]
 
@@ -95,10 +107,13 @@ class Api(ABC):
         outline = owner.outline
         if found := outline.named.get(f"{owner.name}.{name}"):
             return found
-        for base in self.bases(owner) if depth < _MAX_BASES else ():
-            if found := self.look_up(f"{base.name}.{name}", base.outline, depth + 1):
-                return found
-        is_value = owner.kind in ("constant", "variable")  # Which may have any member.
+        bases = self.bases(owner) if depth < _MAX_BASES else []
+        answers = [self.look_up(f"{base.name}.{name}", base.outline, depth + 1) for base in bases]
+        if any(answer != [] for answer in answers):
+            return next(filter(None, answers), None)
+        is_value = (
+            owner.kind in ("constant", "variable", "field") and not bases
+        )  # Which may have any member.
         return None if is_value and all(one.owner != owner.name for one in outline.symbols) else []
 
     def bases(self, heir: Symbol) -> list[Symbol]:
@@ -112,12 +127,18 @@ class Api(ABC):
             return [symbol.parent]
         return (symbol.owner and self.find(symbol.owner, symbol.outline)) or []
 
-    def _class_routes(self, owner: Symbol, depth: int = 0) -> list[Route]:
-        if (routes := self.routes(owner)) or depth == _MAX_BASES:
+    def _class_routes(self, owner: Symbol) -> list[Route]:
+        """Its own, or else those of an heir or an instance."""
+        if (routes := self.routes(owner)) or owner.kind not in ("class", "interface", "type"):
             return routes
-        classes = (each for each in owner.outline.symbols if each.kind in ("class", "interface"))
-        heirs = (each for each in classes if each is not owner and owner.name in each.bases)
-        return next(filter(None, (self._class_routes(heir, depth + 1) for heir in heirs)), [])
+        if owner not in self._through_heirs:
+            self._through_heirs[owner] = []
+            name = owner.short_name.encode()
+            symbols = (each for outline in self.users(owner) for each in outline.symbols)
+            others = (each for each in symbols if not (each.is_callable or each.parent))
+            heirs = (each for each in others if name in each.text and owner in self.bases(each))
+            self._through_heirs[owner] = next(filter(None, map(self._class_routes, heirs)), [])
+        return self._through_heirs[owner]
 
 
 def merged(answers: Iterable[Found]) -> Found:

@@ -16,9 +16,11 @@ _SUFFIX = r"(\.d)?\.[cm]?[jt]sx?$"
 _SOURCE_FOLDERS = ("src", "source", "lib", "")
 _NAME = r"[\w$]+"
 _REQUIRE = rf"""require\(["'](.*?)["']\)(?:\.({_NAME}))?"""
+_COMMENT = r"\n[ \t]*(?://.*|/\*[\s\S]*?\*/)"
+_STATEMENT_START = r"(?:\n[ \t]|([;}]))[ \t]*(?=(?:import|export|module\.exports|exports)\b)"
 # `import a, { b } from "c"`, `export * as a from "b"` and `export { a }`.
 _LISTED = (
-    rf"\n(import|export)\s+(?:type\s+)?(?:({_NAME})\s*,?\s*)?(\{{[^}}]*\}}|\*(?: as {_NAME})?)?"
+    rf"\n(import|export)\b\s*(?:type\s+)?(?:({_NAME})\s*,?\s*)?(\{{[^}}]*\}}|\*(?: as {_NAME})?)?"
     r"""(?:\s*from\s*["'](.*?)["']|(?<=\}))"""
 )
 # `export default a`, `export = a` and `export function a`.
@@ -48,7 +50,8 @@ class Rules(ModuleApi):
 
     def entries(self, path: str) -> Iterator[tuple[str, str]]:
         _, package = self._package(path)
-        if package.get("private") or is_beside_the_package(path):
+        is_extension = "activationEvents" in package or "vscode" in str(package.get("engines"))
+        if package.get("private") or is_extension or is_beside_the_package(path):
             return
         if not package and is_internal(path):
             return
@@ -130,18 +133,22 @@ class Rules(ModuleApi):
         return Place(file, name) if file else None
 
     def read(self, path: str, text: str) -> Module:
-        module, text = Module(closed=True), f"\n{text}"
+        module = Module(closed=True)
+        text = re.sub(_STATEMENT_START, r"\1\n", re.sub(_COMMENT, "\n", f"\n{text}"))
 
         def export(name: str, local: str) -> None:
             module.offered.add(name)
             if local and local != name:
                 module.links[name] = Place(path, local)
 
+        def export_all(star: Place | None) -> None:
+            module.stars.append(star)
+            module.offered_stars += [star] if star else []
+
         for verb, default, listed, source in re.findall(_LISTED, text):
             pairs = [*_pairs(listed), *([("default", default)] if default else [])]
             if listed == "*":
-                module.stars.append(star := self._locate(source, path))
-                module.offered_stars += [star] if star else []
+                export_all(self._locate(source, path))
             for name, alias in pairs:
                 if source:
                     module.links[alias] = self._locate(source, path, name.strip("*"))
@@ -152,6 +159,8 @@ class Rules(ModuleApi):
                 export("default", name)
             elif name:
                 export(name, "")
+        for declared in re.findall(r"\nexport (?:const|let|var) (\{[^}]*\}|.*,.*)", text):
+            module.offered |= {name for pair in _pairs(declared) for name in pair}
         if "exports" not in text:
             return module
         for names, source, member in re.findall(_REQUIRED, text):
@@ -159,14 +168,22 @@ class Rules(ModuleApi):
                 module.links[alias] = self._locate(source, path, name)
         for variable, name, source, member, listed, local in re.findall(_ASSIGNED, text):
             if source and not name:
-                module.stars.append(star := self._locate(source, path))
-                module.offered_stars += [star] if star else []
+                export_all(self._locate(source, path))
             elif source:
                 export(name, "")
                 module.links[name] = self._locate(source, path, member)
             elif listed and not (name or variable):
                 for key, value in _pairs(listed):
                     export(key, value)
+                for key, source, member in re.findall(
+                    rf"(?:({_NAME}): *|\.\.\.){_REQUIRE}", listed
+                ):
+                    if key:
+                        module.links[key] = self._locate(source, path, member)
+                    else:
+                        export_all(self._locate(source, path))
+                for spread in re.findall(rf"\.\.\.({_NAME})\s*[,}}]", listed):
+                    export_all(module.links.get(spread))
             else:
                 export(name or "default", variable or local)
         return module

@@ -3,6 +3,7 @@
 Imports are read with patterns, since parsing every file on the way would take ten times as long.
 """
 
+import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from mcp_here.summary.code.api.base import Api, Found, Route, dotted, merged
 from mcp_here.summary.code.outline import Outline
 from mcp_here.summary.code.sources import Sources
-from mcp_here.summary.code.symbol import Symbol
+from mcp_here.summary.code.symbol import DATA, Symbol
 
 _MAX_PARTS = 12  # Of a dotted name. Circular links would add to it for ever.
 
@@ -79,6 +80,16 @@ class ModuleApi(Api):
             holder = Place(path)
         routes = self._routes_to(holder)
         yield from (route.to(symbol.short_name) for route in routes if symbol.visible)
+
+    def users(self, owner: Symbol) -> Iterator[Outline]:
+        yield owner.outline
+        surfaces = (self._surface(*entry) for entry in self._entries_for(owner.outline.path))
+        inherits = rf"(class|extends) .*\b{re.escape(owner.short_name)}\b"
+        for path in dict.fromkeys(place.path for surface in surfaces for place in surface):
+            text = self.sources.text(path) or ""
+            is_heir = owner.short_name in text and re.search(inherits, text)
+            if is_heir and (outline := self.sources.outline(path)):
+                yield outline
 
     def follow(self, route: Route, near: str) -> Found:
         files = self.entry_files(route.entry, near)
@@ -177,8 +188,9 @@ class ModuleApi(Api):
         outline = self.sources.outline(place.path) if head else None
         if outline is None:
             return None
-        is_elsewhere = head in links and head not in outline.named
-        return [] if is_elsewhere else self.look_up(place.name, outline)
+        if head in links and all(each.kind in DATA for each in outline.named.get(head, ())):
+            return outline.named.get(place.name, [])  # The link leads to the rest.
+        return self.look_up(place.name, outline)
 
 
 def _parts(name: str) -> int:

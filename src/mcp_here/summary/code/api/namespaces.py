@@ -32,6 +32,7 @@ _PROGRAMS = {
     "ruby": ((".gemspec", "/Gemfile"), r"^(?![\s\S]*(gemspec|Gem::Spec))"),
     "swift": (("/Package.swift",), r"^(?![\s\S]*\.library\()"),
 }
+_FOR_TESTS = r"(?i:test(ing)?[-_]?(support|utils?|helpers?|fixtures))/|[a-z]Test/"
 _C_BUILDS = ("/CMakeLists.txt", "/meson.build", "/Makefile", "/Makefile.am", "/Makefile.in")
 _INSTALLS_HEADERS = (
     r"PUBLIC_HEADER|FILE_SET|INSTALL_INCLUDEDIR|INSTALL_INTERFACE|DESTINATION +\"?include"
@@ -60,6 +61,14 @@ class Rules(Api):
             self._libraries[path] = self._is_in_library(path)
         return self._libraries[path]
 
+    def routes(self, symbol: Symbol) -> list[Route]:
+        """Ruby cannot hide a class. Deep in a gem, only what has a comment is meant for users."""
+        if self.family == "ruby" and symbol.name.replace(".self.", ".").count(".") > 2:
+            above = symbol.outline.source[: symbol.statement.start_byte].rsplit(b"\n", 2)[-2:][0]
+            if not above.lstrip().startswith(b"#"):
+                return []
+        return super().routes(symbol)
+
     def own_routes(self, symbol: Symbol, *, is_member: bool) -> Iterator[Route]:
         path = symbol.outline.path
         if self.offers(path) and not is_member and symbol.visible:
@@ -68,7 +77,7 @@ class Rules(Api):
     def follow(self, route: Route, near: str) -> Found:
         """A definition can have gone only to a file that changed."""
         here = self._look_in([near], route)
-        if here and any(each.visible for each in here):
+        if here and any(each.visible and not self._may_be_scattered(each) for each in here):
             return here
         others = [path for path in self.sources.changed() if path != near]
         return merged([here, self._look_in(others, route)])
@@ -80,6 +89,10 @@ class Rules(Api):
         if name not in outline.named and self.sources.exists(path):
             outline = self.sources.outline(path) or outline
         return outline.named.get(name, [])
+
+    def _may_be_scattered(self, symbol: Symbol) -> bool:
+        """Whether other files can hold overloads of it."""
+        return symbol.is_overloadable and (self.family == "swift" or not symbol.parent)
 
     def _look_in(self, paths: list[str], route: Route) -> Found:
         return merged(
@@ -98,7 +111,7 @@ class Rules(Api):
         return None if outline is None else self.look_up(route.name, outline)
 
     def _is_in_library(self, path: str) -> bool:
-        if is_internal(path) or is_beside_the_package(path):
+        if is_internal(path) or is_beside_the_package(path) or re.search(_FOR_TESTS, path):
             return False
         if self.family == "go":
             return self._is_in_go_library(path)
@@ -122,18 +135,27 @@ class Rules(Api):
         return True
 
     def _is_in_go_library(self, path: str) -> bool:
-        """A module is a program if its top package is one, or if it has only `cmd` there."""
-        files = [path]
-        if manifest := next(self.sources.above(path, "/go.mod"), None):
-            top = self.sources.listing(folder_of(manifest))
-            code = [file for file in top if file.endswith(".go") and not file.endswith("_test.go")]
-            if not code and join(folder_of(manifest), "cmd") in top:
-                return False
-            files += [file for file in code if f"/{file}".endswith("/main.go")] or code[:1]
-        texts = (self.sources.text(file) or "" for file in files)
+        """A module is a program if its top package is one, or it has none but has a command."""
+        if self._go_package(path) == "main":
+            return False
+        manifest = next(self.sources.above(path, "/go.mod"), None)
+        top = self.sources.listing(folder_of(manifest)) if manifest else []
+        code = (file for file in top if file.endswith(".go") and not file.endswith("_test.go"))
+        if package := next(filter(None, map(self._go_package, code)), None):
+            return package != "main"
+        folders = [each for each in top if "." not in each.rpartition("/")[2]]
         return not any(
-            re.search(r"(?m)^package main\b", t) and "build ignore" not in t for t in texts
+            f"/{each}".endswith("/cmd")
+            or (not is_beside_the_package(f"{each}/") and self.sources.exists(f"{each}/main.go"))
+            for each in folders
         )
+
+    def _go_package(self, path: str) -> str | None:
+        """None if the file is left out of an ordinary build."""
+        text = self.sources.text(path) or ""
+        declared = re.search(_NAMESPACE, text)
+        is_built = not re.search(r"(go:|\+)build (ignore|tools|mage|generate)", text)
+        return declared[1] if declared and is_built else None
 
     def _is_installed_header(self, path: str) -> bool:
         if not path.rpartition(".")[2].startswith("h"):

@@ -6,20 +6,31 @@ from posixpath import join
 
 from mcp_here.summary.code.api.base import Found, Route, is_beside_the_package, is_internal
 from mcp_here.summary.code.api.modules import Module, ModuleApi, Place
+from mcp_here.summary.code.outline import Outline
 from mcp_here.summary.code.sources import folder_of, folders_of
+from mcp_here.summary.code.symbol import Symbol
+from mcp_here.summary.code.syntax import field, text_of
 
 _MANIFESTS = ("/pyproject.toml", "/setup.py", "/setup.cfg")
 _SITES = ("/manage.py", "/requirements.txt", "/Pipfile")
 _BUILT = r"\[(project|build-system|metadata|tool\.(poetry|flit))|setup\("
 _UNPUBLISHED = r"Private ::|\npackage(-mode)? *= *false"
 _COMMAND = r"\[(project|tool\.poetry)\.(gui-)?scripts\]|console_scripts"
-_ALSO_LIBRARY = r":: Libraries|Framework ::|Typing :: Typed"
+_OF_THE_COMMAND = r"^\w+\.(cli|cmd|cmdline|commands?)\b"
+_ALSO_LIBRARY = r":: Libraries|Framework ::"
+_SHIPPED = r"(?:name|modules|packages) *= *(\[[^\]]*|.*(?:\n[ \t].*)*)"
+_FEW = 5  # Names at the top of a package.
 # A string of several lines, or the inside of a function or a class.
 _NOT_MODULE_LEVEL = (
-    r'"""[^"]*(?:"(?!"")[^"]*)*"""|\n(?:async def|def|class) .*(?:\n[ \t)].*|\n(?=\n))*'
+    r'"""[^"]*(?:"(?!"")[^"]*)*"""'
+    r"|'''[^']*(?:'(?!'')[^']*)*'''"
+    r"|\n(?:async def|def|class) .*(?:\n[ \t)].*|\n(?=\n))*"
 )
-_IMPORT = r"\n *(?:from +([\w.]+) +)?import +(\([^)]*|(?:.*\\\n)*.*)"
-_ALL = r"\n *__all__\b[^=(\n]*[=(] *([\[(][^\])]*.*|.*)"
+_IMPORT = r"[\n;][ \t]*(?:from +([\w.]+) +)?import +(\([^)]*|(?:.*\\\n)*[^\n;]*)"
+_ALIAS = r"\n(\w+) *= *((\w+)[\w.]*) *(?=\n|$)"
+_RECORD = r"@(\w+\.)?(dataclass|define|frozen)\b|\bNamedTuple\):"
+_NO_ARGUMENTS = {"object", "ABC", "Generic", "NamedTuple"}
+_ALL = r"\n[ \t]*__all__\b[^=(\n]*[=(] *([\[(][^\])]*.*|.*)"
 
 
 class Rules(ModuleApi):
@@ -28,6 +39,11 @@ class Rules(ModuleApi):
     def entries(self, path: str) -> Iterator[tuple[str, str]]:
         root = self._root(path)
         if not self._is_library(path, root):
+            return
+        if self._is_command(path, root):
+            front = self._front(path, root)
+            if self.module(front).offered - {"__version__", "main"}:
+                yield _module_name(front, root), front
             return
         if self._is_entry(path, root):
             yield _module_name(path, root), path
@@ -57,12 +73,37 @@ class Rules(ModuleApi):
                     return None
         return found
 
+    def constructor(self, owner: Symbol) -> Symbol | None:
+        lineage = self.lineage(owner)
+        ours = {each.short_name for each in lineage} | _NO_ARGUMENTS
+        fields: dict[str, str] = {}
+        for each in lineage:
+            named = {member.short_name: member for member in each.members}
+            if "__new__" in named or ("__init__" in named and fields):
+                return None
+            if "__init__" in named:
+                return named["__init__"]
+            header = each.outline.source[each.statement.start_byte : each.name_node.start_byte]
+            opening = f"{header.decode(errors='replace')}{each.signature}:"
+            if "metaclass" in opening or {base.rpartition(".")[2] for base in each.bases} - ours:
+                return None
+            if re.search(_RECORD, opening) and "init=False" not in opening:
+                own = _parameters(each, by_keyword="kw_only=True" in opening)
+                fields = own | fields
+            elif "@" in opening:
+                return None
+        keywords = [each[1:] for each in fields.values() if each[0] == "*"]
+        ordered = [each for each in fields.values() if each[0] != "*"]
+        listed = ", ".join(["self", *ordered, *["*"] * bool(keywords), *keywords])
+        source = f"class {owner.short_name}:\n def __init__({listed}): pass\n"
+        return Outline(owner.outline.path, owner.outline.language, source.encode()).symbols[-1]
+
     def read(self, path: str, text: str) -> Module:
         code = re.sub(r"#.*", "", re.sub(_NOT_MODULE_LEVEL, "", f"\n{text}"))
         listed = "".join(re.findall(_ALL, code))
         # A list that is computed tells us only some of its names.
         module = Module(closed=bool(listed) and not re.search(r"__all__|\bfor\b|dir\(", listed))
-        module.offered = set(re.findall(r"""["'](\w+)["']""", listed))
+        module.offered = set(" ".join(re.findall(r"""["']([\w ]+)["']""", listed)).split())
         is_package = "/__init__." in f"/{path}"
         for source, names in re.findall(_IMPORT, code):
             origin = self._locate(source, path) if source else None
@@ -78,9 +119,16 @@ class Rules(ModuleApi):
                 else:
                     link = self._locate(name if alias else own, path)
                 module.links[own] = module.links.get(own) or link
-                is_meant = alias == name or (is_package and link and link.name)
+                is_meant = alias == name
+                if is_package and link and link.name:  # Unless it comes from outside, to be used.
+                    is_meant |= link.path.startswith(folder_of(path)) or text.count(own) == 1
                 if is_meant and not module.closed and not own.startswith("_"):
                     module.offered.add(own)
+        for alias, name, head in re.findall(_ALIAS, code):
+            is_known = module.links.get(head) or re.search(rf"(def|class) {head}\b", text)
+            if is_known and alias not in module.links:
+                module.links[alias] = Place(path, name)
+                module.offered |= set() if module.closed or alias[0] == "_" else {alias}
         return module
 
     def _locate(self, name: str, near: str) -> Place | None:
@@ -123,33 +171,54 @@ class Rules(ModuleApi):
 
     def _is_library(self, path: str, root: str) -> bool:
         top = _module_name(path, root).partition(".")[0]
-        if is_beside_the_package(f"{join(root, top)}/"):
+        if is_beside_the_package(f"{join(root, top)}/") or top == "testing":
             return False
-        found = list(self.sources.above(path, *_MANIFESTS, *_SITES))
-        manifests = [each for each in found if f"/{each}".endswith(_MANIFESTS)]
-        if not manifests:
-            return not found
-        home = folder_of(manifests[0])
-        text = "\n".join(self.sources.text(m) or "" for m in manifests if folder_of(m) == home)
+        text = self._manifest(path)
         if not re.search(_BUILT, text):
-            return found == manifests
+            return not any(self.sources.above(path, *_SITES))
         if re.search(_UNPUBLISHED, text):
             return False
-        front = join(root, top, "__init__.py")
-        if not self.sources.exists(front):  # A script, unless the manifest ships it.
-            return root.endswith("src") or top.lower() in re.findall(
-                r"\w+", text.replace("-", "_").lower()
-            )
-        if not re.search(_COMMAND, text) or re.search(_ALSO_LIBRARY, text):
+        shipped = re.findall(r"\w+", " ".join(re.findall(_SHIPPED, text)).replace("-", "_").lower())
+        if root.endswith("src") or top.lower() in shipped:
             return True
-        # A command's package is a library too if it is typed, or offers something at its top.
-        outline = self.sources.outline(front)
-        return (
-            self.sources.exists(join(root, top, "py.typed"))
-            or bool(self.module(front).offered - {"__version__", "main"})
-            or bool(self.module(front).offered_stars)
-            or any(each.kind == "class" for each in (outline.symbols if outline else ()))
-        )
+        # What the manifest does not name is a script or a helper, unless it is the only candidate.
+        rivals = ("src", *(f"{name}/__init__.py" for name in shipped))
+        has_rival = any(self.sources.exists(join(root, each)) for each in rivals)
+        return self.sources.exists(self._front(path, root)) and not has_rival
+
+    def _is_command(self, path: str, root: str) -> bool:
+        """Whether the package is mainly a program. Then only what its top offers is public."""
+        text, front = self._manifest(path), self._front(path, root)
+        if not re.search(_COMMAND, text):
+            return False
+        if re.search(_OF_THE_COMMAND, _module_name(path, root)):
+            return True
+        module = self.module(front)
+        is_rich = len(module.offered) >= _FEW or module.offered_stars
+        has_class = "\nclass " in (self.sources.text(front) or "")
+        return not (is_rich or has_class or re.search(_ALSO_LIBRARY, text))
+
+    def _front(self, path: str, root: str) -> str:
+        return join(root, _module_name(path, root).partition(".")[0], "__init__.py")
+
+    def _manifest(self, path: str) -> str:
+        """The text of the nearest folder's manifests, together."""
+        found = list(self.sources.above(path, *_MANIFESTS))
+        nearest = (each for each in found if folder_of(each) == folder_of(found[0]))
+        return "\n".join(self.sources.text(each) or "" for each in nearest)
+
+
+def _parameters(record: Symbol, *, by_keyword: bool) -> dict[str, str]:
+    """Each field of a dataclass as a parameter, with `*` in front if it must be named."""
+    parameters = {}
+    for each in record.members:
+        hint, value = (text_of(field(each.definition, part)) for part in ("type", "right"))
+        by_keyword |= "KW_ONLY" in hint
+        if hint and not re.search("ClassVar|KW_ONLY|init=False", hint + value):
+            is_required = not value or re.match(r"(?s)[\w.]*field\((?!.*(default|factory))", value)
+            star = "*" * (by_keyword or "kw_only=True" in value)
+            parameters[each.short_name] = star + each.short_name + ("" if is_required else "=...")
+    return parameters
 
 
 def _module_name(path: str, root: str) -> str:

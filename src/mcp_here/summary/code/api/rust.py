@@ -13,19 +13,24 @@ _STATEMENT = (
     r"(?:\n|; |\{ )([ \t]*)((?:#\[.*\]\s*(?://.*\s*)*)*)(pub(?:\([^)]*\))? )?"
     r"(?:mod (?:r#)?(\w+) *(?=([;{]))|use ([^;]*)(?=;))"
 )
+_UNPUBLISHED = r"(?m)^\s*publish *= *(false|\[\])"
 _HIDDEN = r"doc\(hidden\)|cfg\((all\()?test"
 
 
 class Rules(ModuleApi):
     def entries(self, path: str) -> Iterator[tuple[str, str]]:
-        manifest = next(self.sources.above(path, "/Cargo.toml"), "")
-        text = manifest and self.sources.text(manifest)
-        if "workspace" in "".join(re.findall(r"\npublish\b.*", text or "")):
-            text = self.sources.text([*self.sources.above(path, "/Cargo.toml")][-1])
-        if not (
-            is_beside_the_package(path) or re.search(r"\npublish *= *(false|\[\])", text or "")
+        texts = [self.sources.text(each) or "" for each in self.sources.above(path, "/Cargo.toml")]
+        own, *_ = texts or [""]
+        is_inherited = re.search(r"(?m)^\s*publish\b.*workspace", own)
+        if is_beside_the_package(path) or re.search(
+            _UNPUBLISHED, texts[-1] if is_inherited else own
         ):
-            yield from (("crate", file) for file in self.entry_files("crate", path))
+            return
+        for file in self.entry_files("crate", path):
+            # A command may keep its code in a library, which then has no documentation.
+            is_command = "command-line-utilities" in own
+            if not is_command or re.search(r"//!|/\*!|#!\[doc", self.sources.text(file) or ""):
+                yield "crate", file
 
     def entry_files(self, entry: str, near: str) -> list[str]:
         manifest = next(self.sources.above(near, "/Cargo.toml"), None)
@@ -70,9 +75,7 @@ class Rules(ModuleApi):
 
     def read(self, path: str, text: str) -> Module:
         module, text = Module(), f"\n{text}"
-        blocks: list[tuple[str, int, bool]] = [
-            ("", len(text), True)
-        ]  # Name, end, and if it is open.
+        blocks = [("", len(text), True)]  # Each one's name and end, and whether it is open.
         uses = []
         for match in re.finditer(_STATEMENT, text):
             indent, attributes, mark, name, ending, tree = match.groups()
@@ -88,14 +91,8 @@ class Rules(ModuleApi):
                 end = line_end if is_short else text.find(f"\n{indent}}}", match.end())
                 blocks.append((dotted(scope, name), end if end > 0 else len(text), is_offered))
             else:
-                file = self._module_file(path, dotted(scope, name), attributes)
-                _link(
-                    module,
-                    dotted(scope, name),
-                    Place(file) if file else None,
-                    is_public,
-                    is_offered,
-                )
+                inner = self._module_file(path, dotted(scope, name), attributes)
+                _link(module, dotted(scope, name), inner, is_public, is_offered)
         for scope, is_public, is_offered, parts, alias in uses:
             target = self._place(parts, Place(path, scope), text)
             if alias != "*":
@@ -105,14 +102,15 @@ class Rules(ModuleApi):
                 module.offered_stars += [target] if target and is_offered else []
         return module
 
-    def _module_file(self, parent: str, name: str, attributes: str) -> str | None:
+    def _module_file(self, parent: str, name: str, attributes: str) -> Place | None:
         folder, stem = folder_of(parent), parent.removesuffix(".rs")
         if named := re.search(r'path *= *"(.*?)"', attributes):
             files = [normpath(join(folder, named[1]))]
         else:
             stems = (join(base, *name.split(".")) for base in (stem, folder))
             files = [stem + ending for stem in stems for ending in (".rs", "/mod.rs")]
-        return next((file for file in files if file != parent and self.sources.exists(file)), None)
+        found = (Place(file) for file in files if file != parent and self.sources.exists(file))
+        return next(found, None)
 
     def _place(self, parts: list[str], here: Place, text: str) -> Place | None:
         """What a path in a `use` means."""
