@@ -436,6 +436,8 @@ def test_a_search_of_everything_is_told_of_the_current_repository_once(clone, gi
             False,
         ),
         ("github-mcp-server", "get_issue create_issue lock_issue", True),
+        ("gitea-mcp", "tag_write release_write commit_write branch_write", False),
+        ("gitea-mcp", "tag_read release_read commit_read issue_write", True),
         ("mcp-gitlab", "play_pipeline_job create_pipeline create_deployment create_tag", False),
         ("mcp-gitlab", "update_project_variable create_webhook retry_pipeline wipe_cache", False),
         (

@@ -20,12 +20,14 @@ _ELSEWHERE = {
 }
 _BRIDGES = {"mcp-remote", "mcp-proxy", "supergateway"}
 _SHELLS = {"sh", "bash", "zsh", "dash", "fish", "cmd", "powershell", "pwsh"}
+# Each sets up variables or tool versions, and then runs what follows its `--`.
+_PREPARERS = {"op", "mise", "doppler", "infisical", "dotenv", "dotenv-cli", "dotenvx", "aws-vault"}
 # Words that come before the one that names what is really run.
 _LAUNCHERS = {
     *_SHELLS,
     *("env", "exec", "sudo", "sshpass", "op", "npx", "bunx", "uvx", "pipx", "uv", "npm", "pnpm"),
     *("node", "bun", "deno", "tsx", "ts-node", "python", "py", "ruby", "php", "java", "dotnet"),
-    *("go", "fastmcp", "mcp", "run", "tool", "dlx", "x"),
+    *("go", "fastmcp", "mcp", "run", "tool", "dlx", "x", "yarn", "pnpx", "volta", "asdf"),
 }
 _TAKES_VALUE = re.compile(r"--(?!yes$|no-)[\w-]+|-[uprCw]")
 _FOLDER_OPTIONS = ("--directory", "--project", "--prefix")
@@ -217,10 +219,12 @@ def _leading(words: Sequence[str]) -> Iterator[int]:
 
 
 def _identifiers(words: Sequence[str]) -> Iterator[str]:
-    launcher, is_open, operands_to_skip = "", True, 0
+    launcher, is_open, operands_to_skip, is_prepared = "", True, 0, False
     for before, word in pairwise(["", *words]):
         if before in ("&&", "||", "|") or before.endswith(";"):
             launcher, is_open = "", True
+        elif before == "--" and is_prepared:
+            launcher, is_open, is_prepared = "", True, False
         elif not is_open:
             continue
         option, _, value = word.partition("=")
@@ -235,6 +239,7 @@ def _identifiers(words: Sequence[str]) -> Iterator[str]:
         else:
             yield word
             launcher = _name(word)
+            is_prepared |= launcher in _PREPARERS
             is_open = launcher in _LAUNCHERS or launcher in _ELSEWHERE
             operands_to_skip = int(launcher == "ssh")  # The machine's.
 

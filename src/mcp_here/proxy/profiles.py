@@ -145,9 +145,9 @@ def tokens_of(words: Sequence[str]) -> list[str]:
 
 @lru_cache(64)
 def _plain(word: str) -> str:
-    """As a path from `/`, with no version, tag, extras or extension."""
-    path = word.replace("\\", "/").lower()
-    return "/" + re.sub(r"(?<=[^/])(@|[=>~]=|:|\[)[^/]*$|\.(exe|cmd)$", "", path)
+    """As a path from `/`, with no registry, version, tag, extras or extension."""
+    path = word.replace("\\", "/").lower().removeprefix("npm:")
+    return "/" + re.sub(r"(?<=[^/])(/v\d+@|@|[=>~]=|:|\[)[^/]*$|\.(exe|cmd|git)$", "", path)
 
 
 def _awaits_value(word: str) -> bool:
