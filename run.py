@@ -5,6 +5,7 @@ python3 run.py demo       any mcp-here command
 python3 run.py test       the tests; further arguments go to pytest
 python3 run.py check      ruff, mypy and import-linter
 python3 run.py hosts      the tests in real hosts (Linux; see docs/hosts.md)
+python3 run.py servers    real servers, bare and wrapped (Linux; see docs/servers.md)
 python3 run.py bench      the benchmarks, or those that you name
 """
 
@@ -18,6 +19,15 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parent
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 CONDA_HOSTS = {"code-server": "4.114.0", "crush": "0.46.1", "zed": "0.226.4"}
+SERVERS = CHECKOUT / ".cache" / "servers"
+PYPI_SERVERS = {
+    # A later GitPython needs git 2.52.
+    "mcp-server-git": ["mcp-server-git==2026.10.19", "gitpython<3.2"],
+    "serena-agent": ["serena-agent==2.1.0"],
+    "code-index-mcp": ["code-index-mcp==2.17.1"],
+    "code-review-graph": ["code-review-graph==2.3.9"],
+    "cli-mcp-server": ["cli-mcp-server==0.2.5", "mcp<2"],
+}
 
 
 def run(*command: object, cwd: Path = CHECKOUT) -> None:
@@ -65,8 +75,18 @@ def install_hosts() -> None:
         for program in [*folder.glob("node_modules/@kilocode/cli-*/bin/kilo"), *conda_hosts()]:
             (programs / program.name).unlink(missing_ok=True)
             (programs / program.name).symlink_to(program)
-    servers = environment(CHECKOUT / ".cache" / "servers", "mcp-server-git==2026.10.19")
-    os.environ["PATH"] += f"{os.pathsep}{servers}"
+    os.environ["PATH"] += f"{os.pathsep}{pypi_server('mcp-server-git')}"
+
+
+def pypi_server(name: str) -> Path:
+    return environment(SERVERS / "py" / name, *PYPI_SERVERS[name])
+
+
+def install_servers() -> None:
+    for name in PYPI_SERVERS:
+        pypi_server(name)
+    shutil.copy(CHECKOUT / "tests" / "servers" / "package.json", SERVERS)
+    run("npm", "install", "--ignore-scripts", "--no-package-lock", "--no-audit", cwd=SERVERS)
 
 
 def main(task: str = "--help", *arguments: str) -> None:
@@ -74,7 +94,7 @@ def main(task: str = "--help", *arguments: str) -> None:
         sys.exit("mcp-here needs Python 3.11 or later.")
     if task in ("-h", "--help"):
         return print(__doc__)
-    extra = "[dev]" if task in ("test", "check", "hosts", "bench") else ""
+    extra = "[dev]" if task in ("test", "check", "hosts", "servers", "bench") else ""
     scripts = environment(CHECKOUT / ".venv", "-c", "constraints.txt", "-e", f"{CHECKOUT}{extra}")
     if task == "test":
         run(scripts / "pytest", "-n", "auto", *arguments)
@@ -86,6 +106,9 @@ def main(task: str = "--help", *arguments: str) -> None:
     elif task == "hosts":
         install_hosts()
         run(scripts / "pytest", "-m", "hosts", *arguments)
+    elif task == "servers":
+        install_servers()
+        run(scripts / "python", "-m", "servers.matrix", SERVERS, *arguments, cwd=CHECKOUT / "tests")
     elif task == "bench":
         run(scripts / "python", "benchmarks/all.py", *arguments)
     else:
