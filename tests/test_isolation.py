@@ -5,6 +5,8 @@ import subprocess
 import sys
 
 import pytest
+from platformdirs.macos import MacOS
+from platformdirs.unix import Unix
 
 from mcp_here import folders
 from mcp_here.hosts.known import known_hosts
@@ -14,7 +16,7 @@ from mcp_here.hosts.known import known_hosts
 def test_every_file_that_we_would_edit_is_in_the_scratch_home(system, home):
     hosts = known_hosts(system).values()
     theirs = [file for host in hosts for file in (*host.files, host.hook_file) if file]
-    ours = [folders.config_folder(), folders.state_folder(), folders.cache_folder()]
+    ours = [folders.config_folder(), folders.state_folder()]
     assert [path for path in ours + theirs if not path.is_relative_to(home)] == []
 
 
@@ -22,8 +24,21 @@ def test_on_windows_our_folders_are_where_its_variable_says(tmp_path, monkeypatc
     monkeypatch.setenv("LOCALAPPDATA", str(tmp_path))
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", "win32")
-        found = folders.config_folder(), folders.state_folder(), folders.cache_folder()
-    assert found == (tmp_path / "mcp-here", tmp_path / "mcp-here", tmp_path / "mcp-here/Cache")
+        found = folders.config_folder(), folders.state_folder()
+    assert found == (tmp_path / "mcp-here", tmp_path / "mcp-here")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="There it would give the real user's folders.")
+@pytest.mark.parametrize("given", ["", "relative", "/srv/mine"])
+@pytest.mark.parametrize(("system", "theirs"), [("linux", Unix), ("darwin", MacOS)])
+def test_elsewhere_they_are_where_platformdirs_has_them(system, theirs, given, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", given)
+    monkeypatch.setenv("XDG_STATE_HOME", given)
+    usual = theirs("mcp-here").user_config_path, theirs("mcp-here").user_state_path
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", system)
+        found = folders.config_folder(), folders.state_folder()
+    assert found == usual
 
 
 @pytest.mark.parametrize(

@@ -1,34 +1,28 @@
 """Where our own files are. Nothing else asks the system for such a folder.
 
-Each follows from the environment alone, so that a host or a test which sets the usual variables
-moves it. That is why Windows is not left to platformdirs, which asks the shell there.
+They are where platformdirs would put them. But that takes a tenth of `wrap`'s start to load, and
+on Windows it asks the shell, so that a host or a test which sets the usual variables is ignored.
 """
 
 import os
 import sys
 from pathlib import Path
 
-import platformdirs
-
-_NAME = "mcp-here"
-
 
 def config_folder() -> Path:
     """For what the user has told us: saved projects and profiles."""
-    return _on_windows() or platformdirs.user_config_path(_NAME)
+    return _base("XDG_CONFIG_HOME", ".config") / "mcp-here"
 
 
 def state_folder() -> Path:
     """For sign-ins, and `install`'s records."""
-    return _on_windows() or platformdirs.user_state_path(_NAME)
+    return _base("XDG_STATE_HOME", ".local/state") / "mcp-here"
 
 
-def cache_folder() -> Path:
-    """For what may be deleted at any time."""
-    return _on_windows("Cache") or platformdirs.user_cache_path(_NAME)
-
-
-def _on_windows(*below: str) -> Path | None:
-    if sys.platform != "win32":
-        return None
-    return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local", _NAME, *below)
+def _base(variable: str, usual: str) -> Path:
+    if sys.platform == "win32":
+        variable, usual = "LOCALAPPDATA", "AppData/Local"
+    elif sys.platform == "darwin":
+        usual = "Library/Application Support"
+    given = os.environ.get(variable, "")
+    return Path(given) if os.path.isabs(given) else Path.home() / usual
