@@ -12,7 +12,7 @@ from mcp_here.project.resolver import project_at
 from mcp_here.summary import DEFAULT_MAX_CHARS, summarize
 from mcp_here.summary.budget import clip, fit
 from mcp_here.summary.model import Summary
-from mcp_here.summary.render.markdown import asides, to_description, to_markdown
+from mcp_here.summary.render.markdown import asides, to_description, to_markdown, warnings
 from mcp_here.summary.render.marks import authors_length
 from mcp_here.text import printable
 
@@ -44,7 +44,7 @@ def run(arguments: list[str]) -> int:
     else:
         sys.stdout.buffer.write(text.encode())
         sys.stdout.flush()
-    notes = {"title": summary.warnings, "base": [], "json": []}
+    notes = {"title": warnings(summary), "base": [], "json": []}
     for note in notes.get(options.format, asides(summary, update)):
         print(f"mcp-here: {note}", file=sys.stderr)
     return 0
@@ -81,7 +81,7 @@ def _write_up(summary: Summary, form: str, max_chars: int | None, update: str | 
 
 def _read(name: str) -> str:
     try:
-        with open(sys.stdin.fileno() if name == "-" else name, "rb", closefd=name != "-") as file:
+        with open(0 if name == "-" else name, "rb", closefd=name != "-") as file:
             content = file.read(MAX_DESCRIPTION + 1)
         if len(content) > MAX_DESCRIPTION:
             raise HereError(f"{name} is over 1 MiB.", "Give --update the request's description.")

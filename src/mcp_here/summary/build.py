@@ -105,7 +105,7 @@ def summarize(
         packages = changed_packages(current_tree, files)
         sides = span.merge_base, compared.current_hash
         symbols = inspection.symbols(files, sides, lambda: _outside(whole_diff(), files))
-        survival = weigh(objects, compared, entries, whole_diff(), is_plain=not uncommitted)
+        survival = weigh(git, objects, compared, entries, whole_diff(), is_plain=not uncommitted)
         sizes = history.read_sizes(git, [f.new_id for f in files if f.binary and f.new_id])
 
     survival |= _inherited(git, found)
@@ -161,7 +161,7 @@ def list_commits(
     )
     entries = history.read_log(git, span)
     with git.objects() as objects:
-        survival = weigh(objects, span, entries, history.read_diff(git, span), is_plain=True)
+        survival = weigh(git, objects, span, entries, history.read_diff(git, span), is_plain=True)
     commits = fold(read_commits(entries), survival | _inherited(git, found))
     return commits_by_type(span, commits, _warnings(git, stopped, entries), max_chars)
 

@@ -50,7 +50,7 @@ class Commit(NamedTuple):
     headline: str  # The subject without its type prefix.
     breaking: str | None
     folded: Literal["merge", "fixup", "reverted"] | None  # The last: lost in any way.
-    is_whole: bool = True  # Whether the diff holds most of its work.
+    held: float = 1  # The share of its work that the diff holds.
 
 
 class Survival(NamedTuple):
@@ -59,6 +59,7 @@ class Survival(NamedTuple):
     overall: float = 1
     of_source: float = 1  # The same as `overall`, if it has no source.
     landed: float = 0  # Those that the base has, though the diff still shows them.
+    of_removals: float = 1  # Of the base's lines of source that it took out, those still gone.
 
 
 class File(NamedTuple):

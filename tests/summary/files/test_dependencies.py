@@ -137,3 +137,17 @@ def test_a_damaged_manifest_is_read_or_refused(manifest, start, length, damage):
     with contextlib.suppress(ValueError):
         changes, _ = compare_manifests(path, text, damaged)
         assert all(change.old != change.new for change in changes)
+
+
+def test_gems_and_pinned_runtimes_are_stated(branch):
+    def files(node, rails, rust):
+        return {
+            ".nvmrc": f"v{node}\r\n",
+            "Gemfile": f"source 'https://example.com'\ngem 'rails', '~> {rails}', require: false\n",
+            "rust-toolchain.toml": f'[toolchain]\nchannel = "{rust}"\nprofile = "minimal"\n',
+        }
+
+    branch.change(files(18, 7, 1.7), files(22, 8, 1.8))
+    markdown = branch.markdown()
+    assert "Runtime: `node v18 → v22`, `rust 1.7 → 1.8`." in markdown
+    assert "- `rails ~> 7 → ~> 8`" in markdown

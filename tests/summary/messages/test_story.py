@@ -184,6 +184,30 @@ def test_an_agents_suffix_and_empty_plan_are_left_out(branch, name, title):
     assert "Initial plan" not in branch.markdown()
 
 
+@pytest.mark.parametrize(
+    ("subject", "title"),
+    [
+        ("Fix a typo", "Fix a typo"),
+        ("Fix tests", "Fix tests"),
+        ("Add files via upload", "Add backoff"),
+        ("Checkpoint before follow-up message", "Add backoff"),
+        ("Checkpoint the model every epoch", "Checkpoint the model every epoch"),
+    ],
+)
+def test_a_lone_commit_is_the_title_unless_it_says_nothing(branch, subject, title):
+    branch.commit(subject, BACKOFF)
+    assert branch.json()["title"] == title
+    assert "Changes" not in branch.markdown()
+
+
+def test_a_failing_test_that_comes_first_is_not_the_title(branch):
+    branch.commit(
+        "Add a test for slow links", {"tests/test_net.py": "def test_slow():\n    pass\n"}
+    )
+    branch.commit("Back off between tries", BACKOFF)
+    assert branch.json()["title"] == "Back off between tries"
+
+
 def test_a_fix_outranks_side_work_that_is_named_like_the_branch(branch):
     branch.git("branch", "--move", "version-files")
     branch.commit("fix: Support regexes with colons", {"src/app.py": "x = 2\n"})

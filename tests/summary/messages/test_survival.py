@@ -60,7 +60,7 @@ def test_a_fix_whose_test_alone_is_left_closes_nothing(branch):
     test = "def test_get():\n    assert get(1)\n    assert get(2)\n"
     branch.commit("Cache reads, fixes #7", {"src/app.py": CACHED, "tests/test_app.py": test})
     branch.commit("Take the cache out", {"src/app.py": PLAIN})
-    assert branch.json()["title"] == "Cache reads, see #7"
+    assert branch.json()["title"] == "Add tests/test_app.py"
     assert [issue["closes"] for issue in branch.json()["issues"]] == [False]
 
 
@@ -84,6 +84,43 @@ def test_a_squashed_parents_work_is_not_the_childs(branch, keeps_parent, merges_
     assert (summary["base"], summary["title"]) == ("main", "Serve gets")
     assert (summary["issues"], summary["breaking_changes"]) == ([], [])
     assert ("until a rebase" in summary["description"]) != merges_main
+
+
+def test_a_squashed_parent_stays_landed_after_the_base_moves_on(branch):
+    branch.commit("feat!: add cache\n\nCloses #7", {"cache.py": CACHED})
+    branch.commit("Serve gets", {"get.py": "def serve():\n    pass\n"})
+    branch.git("switch", "main")
+    branch.commit("feat!: add cache (#8)", {"cache.py": CACHED})
+    branch.commit("Use the library's cache", {"cache.py": "import lru\n"})
+    summary = branch.json(current="patch-1")
+    assert (told(summary), summary["issues"]) == (["Serve gets"], [])
+
+
+def test_a_break_that_was_taken_back_is_not_told_though_the_rest_stays(branch):
+    branch.start_from({"src/app.py": PLAIN})
+    branch.commit(
+        "feat!: cache reads", {"src/app.py": None, "src/reads.py": "a = 1\nb = 2\nc = 3\n"}
+    )
+    assert branch.json()["breaking_changes"] == ["cache reads"]
+    branch.commit("Keep get for now", {"src/app.py": PLAIN})
+    summary = branch.json()
+    assert (summary["title"], summary["breaking_changes"]) == ("feat: cache reads", [])
+
+
+def test_an_empty_commits_keyword_goes_with_the_work_before_it(branch):
+    branch.commit("Add cache", {"cache.py": CACHED})
+    branch.commit("Fixes #7")
+    assert "Closes #7" in branch.markdown()
+    branch.commit("Log misses", {"cache.py": None, "log.py": "level = 1\n"})
+    assert "Closes" not in branch.markdown()
+
+
+def test_reverting_the_bases_fix_does_not_close_its_issue(branch):
+    branch.commit("Add cache (Fixes #7)", {"cache.py": CACHED})
+    branch.git("branch", "--force", "main")
+    branch.git("revert", "--no-edit", "HEAD")
+    summary = branch.json()
+    assert (summary["title"], summary["issues"]) == ('Revert "Add cache (See #7)"', [])
 
 
 def test_an_amended_parents_work_is_not_the_childs(branch):

@@ -67,6 +67,11 @@ def test_a_link_shows_where_it_leads(text, written):
     assert inline(text) == written
 
 
+def test_a_list_keeps_its_levels():
+    assert prose(" * a\n   * b\n * c") == "- a\n  - b\n- c"
+    assert prose("1. a\n    - b") == "1. a\n   - b"
+
+
 def test_a_table_keeps_its_rows():
     assert prose("| a | b |\n| 1 | 2 |") == "```\n| a | b |\n| 1 | 2 |\n```"
 

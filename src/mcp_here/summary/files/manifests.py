@@ -19,6 +19,9 @@ _PACKAGE_FILES = (
     *("/pom.xml", "/build.gradle", "/build.gradle.kts", ".csproj", ".gemspec"),
 )
 _ASSIGNED = r"(?m)^\s*(?:\w+\.)?(?:{})(?:: \w+)? *= *[\"']?([<>=~^ ]*\d[^\"'\n]*)"
+_GEM = (
+    r"(?m)^\s*(?:gem|\w+\.add_\w*dependency)[ (]+[\"']([\w.-]+)[\"']((?:, *[\"'][^\"'\n]*[\"'])*)"
+)
 
 
 def marks_package(path: str) -> bool:
@@ -197,7 +200,16 @@ def _script(text: str) -> Manifest:
     settings = {"python": "python_requires", "ruby": "required_ruby_version"}
     runtimes = [(name, found) for name in settings for found in assigned(settings[name])]
     versions = assigned("__version__|VERSION|version") or re.findall(r"\Av?\d\S*(?=\s*\Z)", text)
-    return Manifest((), runtimes, version=versions[0].strip() if versions else None)
+    gems = [
+        (name, re.sub("[\"']", "", wanted.lstrip(", "))) for name, wanted in re.findall(_GEM, text)
+    ]
+    return Manifest(gems, runtimes, version=versions[0].strip() if versions else None)
+
+
+def _pin(runtime: str) -> Callable[[str], Manifest]:
+    """A file that holds a runtime's version and little else."""
+    version = r"(?m)^(?:channel *= *\")?([\w./*-]+)\"?\s*$"
+    return lambda text: Manifest((), [(runtime, each) for each in re.findall(version, text)])
 
 
 def _gitmodules(text: str) -> Manifest:
@@ -223,5 +235,10 @@ _READERS: dict[str, Callable[[str], Manifest]] = {
     **dict.fromkeys(("gradle.properties", "gradle-wrapper.properties"), jvm.gradle),
     **dict.fromkeys(("*.csproj", "*.fsproj", "*.props"), _msbuild),
     **dict.fromkeys(("setup.py", "setup.cfg", "*.gemspec", "version.rb", "VERSION"), _script),
+    "Gemfile": _script,
+    **dict.fromkeys((".nvmrc", ".node-version"), _pin("node")),
+    **dict.fromkeys(("rust-toolchain", "rust-toolchain.toml"), _pin("rust")),
+    ".python-version": _pin("python"),
+    ".ruby-version": _pin("ruby"),
     **dict.fromkeys(("__init__.py", "__about__.py", "__version__.py", "_version.py"), _script),
 }

@@ -34,8 +34,13 @@ _BREAKING = r"(?ms)^BREAKING[ -]CHANGES?:\s*(.+?)(?:\n\n|\n[\w-]+: |\Z)"
 _LONG_BODY = 200  # Whoever wrote this much had something to say.
 _INTACT = Survival()
 _TRACE, _MOST = 0.2, 0.5  # Shares of a commit's lines.
-_EDITED = r"updated? \S*\.[a-z]{1,5}$"  # What a forge's editor suggests.
-_REVIEW = r"\b(reviews?|feedback|suggestions?)( comments?| findings)?( from .*)?\W*$"
+# What a forge's editor, an agent or a hurried author writes.
+_STOCK = (
+    r"updated? \S*\.[a-z]{1,5}|add files via upload|changes before error encountered"
+    r"|(checkpoint before|wip on|auto-?save \d).*|.*automatic fixes|(fix(ed)? )?tests?( commit)?"
+    r"|(address|apply|respond).*\b(reviews?|feedback|suggestions?)"
+    r"( comments?| findings)?( from .*)?"
+)
 _AUTOSQUASH = ("fixup! ", "squash! ", "amend! ")
 
 # A subject made of nothing but these two kinds of words only tidies the commits around it.
@@ -44,13 +49,13 @@ _CHORES = frozenset(
     rustfmt style typo typos whitespace""".split()  # noqa: SIM905
 )
 _TIDYING = _CHORES | frozenset(
-    """a add address addressed addressing after again and another applied apply as asdf cargo change
-    changes checkpoint clean cleanup code comment comments commit cr done edit edits error errors
-    feedback few final fix fixed fixes fixing fixup for from in initial issue issues it make minor
-    misc more nit nits now of oops per plan pr progress refactor requested resolve review reviewer
-    reviews run save small snapshot some still stuff suggested suggestion suggestions temp the
-    things tidy tmp to try tweak tweaks up update updated updates wip work working works
-    x""".split()  # noqa: SIM905
+    """a add added address addressed addressing after again and another applied apply as asdf bug
+    bugfix cargo change changes checkpoint clean cleanup code comment comments commit cr done edit
+    edits error errors feedback few final first fix fixed fixes fixing fixup foo for from in initial
+    issue issues it make minor misc more nit nits now of oops per plan pr progress refactor
+    requested resolve review reviewer reviews run save small snapshot some still stuff suggested
+    suggestion suggestions temp the things tidy tmp to try trying tweak tweaks up update updated
+    updates wip work working works x""".split()  # noqa: SIM905
 )
 
 
@@ -60,6 +65,12 @@ def split_prefix(subject: str) -> tuple[str | None, str | None, bool, str]:
     if match and (declared := _SPELLINGS.get(match[1].lower())):
         return declared, match[2] or None, bool(match[3]), subject[match.end() :]
     return None, None, False, subject
+
+
+def still_true(commit: Commit) -> str:
+    """Its subject, without the `!` of a break that was taken back."""
+    prefix = commit.subject.removesuffix(commit.headline)
+    return commit.subject if commit.breaking else prefix.replace("!:", ":") + commit.headline
 
 
 def read_commits(entries: Sequence[LogEntry]) -> list[Commit]:
@@ -79,8 +90,11 @@ def fold(commits: Sequence[Commit], survival: Mapping[str, Survival]) -> list[Co
         if commit.folded:
             continue
         left = survival.get(commit.hash, _INTACT)
-        if left.of_source < _MOST:
-            commit = commit._replace(is_whole=False)
+        # An empty commit, such as `Fixes #7`, speaks of the one before it.
+        held = commits[index - 1].held if index and not commit.touched else left.of_source
+        if held < 1 or left.of_removals < 1:
+            still_breaks = held >= _TRACE and left.of_removals >= _MOST
+            commit = commit._replace(held=held, breaking=commit.breaking if still_breaks else None)
         if commit.hash in undone:
             commit = commit._replace(folded="reverted")
         elif (has_work and not commit.touched) or (
@@ -89,7 +103,7 @@ def fold(commits: Sequence[Commit], survival: Mapping[str, Survival]) -> list[Co
             commit = commit._replace(folded="fixup")
         else:
             told.add(commit.subject)
-        commits[index] = commit._replace(breaking=None) if left.of_source < _TRACE else commit
+        commits[index] = commit
     return commits
 
 
@@ -102,17 +116,15 @@ def makes_claim(entry: LogEntry) -> bool:
 def is_vague(headline: str) -> bool:
     """Whether it says nothing of the change: `wip 2`, `Update app.py`, `Address Ada's review`."""
     headline = headline.lower()
-    words = headline.split()
-    if words[-2:] == ["automatic", "fixes"] or (len(words) == 2 and re.match(_EDITED, headline)):
-        return True
-    if headline.startswith(("address", "apply", "respond")) and re.search(_REVIEW, headline):
-        return True
-    return _TIDYING.issuperset(filter(None, (w.strip(".,:;!?-()[]#0123456789") for w in words)))
+    words = (word.strip(".,:;!?-()[]#0123456789") for word in headline.split())
+    return _TIDYING.issuperset(filter(None, words)) or bool(
+        re.fullmatch(_STOCK, headline.rstrip("."))
+    )
 
 
 def names_a_chore(headline: str) -> bool:
     """`Fix a typo` is vague beside other work, but says it all where there is none."""
-    return not _CHORES.isdisjoint(headline.lower().rstrip(".").split())
+    return not (_CHORES | {"tests"}).isdisjoint(headline.lower().rstrip(".").split())
 
 
 def _read(entry: LogEntry) -> Commit:

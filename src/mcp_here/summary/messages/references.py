@@ -17,8 +17,10 @@ _DOUBT = (
 _MENTION = rf"({_DOUBT})?(?<![\w&/])({_CLOSING}:? +)?({_ISSUE})"
 _MARKS = ("#", "/issues/", "GH-")
 # Where `#1` is no issue: in code, pasted output or a stack's frames, and as a colour or a count.
+# A revert quotes the subject that it undoes, with any keyword in it.
 _QUOTED = (
     r"(?ms)^```.*?(^```|\Z)|`[^`\n]+`|^(\t| {4})(?! *([-*] |(?i:clos|fix|resolv)))[^\n]*"
+    r'|\ARevert "[^\n]*"'
     r"|^ *#\d+ +(0x|/|[\w:]+\()[^\n]*"
     r"|\b(?i:colou?r:?|step|case|option|attempt|item|argument|parameter) #\d+"
 )
@@ -35,7 +37,7 @@ def references_in(commits: Sequence[Commit], branch: str | None) -> list[Referen
     closes: dict[str, bool] = {}
     for commit in commits:
         for doubt, verb, issue in _mentions(f"{commit.subject}\n{commit.body}"):
-            is_earned = bool(verb) and commit.is_whole
+            is_earned = bool(verb) and commit.held >= 0.5
             closes[issue] = not (doubt and verb) and (is_earned or closes.get(issue, False))
     if ticket := ticket_in(branch):
         closes.setdefault(ticket, False)

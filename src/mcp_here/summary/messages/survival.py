@@ -7,20 +7,21 @@ how work was lost: by a revert, by hand, in a merge, or because its parent was s
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from mcp_here.git import Objects
+from mcp_here.git import Git, Objects
 from mcp_here.summary.files.roles import role_of
 from mcp_here.summary.messages.commits import is_vague, makes_claim
 from mcp_here.summary.model import NOISE, File, Span, Survival
-from mcp_here.summary.read.history import LogEntry
+from mcp_here.summary.read.history import LogEntry, read_log
 from mcp_here.summary.read.tree import MAX_FILE
 
 MAX_COMMITS, MAX_FILES = 200, 500  # Past these, only commits that make a claim are checked.
 MAX_READ = 24 << 20  # Bytes.
 _MAX_RIVALS = 200  # How many new lines a lost one is compared with.
+_MAX_PATHS, _MAX_VERSIONS = 100, 10  # How much of the base's own history is searched.
 _REDONE = 0.4  # The worth of a line that a later commit did another way.
 _WORDS = re.compile(rb"[A-Za-z\x80-\xff]+").findall
 _HAS_WORD = re.compile(rb"[\w\x80-\xff]").search
@@ -36,6 +37,7 @@ class _TooMuch(Exception):
 
 
 def weigh(
+    git: Git,
     objects: Objects,
     span: Span,
     entries: Sequence[LogEntry],
@@ -45,11 +47,15 @@ def weigh(
     """For the commits that are in doubt. `is_plain` unless uncommitted work is compared too."""
     is_plain &= span.merge_base == span.base_hash and all(len(e.parents) == 1 for e in entries)
     is_small = len(entries) <= MAX_COMMITS and len(files) <= MAX_FILES
-    touches = Counter(path for entry in entries for path in entry.touched)
-    lines = _Lines(objects, span, entries, files, look_afar=is_small)
-    found = {}
     claims = [index for index, entry in enumerate(entries) if makes_claim(entry)]
-    for index in dict.fromkeys([*claims, *range(len(entries) * is_small)]):
+    judged = dict.fromkeys([*claims, *range(len(entries) * is_small)])
+    touches = Counter(path for entry in entries for path in entry.touched)
+    paths = list(dict.fromkeys(path for i in judged for path in entries[i].touched))[:_MAX_PATHS]
+    since = span._replace(base_hash=span.merge_base, current_hash=span.base_hash)
+    on_base = cache(lambda: read_log(git, since, paths))
+    lines = _Lines(objects, span, entries, files, on_base, look_afar=is_small)
+    found = {}
+    for index in judged:
         entry = entries[index]
         if entry.parents and any(not is_plain or touches[path] > 1 for path in entry.touched):
             try:
@@ -66,12 +72,13 @@ class _Lines:
         span: Span,
         entries: Sequence[LogEntry],
         files: Sequence[File],
+        on_base: Callable[[], Sequence[LogEntry]],
         look_afar: bool,
     ) -> None:
         self._objects, self._span, self._entries = objects, span, entries
         self._files = {path: file for file in files for path in (file.old_path, file.path) if path}
         self._afar = [file.path for file in files if look_afar and file.insertions]
-        self._room = MAX_READ
+        self._on_base, self._room = on_base, MAX_READ
         self._at, self._edit = cache(self._read), cache(self._compare)
         self._redoes = cache(self._is_rewrite)
         self._added_anywhere = cache(lambda: {x for p in self._afar for x in self._net(p).added})
@@ -83,7 +90,16 @@ class _Lines:
         worths = [
             sum(worth for worth, _ in each) / len(each) for each in (everything, source) if each
         ]
-        return Survival(worths[0], worths[-1], sum(x for _, x in everything) / len(everything))
+        landed = sum(has_landed for _, has_landed in everything) / len(everything)
+        gone = list(self._removals(self._entries[index]))
+        return Survival(worths[0], worths[-1], landed, sum(gone) / len(gone) if gone else 1)
+
+    def _removals(self, entry: LogEntry) -> Iterator[bool]:
+        """For each of the base's lines of source that a breaking commit took out: is it gone?"""
+        for path in entry.touched if makes_claim(entry) else ():
+            if role_of(path) == "source":
+                taken = self._edit_by(entry, path).removed & self._start(path).keys()
+                yield from (line in self._net(path).removed for line in taken)
 
     def _judge(self, index: int, path: str) -> Iterator[tuple[float, bool]]:
         """Each line's worth, and whether the diff shows it though the base has it."""
@@ -94,8 +110,7 @@ class _Lines:
             yield file is not None, False
             return
         after = self._at(entry.hash, path)
-        start = self._at(self._span.merge_base, file.old_path or path if file else path)
-        base = self._at(self._span.base_hash, path) or (start if after else Counter[bytes]())
+        start, base = self._start(path), self._in_base(path, edit, after)
         taken = edit.removed & start.keys()
         if len(taken) > 2 * len(edit.added):
             for line in taken:
@@ -112,6 +127,20 @@ class _Lines:
             lost -= moved
         yield from [(1, False)] * len(fresh - lost)
         yield from ((self._follow(line, index, path, edit.removed), False) for line in lost)
+
+    def _start(self, path: str) -> Counter[bytes]:
+        file = self._files.get(path)
+        return self._at(self._span.merge_base, (file and file.old_path) or path)
+
+    def _in_base(self, path: str, edit: _Edit, after: Counter[bytes]) -> Counter[bytes]:
+        """The base's file when it had most of this edit: it may have moved on since a squash."""
+        start = self._start(path)
+        now = self._at(self._span.base_hash, path) or (start if after else Counter[bytes]())
+        if now == start or edit.added <= now.keys():
+            return now
+        changes = [entry.hash for entry in self._on_base() if path in entry.touched]
+        versions = (self._at(commit, path) for commit in changes[:_MAX_VERSIONS])
+        return max((now, *filter(None, versions)), key=lambda lines: len(edit.added & lines.keys()))
 
     def _follow(self, line: bytes, index: int, path: str, replaced: set[bytes]) -> float:
         """What is left of a line, after the commits that rewrote it."""

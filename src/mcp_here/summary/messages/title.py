@@ -7,12 +7,13 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from mcp_here.project.base import TRUNKS
-from mcp_here.summary.messages.commits import is_vague, names_a_chore, split_prefix
+from mcp_here.summary.messages.commits import is_vague, names_a_chore, split_prefix, still_true
 from mcp_here.summary.messages.references import TICKET, says_it_closes, ticket_in
 from mcp_here.summary.model import NOISE, Commit, Contents, File
 
 MAX_TITLE = 120
 _MANY_COMMITS = 50
+_MOSTLY_LOST = 0.35  # Less than work is worth that a later commit did another way.
 _MAIN_WORK = {"feat", "fix", "perf"}
 _SIDE_WORK = {"docs", "test", "ci", "style", "chore", "build"}
 _BRANCH_KINDS = {"feat", "feature", "fix", "bugfix", "hotfix", "chore", "docs", "patch", "issue"}
@@ -29,6 +30,7 @@ def choose_title(
     `recent` are titles from the base, which show how this repository writes one.
     """
     topic = _topic(branch)
+    told = [commit for commit in told if commit.held > _MOSTLY_LOST]
     is_many = len(told) > _MANY_COMMITS
     if is_many:  # No one commit speaks for so many, unless the branch says so.
         told = [commit for commit in told if topic and _stems(topic) <= _stems(commit.subject)]
@@ -37,7 +39,7 @@ def choose_title(
         best and all(file.path in best.touched for file in contents.files) and not contents.news
     )
     if best and (not is_vague(best.headline) or (is_all and names_a_chore(best.headline))):
-        words = best.subject
+        words = still_true(best)
     elif is_many:
         words = topic
     else:
@@ -167,7 +169,7 @@ def _restyle(words: str, best: Commit | None, branch: str | None, recent: Sequen
     elif declared == "feat" and len(recent) >= 20 and not any(kind for kind, *_ in samples):
         prefix = ""
     if re.match(r"[A-Za-z][a-z]*( |$)", headline):  # Not an identifier, an acronym or an area.
-        is_branch_name = not best or words != best.subject
+        is_branch_name = not best or words != still_true(best)
         if is_conventional and prefix and customary(s[-1][:1].islower() for s in samples):
             headline = headline[0].lower() + headline[1:]
         elif not prefix and (is_branch_name or customary(t[:1].isupper() for t in recent)):

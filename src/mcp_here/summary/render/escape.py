@@ -95,9 +95,15 @@ def _blocks(lines: list[str]) -> Iterator[str]:
 
 def _paragraph(lines: list[str]) -> str:
     items: list[tuple[str, list[str]]] = []
+    outer = None  # The last top-level item's indent, and its marker's width.
     for previous, line in zip(["", *lines], lines, strict=False):
         if bullet := re.match(_BULLET, line):
-            items.append((f"{bullet[1]}. " if bullet[1] else "- ", [line[bullet.end() :]]))
+            marker, depth = f"{bullet[1]}. " if bullet[1] else "- ", len(line) - len(line.lstrip())
+            if outer and depth > outer[0] + 1 and not bullet[1]:
+                marker = " " * outer[1] + marker
+            else:
+                outer = depth, len(marker)
+            items.append((marker, [line[bullet.end() :]]))
         elif items and (items[-1][0] or _was_wrapped(previous, line)):
             items[-1][1].append(line)
         else:

@@ -62,6 +62,13 @@ def to_description(
     return _fitted(summary, "", max_chars)
 
 
+def warnings(summary: Summary) -> list[str]:
+    """Why this may be only part of the branch."""
+    if summary.uncommitted and not summary.files:
+        return [*summary.warnings, f"This branch's only changes are uncommitted. {_COVER_THEM}"]
+    return summary.warnings
+
+
 def asides(summary: Summary, update: str | None = None) -> list[str]:
     """What the author should know, and the request's readers need not."""
     notes = []
@@ -77,17 +84,17 @@ def asides(summary: Summary, update: str | None = None) -> list[str]:
 
 
 def commits_by_type(
-    span: Span, commits: Sequence[Commit], warnings: Sequence[str], max_chars: int
+    span: Span, commits: Sequence[Commit], notes: Sequence[str], max_chars: int
 ) -> str:
     groups = grouped(commits, lambda commit: "merge" if commit.folded == "merge" else commit.type)
 
     def line(commit: Commit) -> str:
-        notes = (commit.breaking and "breaking", commit.folded or commit.certainty)
-        shown = ", ".join(note for note in notes if note and note not in ("declared", "merge"))
+        marks = (commit.breaking and "breaking", commit.folded or commit.certainty)
+        shown = ", ".join(mark for mark in marks if mark and mark not in ("declared", "merge"))
         return f"{commit.hash[:7]} {phrases.said(commit.subject)}" + (shown and f" ({shown})")
 
     def render(limit: int) -> str:
-        blocks = [f"{count(len(commits), 'commit')}, {phrases.compared(span)}.", *warnings]
+        blocks = [f"{count(len(commits), 'commit')}, {phrases.compared(span)}.", *notes]
         for kind in filter(groups.__contains__, (*TYPES, "merge")):
             blocks.append(f"## {kind} ({len(groups[kind]):,})")
             blocks += [bullets(groups[kind], line, limit, "commit")] if limit else []
@@ -198,10 +205,7 @@ class _Page:
         return prose(clip(lead, room)) + (left_out if len(lead) > room else "")
 
     def _warnings(self) -> str:
-        summary, warnings = self.summary, list(self.summary.warnings)
-        if summary.uncommitted and not summary.files:
-            warnings.append(f"This branch's only changes are uncommitted. {_COVER_THEM}")
-        return "\n>\n".join(f"> {warning}" for warning in warnings)
+        return "\n>\n".join(f"> {warning}" for warning in warnings(self.summary))
 
     def _news(self, limit: int) -> str:
         news = self.summary.news

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import TypeVar
 
 from mcp_here.summary.budget import clip
+from mcp_here.summary.messages.commits import still_true
 from mcp_here.summary.messages.story import prose_of
 from mcp_here.summary.model import Commit, Dependency, File, Flag, Span, SymbolChange
 from mcp_here.summary.render.escape import code, inline
@@ -69,7 +70,9 @@ def compared(span: Span) -> str:
 
 def commit(change: Commit, *, prefixed: bool) -> str:
     words = f"{change.scope}: {change.headline}" if change.scope else change.headline
-    return f"{said((change.subject if prefixed else words).removesuffix('.'))} ({change.hash[:7]})"
+    return (
+        f"{said((still_true(change) if prefixed else words).removesuffix('.'))} ({change.hash[:7]})"
+    )
 
 
 def reason(change: Commit) -> str:
