@@ -142,6 +142,13 @@ def test_another_setup_waits_for_the_server(other, slow, repo):
     assert list(visit(slow.wrapped(), **options)[0]) == ["new"]
 
 
+def test_what_hosts_set_anew_for_each_session_is_no_other_setup(slow, repo):
+    made = "CLAUDE_CODE_MESSAGING_TOKEN", "QWEN_CODE_MODEL_IDENTITY", "VSCODE_IPC_HOOK_CLI"
+    for session in "one", "two":
+        visit(slow.wrapped(), cwd=repo.path, env=dict.fromkeys(made, session))
+    assert len(kept()) == 1
+
+
 @pytest.mark.parametrize(("instructions", "is_instant"), [("", True), ("For shop.", False)])
 def test_a_new_folder_need_not_wait_for_a_server_that_is_alike_anywhere(
     instructions, is_instant, connect, slow, make_repo

@@ -118,7 +118,7 @@ class Server:
 
     def respond(self, message):
         params = message.get("params") or {}
-        if message["method"] == os.environ.get("ECHO_REFUSES"):
+        if message["method"] in os.environ.get("ECHO_REFUSES", "").split():
             return {"jsonrpc": "2.0", "id": message["id"], "error": {"code": -32601, "message": ""}}
         result = self.answer(message["method"], params)
         if META + "protocolVersion" in params.get("_meta", {}):

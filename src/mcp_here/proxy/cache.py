@@ -26,7 +26,10 @@ _LARGEST = 4 << 20
 _MOST_BYTES = 32 << 20
 _MOST_FILES = 500
 _LABEL = rb"\0([^\0]*)\0"
-_NEW_EACH_RUN = r"(?i)session|thread|trace|socket|(^|_)(pid|run_id)$|^(_|path|(old)?pwd|shlvl)$"
+_NEW_EACH_RUN = (
+    r"(?i)session|thread|trace|socket|(^|_)(pid|run_id)$|^(_|path|(old)?pwd|shlvl)$"
+    r"|^(claude_code|qwen_code|vscode)_"
+)
 
 
 class Cache:
