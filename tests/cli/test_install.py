@@ -80,13 +80,13 @@ def test_servers_with_a_profile_are_wrapped_and_it_says_what_is_filled(cursor):
     [
         (
             {"command": "github-mcp-server", "env": {"GITHUB_HOST": "https://git.corp.test"}},
-            "s: wrapping fills owner, repo (for git.corp.test).",
+            "s: wrapping fills owner, repo (for git.corp.test), and opens a request from",
         ),
         (
             {"url": "https://api.githubcopilot.com/mcp/"},
             "left alone: its sign-in belongs to cursor",
         ),
-        ({"command": "docker", "args": ["run", "-i", "mcp-server-git"]}, None),
+        ({"command": "docker", "args": ["run", "-i", "mcp/git"]}, "s is pinned to the folders of"),
         ({"command": "npx", "args": ["chrome-devtools-mcp"]}, None),
         ({"command": "npx", "args": ["@playwright/mcp"]}, "s: wrapping takes a relative filename"),
         ({"command": "npx", "args": ["@eslint/mcp"]}, "s: wrapping follows the agent into work"),
@@ -127,6 +127,8 @@ def test_a_pinned_entry_is_pointed_out_and_wrapped_only_to_be_filled(
     assert f"cursor: s is pinned to {home}" in output
     assert "follows the agent" not in output
     assert (servers(cursor)["s"]["command"] == own_path()) == is_wrapped
+    assert f"cursor: s is pinned to {home}" in install("cursor")
+    assert f"cursor: s: pinned to {home}" in mcp_here("doctor", "--host", "cursor").stdout
 
 
 def test_folders_that_roots_replace_pin_a_server_only_where_none_are_sent(home, cursor):

@@ -105,7 +105,7 @@ class _Offers:
         options, (gain, pin) = self._options, prospect(entry)
         named = entry.name in options.wrap
         if pin:
-            say(f"{entry.title} is {pin.cause}. {pin.fix}", "yellow")
+            say(pin.said_of(entry), "yellow")
         if not (named or gain):
             if not pin:
                 self._rest[entry.host.name][entry.name] = None

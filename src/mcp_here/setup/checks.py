@@ -23,7 +23,7 @@ from mcp_here.proxy import cmd_exe
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
 from mcp_here.setup import hooks, offers, standing
-from mcp_here.setup.gains import prospect
+from mcp_here.setup.gains import pin_of_wrapped, prospect
 from mcp_here.setup.launcher import PROGRAM, Invocation, is_one_off, own_path
 from mcp_here.setup.masking import masked_program
 from mcp_here.setup.variables import Findings, unexpanded, withheld
@@ -120,6 +120,8 @@ def _check_entry(entry: Entry, file: ConfigFile, parse: ParseWrap) -> Iterator[C
     yield from checks or [
         Check(entry.title, "ok", "wrapped" if ours.verb == "wrap" else "registered")
     ]
+    if pin := pin_of_wrapped(entry, ours):
+        yield Check(entry.title, "note", *pin)
     for cause, fix in withheld(environment) if entry.applies_here else ():
         yield Check(entry.title, "note", f"{cause} ({file.path})", fix)
 

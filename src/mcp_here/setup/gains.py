@@ -10,11 +10,15 @@ from mcp_here.hosts.config.entries import Entry
 from mcp_here.hosts.config.environment import Environment
 from mcp_here.proxy.options import ROOT, Options
 from mcp_here.proxy.policy import Policy
+from mcp_here.setup.launcher import Invocation
 
 
 class Pin(NamedTuple):
     cause: str
     fix: str
+
+    def said_of(self, entry: Entry) -> str:
+        return f"{entry.title} is {self.cause}. {self.fix}"
 
 
 class Prospect(NamedTuple):
@@ -23,12 +27,19 @@ class Prospect(NamedTuple):
     pin: Pin | None
 
 
-def prospect(entry: Entry) -> Prospect:
+def prospect(entry: Entry, then: str = ", and run: mcp-here install") -> Prospect:
     policy = policy_of(entry)
-    pin = _pin(entry, policy)
+    pin = _pin(entry, policy, then)
     gain = ", and ".join(_gains(entry, policy, is_pinned=bool(pin)))
     # A folder that the host puts in is that of each window, and not the one that we are run in.
     return Prospect(gain, None if any(map(ROOT.search, _texts(entry))) else pin)
+
+
+def pin_of_wrapped(entry: Entry, ours: Invocation) -> Pin | None:
+    """Whoever gave `wrap` options of their own knows where it runs."""
+    if not ours.child or ours.own_arguments:
+        return None
+    return prospect(entry.holding(entry.running(ours.child)), then=".").pin
 
 
 def policy_of(entry: Entry) -> Policy:
@@ -42,6 +53,8 @@ def _gains(entry: Entry, policy: Policy, is_pinned: bool) -> Iterator[str]:
     profile = policy.profile
     if filled := _filled(policy):
         yield f"fills {filled}"
+        if policy.rules.requests:
+            yield "opens a request from just a title"
     if is_pinned:
         return
     if policy.placing.set_at_start or policy.placing.has_root:
@@ -71,11 +84,16 @@ def _filled(policy: Policy) -> str:
     return ", ".join(names) + (f" (for {policy.forge})" if knows_forge else "")
 
 
-def _pin(entry: Entry, policy: Policy) -> Pin | None:
+def _pin(entry: Entry, policy: Policy, then: str) -> Pin | None:
     profile, command, folder = policy.profile, policy.command, _own_folder(entry)
-    if not (profile and command and policy.follows) or command.has_root:
+    if not (profile and command) or profile.single or profile.is_forge or command.has_root:
         return None
-    fix = "To have it follow the agent, {}, and run: mcp-here install"
+    if command.is_isolated:
+        return Pin(
+            "pinned to the folders of its container or machine",
+            "To have it follow the agent, mount {root} and wrap it by hand with --map.",
+        )
+    fix = f"To have it follow the agent, {{}}{then}"
     if policy.placing.pins and not (profile.prefers_roots and entry.host.sends_roots):
         folders = ", ".join(policy.placing.pins)
         return Pin(f"pinned to {folders}", fix.format("write {root} in place of that"))

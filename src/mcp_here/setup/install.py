@@ -14,6 +14,7 @@ from mcp_here.hosts.config.host import Host
 from mcp_here.nested import dig
 from mcp_here.setup import hooks, offers, record, standing
 from mcp_here.setup.change import Change
+from mcp_here.setup.gains import pin_of_wrapped
 from mcp_here.setup.launcher import Invocation, spelled_for
 from mcp_here.setup.uninstall import without_our_edits
 from mcp_here.setup.wrapping import completed, own_entry, wrapped
@@ -45,6 +46,8 @@ class Planner:
         for entry in entries(host, file.data):
             if ours := Invocation.of(entry.command):
                 is_served |= ours.verb == "serve" and not entry.project
+                if pin := pin_of_wrapped(entry, ours):
+                    self.tell(pin.said_of(entry))
                 yield from self._upgraded(entry, ours, file)
             elif self.should_wrap(entry, partial(self._obstacle, entry, file)):
                 yield entry.keys, wrapped(entry, self.program)
