@@ -145,7 +145,8 @@ def test_another_setup_waits_for_the_server(other, slow, repo):
 def test_what_hosts_set_anew_for_each_session_is_no_other_setup(slow, repo):
     made = "CLAUDE_CODE_MESSAGING_TOKEN", "QWEN_CODE_MODEL_IDENTITY", "VSCODE_IPC_HOOK_CLI"
     for session in "one", "two":
-        visit(slow.wrapped(), cwd=repo.path, env=dict.fromkeys(made, session))
+        with Wire(slow.wrapped(), cwd=repo.path, env=dict.fromkeys(made, session)) as host:
+            host.open().text("echo")
     assert len(kept()) == 1
 
 
