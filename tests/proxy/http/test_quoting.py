@@ -57,9 +57,7 @@ FAILURES = {
 @pytest.mark.parametrize("place", PLACES)
 def test_no_spelling_of_a_key_is_shown(keep, place, failure):
     server = keep(Scripted())
-    # In a call's own answer, a plain word of the path is hidden only as a part of the route.
-    is_answer = place == "path" and failure in ("error", "error, 500")
-    for key in [key for key in KEYS if not (is_answer and key.isalpha())]:
+    for key in KEYS:
         spellings = [spell(key) for spell in SPELLINGS]
         host = keep(PLACES[place](server.url, key))
         for spelling in spellings:
@@ -133,6 +131,15 @@ def test_an_error_with_the_calls_id_keeps_its_details(linked, status, secret):
     assert said in host.failure()
 
 
+def test_an_error_keeps_a_word_of_the_path_that_the_call_has_too(keep):
+    said = "No issues in shop for sesame, as of v3"
+    server = keep(Scripted(lambda e: e.reply(200, error(e, said, id=True))))
+    host = keep(Host(f"{server.url}/v3/sesame/shop/issues"))
+    assert host.failure(name="list_issues", arguments={"repo": "shop"}) == said.replace(
+        "sesame", "***"
+    )
+
+
 @pytest.mark.parametrize("id", [True, False])
 def test_a_header_of_plain_words_is_hidden_only_whole(linked, id):
     said = "No issues in repos,issues"
@@ -153,6 +160,9 @@ def test_a_failure_keeps_an_address_of_ordinary_words(linked):
         ("?a=1&k=sesame", "", "sesame"),
         ("?k=ab12%2BCd34%2FEf56gh%3D%3D", "", "ab12+Cd34/Ef56gh=="),
         ("/qwhzkfmvbtrplxcd", "", "qwhzkfmvbtrplxcd"),
+        ("/sesame", "", "sesame"),
+        ("/sesame/tools", "", "c2VzYW1l"),
+        ("/4711", "", "4711"),
         ("/correct-horse-battery", "", "correct-horse-battery"),
         ("", "Bearer sk9Xq2LmZ8vB41tt", "sk9Xq2LmZ8vB41"),
         ("", "Bearer sesame", "sesame"),

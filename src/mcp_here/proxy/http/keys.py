@@ -13,6 +13,7 @@ PROTOCOL_VERSION = re.compile(r"20\d\d-\d\d-\d\d")
 
 _PIECE = re.compile(r"[^\W_]+")
 _PLAIN = re.compile(r"(?!.*[^aeiouy]{5})[A-Z]?[a-z]{1,14}|v?\d{1,4}")
+_VERSION = re.compile(r"v?\d{1,2}")
 _NO_SECRET = {"access", "api", "basic", "bearer", "key", "mcp", "sse", "token", "v1", "v2"}
 _NO_SECRET |= {"true", "false"}
 # In a header, what follows a scheme, a user's name or a cookie's.
@@ -24,12 +25,16 @@ _SHORTEST_START, _LONGEST_START = 7, 12
 
 
 class Keys:
-    def __init__(self, target: str, headers: Iterable[str]) -> None:
-        """`target` is the URL's path and query, and `headers` are the values of secret ones."""
+    def __init__(self, target: str, headers: Iterable[str], request: str) -> None:
+        """`target` is the URL's path and query, and `headers` are the values of secret ones.
+
+        A plain word of the path may be a key too, unless the caller's own `request` has it.
+        """
         path, _, query = target.partition("?")
         values = [value for value in headers if pieces(value)]
         self.credentials = [part for value in values for part in _credentials_in(value)]
-        segments = [s for s in map(unquote, path.split("/")) if not _PLAIN.fullmatch(s)]
+        known = pieces(request)
+        segments = [s for s in map(unquote, path.split("/")) if not _is_known(s, known)]
         asked = [unquote(pair.split("=", 1)[-1]) for pair in query.split("&")]
         keys = {key for key in (*segments, *asked, *values, *self.credentials) if pieces(key)}
         phrases = sorted((key for key in keys if not WORD.fullmatch(key)), key=len, reverse=True)
@@ -61,6 +66,11 @@ def pieces(text: str) -> set[str]:
     return set(_PIECE.findall(text.casefold())) - _NO_SECRET
 
 
+def _is_known(segment: str, known: set[str]) -> bool:
+    is_repeated = _PLAIN.fullmatch(segment) and segment.casefold() in known
+    return bool(is_repeated or _VERSION.fullmatch(segment))
+
+
 def _credentials_in(value: str) -> Iterator[str]:
     """A list of plain words, such as `repos,issues`, has none."""
     if WORD.fullmatch(value):
@@ -75,13 +85,15 @@ def _odd_words(text: str) -> list[str]:
 
 
 def _spellings(key: str) -> str:
-    if len(key) < _LONG and (len(key) < 4 or _PLAIN.fullmatch(key)):
-        return rf"(?<!\w){re.escape(key)}(?!\w)"
+    alone = rf"(?<!\w){re.escape(key)}(?!\w)"
+    if len(key) < 4:
+        return alone
     length = max(_SHORTEST_START, min(_LONGEST_START, len(key) // 2))
     start = key[:length] if len(key) >= _LONG else key
     data = start.encode(errors="replace")
     in_base64 = base64.b64encode(data).decode()[: len(data) * 4 // 3]
-    return "|".join(map(re.escape, (start, data.hex(), in_base64)))
+    is_word = len(key) < _LONG and _PLAIN.fullmatch(key)
+    return "|".join([alone if is_word else re.escape(start), data.hex(), re.escape(in_base64)])
 
 
 def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:

@@ -31,8 +31,9 @@ class Quoter:
     def __init__(self, target: str, credentials: Iterable[str], asked: bytes = b"") -> None:
         """`target` is the URL's path and query, and `asked` is the caller's request."""
         self._target = unquote(target)
-        self._asked = set(WORD.findall(asked[:_READ_CHARACTERS].decode(errors="replace")))
-        self._keys = Keys(target, credentials)
+        request = asked[:_READ_CHARACTERS].decode(errors="replace")
+        self._asked = set(WORD.findall(request))
+        self._keys = Keys(target, credentials, request)
         self._sent = pieces(" ".join([self._target, *self._keys.credentials]))
 
     def quote(self, text: str, *, is_answer: bool = False) -> str:
