@@ -95,14 +95,17 @@ def forge(events, **options):
 
 
 class Served:
-    def __init__(self, *, port=0, authority=None, **transport):
+    def __init__(self, *, port=0, authority=None, certificate=None, **transport):
         listener = socket.create_server(("127.0.0.1", port))
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.port = listener.getsockname()[1]
-        self.url, self.events = f"http://127.0.0.1:{self.port}/mcp", []
+        scheme = "https" if certificate else "http"
+        self.url, self.events = f"{scheme}://127.0.0.1:{self.port}/mcp", []
         options = authority.options(self.url) if authority else {}
         app = forge(self.events, **options).streamable_http_app(**transport)
-        config = uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=0.1)
+        config = uvicorn.Config(
+            app, log_level="critical", timeout_graceful_shutdown=0.1, ssl_certfile=certificate
+        )
         self._server = uvicorn.Server(config)
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
         self._thread.start()

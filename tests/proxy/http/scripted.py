@@ -10,6 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from mcp_here.proxy.http.endpoint import Endpoint
 from mcp_here.proxy.http.link import HttpLink
 
+# Only ever given to a proxy of the test's own, which does not look it up.
+NAME = "mcp.invalid"
 MODERN = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",
     "io.modelcontextprotocol/clientCapabilities": {},

@@ -41,6 +41,15 @@ def test_calls_share_one_sign_in_and_later_runs_need_none(keep, url, authority, 
     assert capfd.readouterr().out == ""
 
 
+def test_signing_in_trusts_the_certificates_that_node_adds(keep, authority, tls, monkeypatch):
+    certificate = os.environ["SSL_CERT_FILE"]
+    url = keep(Served(authority=authority, certificate=certificate)).url
+    monkeypatch.setenv("BROWSER", f"{os.environ['BROWSER']} {shlex.quote(certificate)}")
+    monkeypatch.setenv("NODE_EXTRA_CA_CERTS", certificate)
+    monkeypatch.delenv("SSL_CERT_FILE")
+    assert "Signed in" in mcp_here("wrap", "--url", url, "--sign-in").stdout
+
+
 def test_a_session_is_opened_after_signing_in(keep, url):
     assert "result" in keep(Host(url)).shake_hands().ask("tools/list", modern=False)
 

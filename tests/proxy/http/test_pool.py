@@ -1,45 +1,13 @@
 import base64
-import datetime
-import ipaddress
 import os
-import ssl
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
-from proxy.http.scripted import Exchange, Host, Scripted
+from proxy.http.scripted import NAME, Exchange, Host, Scripted
 from support.waiting import eventually
 
 from mcp_here.errors import HereError
 from mcp_here.proxy.http import link, pool
 from mcp_here.proxy.http.endpoint import Origin
-
-# Only ever given to a proxy of the test's own, which does not look it up.
-NAME = "mcp.invalid"
-
-
-@pytest.fixture
-def tls(tmp_path, monkeypatch):
-    """A server's context, with a certificate that SSL_CERT_FILE trusts."""
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
-    subject, day = x509.Name.from_rfc4514_string("CN=test"), datetime.timedelta(days=1)
-    names = [x509.DNSName(NAME), x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]
-    certificate = (
-        x509.CertificateBuilder(subject, subject, key.public_key(), 1, now - day, now + day)
-        .add_extension(x509.SubjectAlternativeName(names), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    pem, path = serialization.Encoding.PEM, tmp_path / "server.pem"
-    private = key.private_bytes(
-        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    path.write_bytes(certificate.public_bytes(pem) + private)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(path)
-    monkeypatch.setenv("SSL_CERT_FILE", str(path))
-    pool._tls.cache_clear()
-    return context
 
 
 @pytest.fixture

@@ -33,6 +33,7 @@ from mcp.client.oauth import (
 from mcp_here.errors import HereError
 from mcp_here.proxy.http.endpoint import Endpoint
 from mcp_here.proxy.http.oauth_errors import IssuerNeeded, explain
+from mcp_here.proxy.http.pool import tls
 from mcp_here.proxy.http.quoting import Quoter
 from mcp_here.proxy.http.registration import Registration
 from mcp_here.proxy.http.tokens import TokenFolder
@@ -135,7 +136,7 @@ class Account:
             server_settings={endpoint.url: _settings(registration)},
             steps=_Steps(registration),
             # The SDK uses plain HTTP only with loopback, and that must not go through a proxy.
-            http_client_factory=partial(httpx2.AsyncClient, mounts={"http://": None}),
+            http_client_factory=partial(httpx2.AsyncClient, verify=tls(), mounts={"http://": None}),
         )
         try:
             return anyio.run(step, browser.for_server(endpoint.url))

@@ -98,7 +98,7 @@ class Pool:
         if self.origin.scheme == "http":
             connection = HTTPConnection(host, port, _CONNECT_SECONDS)
         else:
-            connection = HTTPSConnection(host, port, timeout=_CONNECT_SECONDS, context=_tls())
+            connection = HTTPSConnection(host, port, timeout=_CONNECT_SECONDS, context=tls())
             if self.proxy:
                 connection.set_tunnel(self.origin.host, self.origin.port, self.proxy.headers)
         try:
@@ -208,7 +208,7 @@ def _probe_when_quiet(connected: socket.socket) -> None:
 
 
 @functools.cache
-def _tls() -> ssl.SSLContext:
+def tls() -> ssl.SSLContext:
     """It also trusts what a host that runs on Node would, had it connected by itself."""
     context = _trust_store()
     if extra := os.environ.get("NODE_EXTRA_CA_CERTS"):
