@@ -5,13 +5,14 @@ import importlib
 import os
 import platform
 import sys
+import tempfile
 from pathlib import Path
 
-from measure import Row
+from measure import Row, scratch_home
 
 import mcp_here
 
-BENCHMARKS = ["commands", "wrap", "starting", "remote", "library", "summary"]
+BENCHMARKS = ["commands", "wrap", "starting", "everyday", "remote", "library", "summary"]
 
 
 def main(names: list[str]) -> int:
@@ -23,10 +24,11 @@ def main(names: list[str]) -> int:
     print(f"{machine}, Python {platform.python_version()}\n")
     print(Row.HEADING)
     met = True
-    for name in names or BENCHMARKS:
-        for row in importlib.import_module(name).run():
-            print(row, flush=True)
-            met = met and row.met
+    with tempfile.TemporaryDirectory() as home, scratch_home(home):
+        for name in names or BENCHMARKS:
+            for row in importlib.import_module(name).run():
+                print(row, flush=True)
+                met = met and row.met
     return 0 if met else 1
 
 

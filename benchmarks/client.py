@@ -5,27 +5,37 @@ import statistics
 import subprocess
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import psutil
 
-HELLO = {
-    "protocolVersion": "2025-11-25",
-    "capabilities": {},
-    "clientInfo": {"name": "benchmark", "version": "1"},
-}
+HANDSHAKE, STATELESS = "2025-11-25", "2026-07-28"
+Json = dict[str, Any]
 
 
 class Client:
-    """Starts a stdio server and lists its tools. `start_ms` is how long that took."""
+    """Starts a stdio server and lists its tools. `start_ms` is how long that took.
 
-    def __init__(self, argv: Sequence[object], **options: Any) -> None:
+    With a `root` it declares roots, and gives that one. `meta` goes with each call.
+    """
+
+    def __init__(
+        self, argv: Sequence[object], era: str = HANDSHAKE, root: Path | None = None, **options: Any
+    ) -> None:
         start = time.perf_counter()
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         self.process = subprocess.Popen([str(word) for word in argv], **pipes, **options)
-        self._id = 0
-        self.request("initialize", HELLO)
-        self._send({"method": "notifications/initialized"})
+        self.root, self.meta, self._id = root, {}, 0
+        hello = {"protocolVersion": era, "clientInfo": {"name": "benchmark", "version": "1"}}
+        capabilities = {"roots": {}} if root else {}
+        if era == STATELESS:
+            hello["clientCapabilities"] = capabilities
+            self.meta = {f"io.modelcontextprotocol/{key}": part for key, part in hello.items()}
+            self.request("server/discover", {})
+        else:
+            self.request("initialize", {**hello, "capabilities": capabilities})
+            self._send({"method": "notifications/initialized"})
         self.tools = self.request("tools/list", {})["tools"]
         self.start_ms = (time.perf_counter() - start) * 1000
 
@@ -39,21 +49,24 @@ class Client:
         except subprocess.TimeoutExpired:
             self.process.kill()
 
-    def request(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
+    def request(self, method: str, params: Json) -> Json:
         self._id += 1
-        self._send({"id": self._id, "method": method, "params": params})
+        sent = {**params, "_meta": self.meta} if self.meta else params
+        self._send({"id": self._id, "method": method, "params": sent})
         while "method" in (reply := json.loads(self.process.stdout.readline())):
-            pass
+            if reply["method"] == "roots/list":
+                self._send({"id": reply["id"], "result": self._roots()})
+        if asked := reply["result"].get("inputRequests"):
+            responses = dict.fromkeys(asked, self._roots())
+            return self.request(method, {**params, "inputResponses": responses})
         return reply["result"]
 
-    def call(self, tool: str, arguments: dict[str, Any] | None = None) -> dict[str, Any]:
+    def call(self, tool: str, arguments: Json | None = None) -> Json:
         result = self.request("tools/call", {"name": tool, "arguments": arguments or {}})
         assert not result.get("isError"), result
         return result
 
-    def call_us(
-        self, tool: str, arguments: dict[str, Any] | None = None, times: int = 100
-    ) -> float:
+    def call_us(self, tool: str, arguments: Json | None = None, times: int = 100) -> float:
         """The median time of a call, in microseconds."""
         samples = []
         for _ in range(times):
@@ -66,7 +79,10 @@ class Client:
         """The resident memory of the server's own process, without its children."""
         return psutil.Process(self.process.pid).memory_info().rss / 1e6
 
-    def _send(self, message: dict[str, Any]) -> None:
+    def _roots(self) -> Json:
+        return {"roots": [{"uri": self.root.as_uri()}]}
+
+    def _send(self, message: Json) -> None:
         self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
         self.process.stdin.flush()
 

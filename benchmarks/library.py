@@ -1,11 +1,11 @@
-"""What the library, and our own server, add to a hello server."""
+"""What the library adds to a hello server."""
 
 import sys
 from collections.abc import Iterator
 from functools import partial
 
 from client import Client, start_ms
-from measure import MCP_HERE, Row, interleaved, repository
+from measure import Row, interleaved, repository
 
 FRAMEWORKS = {
     "SDK": ("from mcp.server.mcpserver import MCPServer as Server", "sdk", ""),
@@ -44,8 +44,6 @@ def run() -> Iterator[Row]:
                 )
             yield Row(f"library call, {name}", "µs", us["ours"], "hello server", us["bare"], 1.2)
 
-            if name == "SDK":
-                servers["serve"] = [MCP_HERE, "serve"]
             starts = {key: partial(start_ms, argv, cwd=folder) for key, argv in servers.items()}
             # Starts vary by more than the difference sought, and only ever upwards.
             ms = interleaved(20, min, **starts)
@@ -53,5 +51,3 @@ def run() -> Iterator[Row]:
             yield Row(
                 f"library start, {name}", "ms", ms["library"], "hello server", ms["hello"], limit
             )
-            if "serve" in ms:
-                yield Row("`serve` start", "ms", ms["serve"], "hello server", ms["hello"], 1.15)

@@ -11,25 +11,28 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 CACHE = Path(__file__).resolve().parent.parent / ".cache" / "benchmarks"
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 MCP_HERE = str(Path(sys.executable).parent / "mcp-here")
+_USERS_OWN = dict(os.environ)
+"""The installers need their settings."""
 
 
 @dataclass(frozen=True)
 class Row:
-    """One comparison. The goal is met when `ours / theirs` is at most `limit`."""
+    """One comparison. Its goal, if any, is met when `ours / theirs` is at most `limit`."""
 
     measure: str
     unit: str
     ours: float
     peer: str
     theirs: float
-    limit: float
+    limit: float | None = None
 
     HEADING = (
         "| Measure | mcp-here | Compared with | Its figure | Ratio | Goal | Met |\n"
@@ -38,7 +41,7 @@ class Row:
 
     @property
     def met(self) -> bool:
-        return self.ours / self.theirs <= self.limit
+        return self.limit is None or self.ours / self.theirs <= self.limit
 
     def __str__(self) -> str:
         cells = (
@@ -47,8 +50,8 @@ class Row:
             self.peer,
             f"{self.theirs:,.1f} {self.unit}",
             f"{self.ours / self.theirs:.3g}",
-            f"≤ {self.limit:.3g}",
-            "yes" if self.met else "**no**",
+            f"≤ {self.limit:.3g}" if self.limit else "",
+            ("yes" if self.met else "**no**") if self.limit else "",
         )
         return f"| {' | '.join(cells)} |"
 
@@ -72,11 +75,11 @@ def milliseconds(action: Callable[[], object]) -> float:
     return (time.perf_counter() - start) * 1000
 
 
-def command(argv: Sequence[object], **options: object) -> Callable[[], float]:
+def command(argv: Sequence[object], check: bool = True, **options: object) -> Callable[[], float]:
     """A contender that times one whole command, in milliseconds."""
     words = [str(word) for word in argv]
     return lambda: milliseconds(
-        lambda: subprocess.run(words, check=True, capture_output=True, **options)
+        lambda: subprocess.run(words, check=check, capture_output=True, **options)
     )
 
 
@@ -98,13 +101,18 @@ def repository(branches: int = 0, depth: int = 1) -> Iterator[Path]:
         yield folder
 
 
+def scratch_home(folder: str) -> AbstractContextManager[object]:
+    """So that no benchmark reads the user's settings, or fills their cache."""
+    return patch.dict(os.environ, {"HOME": folder, "USERPROFILE": folder})
+
+
 def from_pypi(*requirements: str) -> Path:
     """The scripts folder of an environment that holds just this peer."""
     environment = CACHE / "pypi" / requirements[0].partition("==")[0]
     if not (environment / "ready").exists():
         subprocess.run([sys.executable, "-m", "venv", "--clear", environment], check=True)
         pip = [environment / SCRIPTS / "python", "-m", "pip", "install", "--quiet"]
-        subprocess.run([*pip, *requirements], check=True)
+        subprocess.run([*pip, *requirements], check=True, env=_USERS_OWN)
         (environment / "ready").touch()
     return environment / SCRIPTS
 
@@ -115,6 +123,6 @@ def from_npm(package: str) -> Path:
     if not (prefix / "ready").exists():
         prefix.mkdir(parents=True, exist_ok=True)
         npm = [shutil.which("npm") or "npm", "install", "--silent", "--ignore-scripts"]
-        subprocess.run([*npm, "--prefix", prefix, package], check=True)
+        subprocess.run([*npm, "--prefix", prefix, package], check=True, env=_USERS_OWN)
         (prefix / "ready").touch()
     return prefix / "node_modules" / ".bin"

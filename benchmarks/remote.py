@@ -2,6 +2,7 @@
 
 All of them carry the handshake era, which each supports, to one small loopback server. The others
 are given `owner` and `repo`; ours has to fill them. Each figure is set against the best peer's.
+Two bridges that do nothing but copy show the floor, on each of the HTTP clients that we could use.
 """
 
 import json
@@ -32,6 +33,32 @@ TOOL = {
     },
 }
 
+COPYING = """
+import sys
+url, headers = sys.argv[1], dict(accept="application/json, text/event-stream")
+{}
+for line in sys.stdin.buffer:
+    if body := post(line):
+        if body.startswith(b"event:"):
+            body = memoryview(body)[body.index(b"{{") : -2]
+        sys.stdout.buffer.write(body)
+        sys.stdout.buffer.write(b"\\n")
+        sys.stdout.buffer.flush()
+"""
+FLOORS = {
+    "http.client": """
+from http.client import HTTPConnection
+connection = HTTPConnection(url.split("/")[2])
+def post(line):
+    connection.request("POST", url[url.rindex("/") :], line, headers)
+    return connection.getresponse().read()
+""",
+    "httpx2": """
+import httpx2
+client = httpx2.Client()
+post = lambda line: client.post(url, content=line, headers=headers).content
+""",
+}
 OURS = "mcp-here"
 LARGE = 5_000_000
 
@@ -47,7 +74,7 @@ def run() -> Iterator[Row]:
         starts = {
             name: partial(start_ms, argv, **options) for name, argv in bridges(f"{origin}/json")
         }
-        yield against_best("start to tool list", "ms", starts, rounds=9, limit=1 / 2)
+        yield from against_best("start with no cache", "ms", starts, rounds=9, limit=1 / 2)
         for path, reply in (("json", "JSON"), ("events", "SSE")):
             with ExitStack() as stack:
                 clients = {
@@ -55,15 +82,13 @@ def run() -> Iterator[Row]:
                     for name, argv in bridges(f"{origin}/{path}")
                 }
                 small = calls(clients, size=20, times=200)
-                yield against_best(f"a call, {reply}", "µs", small, rounds=9, limit=1 / 1.25)
+                yield from against_best(f"a call, {reply}", "µs", small, rounds=9, limit=1 / 1.25)
                 if reply == "JSON":
                     memory = {name: client.memory_mb for name, client in clients.items()}
-                    yield against_best("memory", "MB", memory, rounds=1, limit=1 / 1.5)
+                    yield from against_best("memory", "MB", memory, rounds=1, limit=1 / 1.5)
                 large = calls(clients, size=LARGE, times=1)
-                row = against_best(
-                    f"a 5 MB result, {reply}", "ms", large, rounds=15, limit=1 / 1.25
-                )
-                yield replace(row, ours=row.ours / 1000, theirs=row.theirs / 1000)
+                for row in against_best(f"a 5 MB result, {reply}", "ms", large, 21, limit=1 / 2):
+                    yield replace(row, ours=row.ours / 1000, theirs=row.theirs / 1000)
 
 
 def bridges(url: str) -> list[tuple[str, list[object]]]:
@@ -71,7 +96,8 @@ def bridges(url: str) -> list[tuple[str, list[object]]]:
     gateway = from_npm("supergateway@4.0.0") / "supergateway"
     proxy = from_pypi("mcp-proxy==0.13.0") / "mcp-proxy"
     return [
-        (OURS, [MCP_HERE, "wrap", "--url", url]),
+        (OURS, [MCP_HERE, "wrap", "--no-cache", "--url", url]),
+        *((name, [sys.executable, "-c", COPYING.format(c), url]) for name, c in FLOORS.items()),
         ("mcp-remote 0.18", [remote, url, "--transport", "http-only", "--silent"]),
         ("supergateway 4.0", [gateway, "--streamableHttp", url, "--logLevel", "none"]),
         ("mcp-proxy 0.13", [proxy, "--transport", "streamablehttp", "--log-level", "ERROR", url]),
@@ -90,11 +116,14 @@ def calls(clients: dict[str, Client], *, size: int, times: int) -> dict[str, Cal
 
 def against_best(
     measure: str, unit: str, contenders: dict[str, Callable[[], float]], rounds: int, limit: float
-) -> Row:
+) -> Iterator[Row]:
     figures = interleaved(rounds, **contenders)
     ours = figures.pop(OURS)
+    floors = {name: figures.pop(name) for name in FLOORS}
     best = min(figures, key=figures.__getitem__)
-    return Row(f"`wrap --url`: {measure}", unit, ours, best, figures[best], limit)
+    yield Row(f"`wrap --url`: {measure}", unit, ours, best, figures[best], limit)
+    for name, floor in floors.items():
+        yield Row("", unit, ours, f"only copying, with {name}", floor)
 
 
 @contextmanager

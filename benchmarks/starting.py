@@ -1,8 +1,6 @@
 """Eight popular servers and ours, launched together for the second time: bare, and wrapped."""
 
-import os
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -74,8 +72,8 @@ def run() -> Iterator[Row]:
         "bare": [*theirs, hello],
         "ours": [*([MCP_HERE, "wrap", "--", *argv] for argv in theirs), [MCP_HERE, "serve"]],
     }
-    with repository(depth=0) as folder, tempfile.TemporaryDirectory() as home:
-        options = {"cwd": folder, "env": {"PATH": os.environ["PATH"], "HOME": home}}
+    with repository(depth=0) as folder:
+        options = {"cwd": folder}
 
         def compared(measure: Callable[..., float], which: slice, *more: object) -> dict:
             each = {key: partial(measure, s[which], *more, **options) for key, s in sides.items()}

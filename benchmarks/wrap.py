@@ -23,6 +23,8 @@ for line in sys.stdin:
         reply["result"] = {"content": [{"type": "text", "text": text}]}
     elif method == "tools/list":
         reply["result"] = {"tools": tools}
+    elif method == "server/discover":
+        reply["result"] = {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}}
     elif method == "initialize":
         about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "echo", "version": "1"}}
         reply["result"] = {"protocolVersion": "2025-11-25", **about}
@@ -46,13 +48,14 @@ def run() -> Iterator[Row]:
     with repository() as folder:
         for tools in 1, 120:
             server = [sys.executable, "-c", SERVER, tools]
-            ours, peer = [MCP_HERE, "wrap", "--", *server], [sys.executable, "-c", PEER, *server]
+            ours = [MCP_HERE, "wrap", "--no-cache", "--", *server]
+            peer = [sys.executable, "-c", PEER, *server]
             ms = interleaved(
                 10,
                 ours=partial(start_ms, ours, cwd=folder),
                 peer=partial(start_ms, peer, cwd=folder),
             )
-            name = f"`wrap` start, {tools} tool{'s' * (tools > 1)}"
+            name = f"`wrap` start with no cache, {tools} tool{'s' * (tools > 1)}"
             yield Row(name, "ms", ms["ours"], PEER_NAME, ms["peer"], 0.1)
 
         server = [sys.executable, "-c", SERVER, 1]

@@ -150,6 +150,13 @@ def test_what_hosts_set_anew_for_each_session_is_no_other_setup(slow, repo):
     assert len(kept()) == 1
 
 
+@pytest.mark.parametrize("name", ["crush", "continue-cli-client", "@cline/core"])
+def test_a_host_that_would_keep_a_stale_list_always_gets_the_live_one(name, slow, repo):
+    visit(slow.wrapped(), cwd=repo.path, name=name)
+    slow.set(tools=[tool("new")])
+    assert list(visit(slow.wrapped(), cwd=repo.path, name=name)[0]) == ["new"]
+
+
 @pytest.mark.parametrize(("instructions", "is_instant"), [("", True), ("For shop.", False)])
 def test_a_new_folder_need_not_wait_for_a_server_that_is_alike_anywhere(
     instructions, is_instant, connect, slow, make_repo

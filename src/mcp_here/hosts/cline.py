@@ -43,7 +43,10 @@ def _started_as(command: Command) -> Habits:
 
 
 HABITS: Habits = Habits(
-    client_names=("cline", "@cline/"), launches_in_project=False, started_as=_started_as
+    client_names=("cline", "@cline/"),
+    launches_in_project=False,
+    needs_live_lists=True,
+    started_as=_started_as,
 )
 
 

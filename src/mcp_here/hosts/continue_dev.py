@@ -3,9 +3,10 @@
 import os
 from pathlib import Path
 
-from mcp_here.hosts.config.environment import in_dotenv
 from mcp_here.hosts.config.host import Folders, Host, Variables, moved_by
+from mcp_here.hosts.habits import Habits
 
+HABITS = Habits(client_names=("continue-",), needs_live_lists=True)
 _OUR_BLOCK = "mcpServers/mcp-here.yaml"
 
 
@@ -18,6 +19,8 @@ def configuration(folders: Folders) -> Host:
         return sorted(f for f in folder.rglob("*") if f.suffix in (".yaml", ".yml", ".json"))
 
     def own_variables(host: Host, folder: Path | None) -> Variables:
+        from mcp_here.hosts.config.environment import in_dotenv
+
         places = *((folder, folder / ".continue") if folder else ()), own
         secrets = {k: v for place in places for k, v in in_dotenv(place / ".env").items()}
         return {**secrets, **os.environ}

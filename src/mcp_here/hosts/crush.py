@@ -11,7 +11,7 @@ def _started_as(command: Command) -> Habits:
     return HABITS._replace(launches_in_project=is_alone, is_one_window=is_alone)
 
 
-HABITS: Habits = Habits(client_names=("crush",), started_as=_started_as)
+HABITS: Habits = Habits(client_names=("crush",), needs_live_lists=True, started_as=_started_as)
 
 
 def configuration(folders: Folders) -> Host:

@@ -18,6 +18,8 @@ class Habits(NamedTuple):
     """Whether a server's launch folder, if it is a project at all, is the one that is open."""
     is_one_window: bool = True
     """False if one process serves several windows, and nothing tells their servers apart."""
+    needs_live_lists: bool = False
+    """Whether it keeps the first list that it gets, and would have waited for the server's own."""
     read_meta: Callable[[Json], Iterable[Clue]] | None = None
     """The folders in a call's `_meta`, the strongest first."""
     read_thread: Callable[[Json], str | None] | None = None

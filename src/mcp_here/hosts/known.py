@@ -5,14 +5,26 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from mcp_here.hosts import carried, claude_code, cline, codex, crush, cursor, goose, zed
+from mcp_here.hosts import (
+    carried,
+    claude_code,
+    cline,
+    codex,
+    continue_dev,
+    crush,
+    cursor,
+    goose,
+    zed,
+)
 from mcp_here.hosts.command import host_command
 from mcp_here.hosts.config.host import Folders, Host
 from mcp_here.hosts.habits import Habits
 from mcp_here.nested import Json, dig, obj, text
 from mcp_here.project.clues import Clue, Clues
 
-_HABITS = [host.HABITS for host in (claude_code, codex, goose, cursor, zed, cline, crush)]
+_HABITS = [
+    host.HABITS for host in (claude_code, codex, goose, cursor, zed, cline, crush, continue_dev)
+]
 PLACE_VARIABLES = {name: split for host in _HABITS for name, split in host.variables.items()}
 HARMLESS_KEYS = frozenset(key for host in _HABITS for key in host.harmless_keys)
 
@@ -21,7 +33,6 @@ def known_hosts(system: str = sys.platform) -> dict[str, Host]:
     """Those that we can set up, by name, with the paths that each uses on this machine."""
     from mcp_here.hosts import (
         claude_desktop,
-        continue_dev,
         copilot,
         gemini,
         kilo,

@@ -73,8 +73,9 @@ class Opening:
             return None
         params = wire.shallow(request.fields.get("params")) if request else {}
         meta = obj(params.get("_meta"))
-        if method in GREETINGS or VERSION_KEY in meta:
-            record.open_for(method, _client_in(method, params))
+        if request and (method in GREETINGS or VERSION_KEY in meta):
+            if not introduction_in(request).habits.needs_live_lists:
+                record.open_for(method, _client_in(method, params))
             self._meta = meta
         # In the stateless era a host need not greet at all, or may do so again and again.
         answer = record.get(method if method in GREETINGS else TOOLS, first)
