@@ -45,13 +45,17 @@ def batch(tmp_path, monkeypatch):
     return write
 
 
-def arrived(*words, cwd=None):
-    process = Process(words, cwd and str(cwd))
-    with process.stdin, process.stdout:
+def arrived(*words):
+    return json.loads(output_of(*words))
+
+
+def output_of(*words):
+    process = Process(words)
+    with process.stdin, process.stdout, process.stderr:
         output = process.stdout.read()
     process.wait()
     process.stop()
-    return json.loads(output)
+    return output
 
 
 @on_windows
@@ -80,8 +84,8 @@ def test_and_through_a_batch_file_that_npm_wrote(tmp_path):
     (tmp_path / "package/package.json").write_text('{"name": "srv", "bin": "srv.js"}')
     show = "#!/usr/bin/env node\nconsole.log(JSON.stringify(process.argv.slice(2)))"
     (tmp_path / "package/srv.js").write_text(show)
-    options = "--global", "--offline", "--install-links", "--json", "--prefix", str(tmp_path)
-    assert arrived("npm", "install", *options, str(tmp_path / "package"))["added"] == 1
+    options = "--global", "--offline", "--install-links", "--prefix", str(tmp_path)
+    assert b"added 1 package" in output_of("npm", "install", *options, str(tmp_path / "package"))
     arguments = [*PIECES, "".join(PIECES), "db?ssl=1&mode=ro", "", '{"a": "b & c"}', "C:\\a b\\"]
     assert arrived(str(tmp_path / "srv"), *arguments) == arguments
 

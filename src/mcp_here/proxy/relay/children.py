@@ -143,6 +143,10 @@ class Children:
             if (is_stoppable and is_due and not is_heard) or self._is_stranded(child):
                 self._retire(child)
 
+    def make_way(self, child: Child) -> None:
+        if child.is_idle and self._is_replaceable(child):
+            self._retire(child)
+
     def remove(self, child: Child, reason: str) -> None:
         child.end = reason
         del self.by_number[child.number], self._by_site[child.site]
@@ -286,9 +290,12 @@ class Children:
             self._retire(first)
 
     def _is_stranded(self, child: Child) -> bool:
+        return self._is_replaceable(child) and _has_vanished(child.site)
+
+    def _is_replaceable(self, child: Child) -> bool:
         """The one in the launch folder still serves calls that name their project, as unwrapped."""
-        is_replaceable = child.site.root is not None or self.current not in (None, child)
-        return self._policy.follows and is_replaceable and _has_vanished(child.site)
+        is_spare = child.site.root is not None or self.current not in (None, child)
+        return self._policy.follows and is_spare
 
     def _retire(self, child: Child) -> None:
         self._scheduler.explain(f"stopping the server in {child.site.directory}")

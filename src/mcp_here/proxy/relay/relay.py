@@ -120,6 +120,12 @@ class Relay:
             self._waiting.fail_all(f"mcp-here: {reason}")
         return self._actions()
 
+    def folder_is_going(self, number: int) -> list[Action]:
+        """The child is stopped, unless it is still needed."""
+        if child := self._children.by_number.get(number):
+            self._children.make_way(child)
+        return self._actions()
+
     def git_answered(self, question: AskGit, answer: object) -> list[Action]:
         self._scheduler.meet(question, answer)
         return self._actions()

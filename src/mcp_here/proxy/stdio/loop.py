@@ -71,6 +71,8 @@ class Proxy:
         log = ChildLog(process.stderr)
         self._thread(log.pass_on)
         self._thread(self._reap, number, process, reader, log)
+        if sys.platform == "win32":
+            self._thread(self._make_way, number, process)
 
     def add_link(self, number: int) -> None:
         assert self._connect
@@ -219,6 +221,21 @@ class Proxy:
                 outbox.close()
             self._last_exit = status
             self._perform(self._relay.child_exited(number, reason))
+
+    if sys.platform == "win32":
+
+        def _make_way(self, number: int, process: Process) -> None:
+            """When its worktree is being removed, there is no time to ask it to end."""
+            from mcp_here.proxy.stdio import removal
+
+            is_in_the_way = removal.begins(process.directory, process.pid)
+            while is_in_the_way:
+                with self._lock:
+                    actions = self._relay.folder_is_going(number)
+                    if any(isinstance(action, Stop) for action in actions):
+                        process.kill()
+                    self._perform(actions)
+                is_in_the_way = not process.has_exited(within=_TICK)
 
     def _dismiss(self, number: int) -> None:
         with self._lock:

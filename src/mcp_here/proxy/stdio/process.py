@@ -56,7 +56,7 @@ class Process:
         assert self._popen.stdout
         assert self._popen.stderr
         self.stdin, self.stdout = self._popen.stdin, self._popen.stdout
-        self.stderr = self._popen.stderr
+        self.stderr, self.pid = self._popen.stderr, self._popen.pid
         self._tree: set[psutil.Process] = set()
         self._deadline = float("inf")
 
@@ -90,6 +90,12 @@ class Process:
         if sys.platform != "win32":
             _guard.release(self._popen.pid)
         self._popen.wait()
+
+    if sys.platform == "win32":
+
+        def kill(self) -> None:
+            """At once, and without waiting."""
+            self._job.end()
 
     def _is_alive(self) -> bool:
         import psutil

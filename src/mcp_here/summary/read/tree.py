@@ -1,8 +1,7 @@
 """Committed files. Nothing here reads the work tree, so any revision and a bare repository work."""
 
-import os
-
 from mcp_here.git import Objects
+from mcp_here.text import as_text
 
 MAX_FILE = 1 << 20
 TOO_MANY = "the change is too large; narrow it by path"
@@ -46,6 +45,6 @@ class Tree:
         content = self._objects.read(f"{self._commit}:{folder}", _MAX_LISTING) or b""
         names, start = [], 0
         while (end := content.find(b"\0", start)) > 0:
-            names.append(os.fsdecode(content[start:end].partition(b" ")[2]))
+            names.append(as_text(content[start:end].partition(b" ")[2]))
             start = end + 1 + len(self._commit) // 2
         return names
