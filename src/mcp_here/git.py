@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mcp_here.errors import HereError
 from mcp_here.programs import on_path
-from mcp_here.text import as_bytes, as_text
+from mcp_here.text import as_bytes, as_text, typed
 
 TIME_LIMIT = 120.0
 _CHUNK = 1 << 20
@@ -146,12 +146,9 @@ class Git:
         if self._cancelled:
             return GitError("Cancelled.")
         if "dubious ownership" in complaint:
-            import shlex
-
             return GitError(
                 f"git refuses {self.top} because another user owns it (dubious ownership).",
-                "If you trust it, run: git config --global --add safe.directory "
-                + shlex.quote(self.top.as_posix()),
+                "If you trust it, run: git config --global --add safe.directory " + typed(self.top),
             )
         if "not a git repository" in complaint:
             return GitError(

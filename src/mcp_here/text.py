@@ -1,5 +1,6 @@
 """Other people's text: reading any bytes as text, and keeping it from acting on a terminal."""
 
+import os
 import sys
 
 _CONTROLS = (*range(0x20), *range(0x7F, 0xA0))
@@ -29,3 +30,15 @@ def as_text(raw: bytes) -> str:
 def as_bytes(text: str) -> bytes:
     """What `as_text` was given."""
     return text.encode(sys.getfilesystemencoding(), "surrogateescape")
+
+
+def typed(word: str | os.PathLike[str]) -> str:
+    """A word of a command that the user is to type. On Windows, cmd knows only double quotes."""
+    import shlex
+
+    text = word if isinstance(word, str) else os.fspath(word).replace(os.sep, "/")
+    quoted = shlex.quote(text)
+    is_plain_in_double_quotes = not set(text).intersection('"$`%!\\')
+    return (
+        f'"{text}"' if os.name == "nt" and quoted != text and is_plain_in_double_quotes else quoted
+    )

@@ -10,6 +10,7 @@ from support.command import ECHO, MCP_HERE, record_hook, wrapped
 
 from mcp_here import processes
 from mcp_here.project import saved
+from mcp_here.setup.launcher import own_path
 
 SERVE = [*MCP_HERE, "serve"]
 IN_PYTHON = [
@@ -61,6 +62,17 @@ def test_it_gives_a_project_to_a_host_with_none(connect, repo):
 @pytest.mark.parametrize("launcher", [IN_PYTHON, IN_A_SHELL, IN_A_SHELL + IN_PYTHON])
 def test_it_finds_the_host_through_launchers(launcher, connect, repo, fix):
     ours, other = (connect([*launcher, *command], cwd=repo.path) for command in (SERVE, wrapped()))
+    choose(ours, fix)
+    assert where(other) == str(fix)
+
+
+@pytest.mark.skipif(os.name != "nt", reason="needs cmd, and the .exe that pip makes")
+@pytest.mark.parametrize("launcher", [[], ["cmd", "/c"]], ids=["alone", "cmd /c"])
+def test_and_through_those_of_windows(launcher, connect, repo, fix):
+    ours, other = (
+        connect([*launcher, own_path(), *arguments], cwd=repo.path)
+        for arguments in (["serve"], ["wrap", "--", *ECHO])
+    )
     choose(ours, fix)
     assert where(other) == str(fix)
 

@@ -8,10 +8,11 @@ import time
 
 import psutil
 import pytest
-from support.command import ECHO, mcp_here, wrapped
+from support.command import ECHO, MCP_HERE, mcp_here, wrapped
 from support.wire import Wire
 
 from mcp_here.proxy.wire import MESSAGE_LIMIT
+from mcp_here.setup.launcher import own_path
 
 STUBBORN = """
 import json, signal, subprocess, sys, time
@@ -38,7 +39,7 @@ def survivors(processes):
 
 
 @pytest.mark.skipif(os.name != "nt", reason="needs a Job Object")
-@pytest.mark.parametrize("ending", ["end of input", "TerminateProcess"])
+@pytest.mark.parametrize("ending", ["end of input", "TerminateProcess", "the same, of our .exe"])
 def test_on_windows_even_a_process_whose_parent_has_gone_ends_with_us(ending):
     leaves = "import subprocess as s, sys; s.Popen([sys.executable, '-c', sys.argv[1]])"
     stays = "import os, time; print(os.getpid(), flush=True); time.sleep(60)"
@@ -49,10 +50,11 @@ with s.Popen([sys.executable, "-c", {leaves!r}, {stays!r}], stdout=s.PIPE) as pa
 print(json.dumps(dict(jsonrpc="2.0", method="started", params=dict(pid=pid))), flush=True)
 time.sleep(60)
 """
-    with Wire(wrapped(server=[sys.executable, "-c", server])) as host:
+    ours = [own_path()] if ".exe" in ending else MCP_HERE
+    with Wire([*ours, "wrap", "--", sys.executable, "-c", server]) as host:
         orphan = psutil.Process(json.loads(host.line())["params"]["pid"])
         tree = psutil.Process(host.process.pid).children(recursive=True)
-        if ending == "TerminateProcess":
+        if ending != "end of input":
             host.process.kill()
     assert (orphan in tree, survivors([orphan, *tree])) == (False, [])
 

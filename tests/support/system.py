@@ -3,7 +3,8 @@
 import os
 import shutil
 import stat
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,11 @@ def remove(folder):
     """Also where a read-only file, as git's objects are, cannot be deleted."""
     for file in Path(folder).rglob("*") if os.name == "nt" else ():
         file.chmod(stat.S_IWRITE)
+    # `wrap` takes a moment to end its server in a worktree.
+    for _ in range(40):
+        with suppress(PermissionError):
+            return shutil.rmtree(folder)
+        time.sleep(0.05)
     with unless_in_use():
         shutil.rmtree(folder)
 

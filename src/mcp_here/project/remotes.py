@@ -197,7 +197,7 @@ def _ssh_config(disk: Disk, file: str, depth: int = 4) -> str:
     disk.depend_on(file)
     texts = []
     with suppress(OSError):
-        texts.append(Path(file).read_text(errors="replace"))
+        texts.append(Path(file).read_text("utf-8", errors="replace"))
         lines = re.findall(r"(?im)^\s*include[\s=]+(.*)", texts[0])
         for word in " ".join(lines).split() if depth else ():
             pattern = os.path.expanduser(word.strip('"'))

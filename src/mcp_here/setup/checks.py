@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -28,6 +27,7 @@ from mcp_here.setup.launcher import PROGRAM, Invocation, is_one_off, own_path
 from mcp_here.setup.masking import masked_program
 from mcp_here.setup.variables import Findings, unexpanded, withheld
 from mcp_here.setup.wrapping import own_entry
+from mcp_here.text import typed
 
 Status = Literal["ok", "note", "problem"]
 
@@ -138,7 +138,7 @@ def _check_bare(entry: Entry, file: ConfigFile, install: str) -> Iterator[Check]
         if obstacle := standing.of_wrapping(entry, _program(entry.host, file), file):
             yield Check(entry.title, "note", f"not wrapped: {obstacle}")
         else:
-            fix = f"Run: {install} --wrap {shlex.quote(entry.name)}"
+            fix = f"Run: {install} --wrap {typed(entry.name)}"
             yield Check(entry.title, "note", f"not wrapped; wrapping {gain}", fix)
 
 

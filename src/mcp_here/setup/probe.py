@@ -127,7 +127,7 @@ def _ask(environment: Environment, arguments: Sequence[str]) -> tuple[str, list[
         cwd=_launch_folder(environment),
     )
     logging.getLogger("mcp").setLevel(logging.CRITICAL)
-    with tempfile.TemporaryFile("w+", errors="replace") as log:
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
         try:
             return anyio.run(_list_tools, server, cast(TextIO, log))
         except* TimeoutError:

@@ -8,7 +8,7 @@ from mcp_here.hosts.asking import Asking, Lookup
 from mcp_here.nested import Json
 from mcp_here.project.clues import Query
 from mcp_here.project.spelling import is_unset, quoted
-from mcp_here.text import printable, printable_lines
+from mcp_here.text import printable, printable_lines, typed
 
 SET, GET = "set_working_directory", "get_working_directory"
 PARAMETER = "working_directory"
@@ -74,10 +74,9 @@ def set_directory(lookup: Lookup, directory: str) -> Asking[str]:
 
 
 def save_command(root: Path) -> str:
-    import shlex
 
     name = re.sub(r"[^\w.-]|^\W", "_", root.name)[:64] or "project"
-    return printable(shlex.join(["mcp-here", "projects", "add", name, str(root)]))
+    return printable(f"mcp-here projects add {typed(name)} {typed(root)}")
 
 
 def get_directory(lookup: Lookup) -> Asking[str]:
