@@ -13,7 +13,6 @@ from mcp_here.summary.model import NOISE, Commit, Contents, File
 
 MAX_TITLE = 120
 _MANY_COMMITS = 50
-_MOSTLY_LOST = 0.35  # Less than work is worth that a later commit did another way.
 _MAIN_WORK = {"feat", "fix", "perf"}
 _SIDE_WORK = {"docs", "test", "ci", "style", "chore", "build"}
 _BRANCH_KINDS = {"feat", "feature", "fix", "bugfix", "hotfix", "chore", "docs", "patch", "issue"}
@@ -30,7 +29,9 @@ def choose_title(
     `recent` are titles from the base, which show how this repository writes one.
     """
     topic = _topic(branch)
-    told = [commit for commit in told if commit.held > _MOSTLY_LOST]
+    paths = {path for file in contents.files for path in (file.path, file.old_path)}
+    # One that has lost most of its work, and a whole file, would promise what is not there.
+    told = [commit for commit in told if commit.held >= 0.5 or paths.issuperset(commit.touched)]
     is_many = len(told) > _MANY_COMMITS
     if is_many:  # No one commit speaks for so many, unless the branch says so.
         told = [commit for commit in told if topic and _stems(topic) <= _stems(commit.subject)]
