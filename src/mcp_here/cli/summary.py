@@ -110,6 +110,7 @@ def _parser() -> argparse.ArgumentParser:
         "mcp-here summary --base v1.2.0 --format json src/",
         "mcp-here summary --uncommitted",
         "mcp-here summary --update description.md --output description.md",
+        usage="mcp-here summary [OPTION...] [PATH...]",
     )
     add = parser.add_argument
     add("paths", nargs="*", metavar="PATH", help="cover only these files or folders")

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from mcp_here.errors import HereError
 from mcp_here.git import Git
-from mcp_here.project.base import Branch, find_base
+from mcp_here.project.base import TRUNKS, Branch, find_base
 from mcp_here.project.model import Project
 from mcp_here.summary.budget import DEFAULT_MAX_CHARS
 from mcp_here.summary.files.attributes import read_attributes
@@ -72,13 +72,12 @@ def summarize(
     report("Reading commits and files")
     log = _begin(lambda: history.read_log(git, span, paths))
     recent = _begin(lambda: history.read_recent_titles(git, span))
-    behind = _begin(lambda: history.count_behind(git, span))
     base_branch = _begin(lambda: found.name if found else branch_named(git, span.base, config()))
     forge = forge_of(project.repo)
     with ExitStack() as stack:
         compared = span
         if uncommitted:
-            log(), recent(), behind(), base_branch()  # They must not start in the scratch store.
+            log(), recent(), base_branch()  # They must not start in the scratch store.
             tree = stack.enter_context(snapshot(git, config(), span.current_hash, paths))
             compared = span._replace(current_hash=tree)
         diff = _begin(lambda: history.read_diff(git, compared, paths))
@@ -108,7 +107,7 @@ def summarize(
         survival = weigh(git, objects, compared, entries, whole_diff(), is_plain=not uncommitted)
         sizes = history.read_sizes(git, [f.new_id for f in files if f.binary and f.new_id])
 
-    survival |= _inherited(git, found)
+    survival |= _inherited(git, span, found)
     commits = fold(commits, survival)
     lost = (commit.hash for commit in commits if commit.folded == "reverted")
     landed = [hash[:7] for hash in lost if hash in survival and survival[hash].landed > 0.5]
@@ -128,16 +127,9 @@ def summarize(
         packages=packages,
         news=news,
         flags=raise_flags(
-            files,
-            span,
-            conflicts=conflicts,
-            lost_tests=lost_tests,
-            sizes=sizes,
-            landed=landed,
-            behind=behind(),
+            files, span, conflicts=conflicts, lost_tests=lost_tests, sizes=sizes, landed=landed
         ),
         review_minutes=review_minutes(files),
-        behind=behind(),
         warnings=_warnings(git, stopped, entries),
         uncommitted=dirty(),
         covers_uncommitted=uncommitted,
@@ -162,7 +154,7 @@ def list_commits(
     entries = history.read_log(git, span)
     with git.objects() as objects:
         survival = weigh(git, objects, span, entries, history.read_diff(git, span), is_plain=True)
-    commits = fold(read_commits(entries), survival | _inherited(git, found))
+    commits = fold(read_commits(entries), survival | _inherited(git, span, found))
     return commits_by_type(span, commits, _warnings(git, stopped, entries), max_chars)
 
 
@@ -192,11 +184,15 @@ def _find_span(
     return span._replace(base_reason=reason), branch, found, stopped
 
 
-def _inherited(git: Git, base: Branch | None) -> dict[str, Survival]:
+def _inherited(git: Git, span: Span, found: Branch | None) -> dict[str, Survival]:
     """The commits that we have from a parent which has since rewritten them."""
-    if base is None or base.built_on in (None, base.tip):
+    built_on = found and found.built_on
+    if span.commits_behind and not found and span.base.rpartition("/")[2] not in TRUNKS:
+        fork = git.run("merge-base", "--fork-point", span.base, span.current_hash, ok=(0, 1, 128))
+        built_on = fork.decode().strip()
+    if not built_on or built_on == span.merge_base:
         return {}
-    commits = git.run("rev-list", f"{base.tip}..{base.built_on}", "--").decode().split()
+    commits = git.run("rev-list", f"{span.base_hash}..{built_on}", "--").decode().split()
     return dict.fromkeys(commits, Survival(0, 0, landed=1))
 
 

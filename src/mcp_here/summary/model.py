@@ -29,6 +29,7 @@ class Span(NamedTuple):
     current_hash: str
     merge_base: str
     base_reason: str | None = None  # Why this base, if it was detected.
+    commits_behind: int = 0
 
 
 class Reference(NamedTuple):
@@ -182,7 +183,6 @@ class Summary(NamedTuple):
     news: list[News]
     flags: list[Flag]
     review_minutes: int
-    behind: int
     warnings: list[str]  # Why this may be only part of the branch.
     uncommitted: list[str]  # Those that are not covered.
     covers_uncommitted: bool

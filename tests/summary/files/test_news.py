@@ -32,3 +32,8 @@ def test_a_new_entry_is_quoted_at_the_top(branch, path, text, save):
 def test_other_files_are_no_news(branch, path):
     branch.commit("wip", {path: f"- {ENTRY}\n"})
     assert branch.json()["changelog"] == []
+
+
+def test_an_entry_in_a_script_without_spaces_is_quoted(branch):
+    branch.commit("wip", {"CHANGELOG.md": "# 变更\n\n- 修复上传超时的问题\n"})
+    assert branch.json()["title"] == "修复上传超时的问题"

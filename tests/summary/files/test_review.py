@@ -11,6 +11,8 @@ BULK = "".join(f"entry {number}\n" for number in range(3000))
         ("source", "src/app.py latest.py contest/a.go src/docs.rs a/migrate.go lib/map"),
         ("source", "pkg/deps/solve.go pkg/migrate/run.go src/news.py src/history.ts"),
         ("test", "tests/a.py a_test.go a.spec.ts src/AppTest.java t/t1.sh App.Tests/A.cs"),
+        ("source", "werkzeug/test.py numpy/testing/utils.py src/jvmMain/A.kt"),
+        ("test", "testing/a.py test.js a/src/jvmTest/kotlin/A.kt src/testFixtures/A.java"),
         ("docs", "README.md docs/conf.py LICENSE man/a.1"),
         ("build", "pyproject.toml docs/requirements.txt CMakeLists.txt Dockerfile.dev"),
         ("ci", ".github/workflows/a.yml .gitlab-ci.yml Jenkinsfile"),

@@ -123,14 +123,15 @@ def test_reverting_the_bases_fix_does_not_close_its_issue(branch):
     assert (summary["title"], summary["issues"]) == ('Revert "Add cache (See #7)"', [])
 
 
-def test_an_amended_parents_work_is_not_the_childs(branch):
+@pytest.mark.parametrize("base", [None, "patch-1"])
+def test_an_amended_parents_work_is_not_the_childs(branch, base):
     branch.commit("feat!: add cache\n\nCloses #7", {"cache.py": CACHED})
     branch.git("switch", "--create", "child")
     branch.commit("Serve gets", {"get.py": PLAIN})
     branch.git("switch", "patch-1")
     branch.write({"cache.py": "import lru\n"})
     branch.git("commit", "--all", "--amend", "--no-edit")
-    summary = branch.json(current="child")
+    summary = branch.json(current="child", base=base)
     assert (summary["base"], told(summary), summary["issues"]) == ("patch-1", ["Serve gets"], [])
 
 

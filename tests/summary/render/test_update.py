@@ -74,3 +74,11 @@ def test_whatever_the_author_adds_stays_and_twice_is_once(branch):
             assert once.split("\n").count(line) >= lines.count(line)
 
     check()
+
+
+def test_a_section_that_loses_our_part_is_not_left_empty(branch):
+    branch.start_from({"pull_request_template.md": "## Summary\n\n## Issues\n\n## Checklist\n"})
+    branch.commit("Add cache\n\nReads were slow.\n\nFixes #7", {"cache.py": "cache = {}\n"})
+    early = to_description(branch.summary())
+    branch.commit("Read in bulk", {"cache.py": None, "bulk.py": "size = 9\n"})
+    assert to_description(branch.summary(), update=early) == to_description(branch.summary())

@@ -37,7 +37,9 @@ def added_entries(path: str, old: str, new: str) -> list[str]:
         _plain(entry)
         for entry in after
         if entry not in before
-        and len(words := _words(entry)) > 1
+        and (
+            len(words := _words(entry)) > 1 or (words and not entry.isascii())
+        )  # Or has no spaces.
         and not any(len(words & other) >= 0.7 * max(len(words), len(other)) for other in gone)
     ]
 

@@ -37,11 +37,11 @@ def raise_flags(
     lost_tests: Sequence[str],
     sizes: Mapping[str, int],
     landed: Sequence[str],
-    behind: int,
 ) -> list[Flag]:
     def paths(role: Role, status: str | None = None) -> list[str]:
         return [f.path for f in files if f.role == role and status in (None, f.status)]
 
+    behind = span.commits_behind
     large = [
         f"{file.path} ({size / (1 << 20):.1f} MiB)"
         for file in files

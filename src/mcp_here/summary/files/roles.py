@@ -17,7 +17,7 @@ _FOLDERS = _table(
     generated="__generated__ __snapshots__",
     ci=".circleci .buildkite .woodpecker .azure-pipelines .teamcity .ci",
     test="test tests t spec specs __tests__ __mocks__ testdata test-data fixtures __fixtures__"
-    " e2e cypress unittests testsuite",
+    " testfixtures e2e cypress unittests testsuite",
     migration="migrations alembic",
     docs="doc docs documentation man changelog.d .changeset .changes newsfragments relnotes"
     " issue_template pull_request_template merge_request_templates",
@@ -52,7 +52,10 @@ SIDE_FOLDERS = {
     **dict.fromkeys(("www", "website", "site"), "example"),
     **dict.fromkeys(("bench", "benches", "benchmark", "benchmarks", "playground"), "test"),
 }
-_TEST_NAME = re.compile(r"^tests?[_.]|[_.-](tests?|spec|test-d)\.\w+$|[a-z](Tests?|IT)\.\w+$")
+_TEST_NAME = re.compile(
+    r"^tests?_|^tests\.|^test\.(?!py)|[_.-](tests?|spec|test-d)\.\w+$|[a-z](Tests?|IT)\.\w+$"
+)
+_SOURCE_SET = r"\bsrc/[a-z]\w*Test(/|$)"  # Gradle's `jvmTest`.
 _GENERATED_ENDINGS = (
     *(".min.js", ".min.css", ".pb.go", ".pb.cc", ".pb.h", "_pb2.py", "_pb2.pyi", "_pb2_grpc.py"),
     *(".g.cs", ".designer.cs", ".g.dart", ".generated.ts", ".generated.go", ".gen.go", ".gen.ts"),
@@ -110,7 +113,8 @@ def _role_of_folder(folder: str) -> Role | None:
     roles = [_FOLDERS[part] for part in parts if part in _FOLDERS]
     if roles:
         return "vendored" if "vendored" in roles else roles[0]
-    return "test" if any(part.endswith((".tests", "-tests", "_tests")) for part in parts) else None
+    is_test = any(part.endswith((".tests", "-tests", "_tests")) for part in parts)
+    return "test" if is_test or ("Test" in folder and re.search(_SOURCE_SET, folder)) else None
 
 
 def _role_of_name(name: str) -> Role:

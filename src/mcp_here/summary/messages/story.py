@@ -56,6 +56,7 @@ def prose_of(commit: Commit) -> str:
 
 
 def _co_authors(commits: Sequence[Commit]) -> list[str]:
-    lines = (line for commit in commits for line in commit.body.split("\n"))
+    bodies = (commit.body for commit in commits if "co-authored-by:" in commit.body.lower())
+    lines = (line for body in bodies for line in body.split("\n"))
     named = (line[15:].strip() for line in lines if line[:15].lower() == "co-authored-by:")
     return list({person.rpartition("<")[2].lower(): person for person in named if person}.values())

@@ -87,12 +87,6 @@ def parse_diff(output: bytes) -> list[File]:
     return files
 
 
-def count_behind(git: Git, span: Span) -> int:
-    if span.merge_base == span.base_hash:
-        return 0
-    return int(git.run("rev-list", "--count", f"{span.current_hash}..{span.base_hash}", "--"))
-
-
 def read_recent_titles(git: Git, span: Span) -> list[str]:
     """The latest titles on the base. A forge puts a request's title in its merge's body."""
     output = git.run(*_LOG, "--format=%s%n%b", "--first-parent", "-n40", span.base_hash, "--")

@@ -10,9 +10,12 @@ _UNKNOWN = (0, 1)
 
 
 def span_between(git: Git, base: str, current: str, base_hash: str, current_hash: str) -> Span:
+    behind = int(git.run("rev-list", "--count", f"{current_hash}..{base_hash}", "--"))
+    if not behind:  # On a long range, `merge-base` takes five times as long to say the same.
+        return Span(base, current, base_hash, current_hash, merge_base=base_hash)
     merge_base = git.run("merge-base", base_hash, current_hash, ok=_UNKNOWN).decode().strip()
     if merge_base:
-        return Span(base, current, base_hash, current_hash, merge_base)
+        return Span(base, current, base_hash, current_hash, merge_base, commits_behind=behind)
     if is_shallow(git):
         raise HereError(
             f"This shallow clone lacks the merge base of {base} and {current}.",

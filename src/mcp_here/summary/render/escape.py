@@ -5,7 +5,6 @@ boxes, GitLab's quick actions and terminal escapes do not.
 """
 
 import re
-import textwrap
 from collections.abc import Iterator
 
 from mcp_here.text import printable
@@ -118,6 +117,8 @@ def _was_wrapped(line: str, following: str) -> bool:
 
 
 def _fenced(lines: list[str]) -> str:
+    import textwrap
+
     lines = [printable(line) for line in textwrap.dedent("\n".join(lines)).strip("\n").split("\n")]
     # GitLab looks for quick actions in the first column, with a looser idea of fences than ours.
     margin = " " if any(line.startswith("/") for line in lines) else ""

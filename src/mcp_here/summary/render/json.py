@@ -57,7 +57,6 @@ def _facts(summary: Summary, description: str) -> dict[str, Any]:
         "total_files_changed": len(summary.files),
         "total_insertions": sum(file.insertions for file in summary.files),
         "total_deletions": sum(file.deletions for file in summary.files),
-        "commits_behind": summary.behind,
         "estimated_review_time": duration(summary.review_minutes),
         "template": summary.template and summary.template.path,
     }

@@ -310,14 +310,13 @@ class _Page:
         return [(label, self.by_role.get(role, [])) for role, label in _ROLES.items()]
 
     def _footer(self) -> str:
-        summary, fates = self.summary, self.by_fate
+        summary, fates, behind = self.summary, self.by_fate, self.summary.span.commits_behind
         folded = [count(len(fates[why]), noun) for why, noun in _FOLDED.items() if why in fates]
         facts = (
             self.totals,
             summary.files and f"about {phrases.duration(summary.review_minutes)} to review",
             phrases.compared(summary.span),
-            summary.behind
-            and f"{count(summary.behind, 'commit')} behind {literal(summary.span.base)}",
+            behind and f"{count(behind, 'commit')} behind {literal(summary.span.base)}",
             summary.covers_uncommitted and "with uncommitted work",
             summary.paths and f"only {few(summary.paths, literal)}",
             folded and f"not listed: {', '.join(folded)}",

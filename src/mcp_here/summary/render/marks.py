@@ -44,7 +44,9 @@ def take_out_ours(description: str) -> Draft:
         if mark and mark[1] not in draft.gaps:
             marks += 1
             if end := _end_of_part(lines, position, int(mark[2], 16)):
-                draft.gaps[mark[1]], position = len(draft.lines), end
+                # The part takes one of the blank lines around it along.
+                is_set_apart = draft.lines[-1:] == lines[end : end + 1] == [""]
+                draft.gaps[mark[1]], position = len(draft.lines), end + is_set_apart
                 draft.edited.pop(mark[1], None)
                 continue
             draft.edited[mark[1]] = len(draft.lines)

@@ -106,7 +106,7 @@ def fill(draft: Draft, title: str, parts: dict[str, str], headings: dict[str, st
     idle = [name for name in ("summary", "changes") if name in places and name not in homes]
     if "title" in draft.gaps and idle:
         parts, placed = {"title": title, **parts}, {"title": place("title"), **placed}
-    elif idle and draft.is_template:
+    elif idle and (draft.is_template or any(place(name)[1] in idle for name in draft.gaps)):
         parts, placed = {"title": title, **parts}, {"title": (places[idle[0]], None), **placed}
 
     blocks, start = [], 0
