@@ -39,9 +39,14 @@ class Breaks:
         path, routes = new.outline.path, self.before.routes(old)
         if not routes or old.is_overloadable:  # There extensions and other overloads may serve.
             return
-        for member in self.before[old.outline.path].inherited(old):
+        kept = self.after[path].members(new)
+        for member in self.before[old.outline.path].members(old).values():
+            now = kept.get(member.short_name)
+            if member.parent is old or (now and now.name == member.name):
+                continue  # It answers for itself.
             route, name = routes[0].to(member.short_name), f"{old.name}.{member.short_name}"
-            if self._told.isdisjoint([route, *self.before.routes(member)]):
+            is_offered = member.visible and member.is_supported
+            if is_offered and self._told.isdisjoint([route, *self.before.routes(member)]):
                 found = self._successors(member, route, path)
                 if found is not None and not (found and still_serve(member, found)):
                     self._told.add(route)

@@ -50,11 +50,14 @@ class Calls(NamedTuple):
 
 def still_serve(old: Symbol, successors: Sequence[Symbol]) -> bool:
     """Whether each use of the old definition is a valid use of some new one, as far as we see."""
-    before = _calls(old)
     successors = [new for new in successors if not _is_restricted(old, new)]
+    if old.is_callable and any(new.signature == old.signature for new in successors):
+        return True
+    before = _calls(old)
     if before is None:
         return any(_keeps_type(old, new) for new in successors)
-    return all(any(_accepts(old, call, new) for new in successors) for call in _each_length(before))
+    offers = [(new, _calls(new)) for new in successors]
+    return all(any(_accepts(old, call, *new) for new in offers) for call in _each_length(before))
 
 
 def _is_restricted(old: Symbol, new: Symbol) -> bool:
@@ -111,8 +114,7 @@ def _value_type(symbol: Symbol) -> str:
     return _type(field(node, "type") or after(node, ":"), symbol)
 
 
-def _accepts(old: Symbol, call: Calls, new: Symbol) -> bool:
-    now = _calls(new)
+def _accepts(old: Symbol, call: Calls, new: Symbol, now: Calls | None) -> bool:
     if now is None or _decorators(new) - _decorators(old):
         return True  # A variable may hold any function, and a decorator supply any argument.
     if _is_async(old) != _is_async(new) and not re.search(_AWAITABLE, old.text + new.text):

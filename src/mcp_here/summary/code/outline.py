@@ -4,6 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, cached_property
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
 from typing import NamedTuple
 
 import tree_sitter
@@ -17,6 +19,8 @@ _MAX_DEPTH = 40
 _FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
 _ACCESS = (b"public", b"protected", b"private")
 _CONSTRUCTORS = ("constructor", "__construct")
+
+Span = tuple[int, int]  # Bytes.
 
 
 class _Context(NamedTuple):
@@ -66,18 +70,26 @@ class Outline:
             namesakes.setdefault(symbol.name, []).append(symbol)
         return namesakes
 
+    @cached_property
+    def heirs(self) -> dict[str, list[Symbol]]:
+        """The top-level definitions, by the last part of each of their bases' names."""
+        heirs: dict[str, list[Symbol]] = {}
+        for symbol in self.symbols:
+            for base in () if symbol.is_callable or symbol.parent else symbol.bases:
+                heirs.setdefault(base.rpartition(".")[2], []).append(symbol)
+        return heirs
+
     def may_define(self, name: str) -> bool:
         """Whether a dotted name is here in a form that we do not list: aliased, or unparsed."""
         owner, _, word = name.rpartition(".")
-        spans = [each.statement.byte_range for each in self.named.get(owner, ())]
-        for start, end in _occurrences(word.removesuffix("=").encode(), self.source):
+        owners = () if self.has_errors else self.named.get(owner, ())
+        spans = [each.statement.byte_range for each in owners] or [(0, len(self.source))]
+        for start, end in _occurrences(word.removesuffix("=").encode(), self.source, spans):
             node = self._root.descendant_for_byte_range(start, end)
             if node is None or "comment" in node.type:
                 continue
             if self.has_errors:  # Even a string may be code that an open quote swallowed.
                 return True
-            if spans and not any(first <= start < last for first, last in spans):
-                continue
             if "string" not in node.type and not self._accounts_for(start, end):
                 return True
             is_own = owner and self.source.endswith((b"self.", b"this."), 0, start)
@@ -239,15 +251,21 @@ def _is_incidental(node: Node, name: Node) -> bool:
 
 @cache
 def _grammar(name: str) -> tree_sitter.Language:
-    module, _, function = name.partition(".")
-    return tree_sitter.Language(getattr(__import__(module), function)())
+    """Loads only the compiled module. Importing its package takes longer than a small summary."""
+    package, _, function = name.partition(".")
+    found = find_spec(package)
+    spec = found and PathFinder.find_spec(f"{package}._binding", found.submodule_search_locations)
+    if not (spec and spec.loader):
+        raise ModuleNotFoundError(f"No module named '{package}'")
+    binding = module_from_spec(spec)
+    spec.loader.exec_module(binding)
+    return tree_sitter.Language(getattr(binding, function)())
 
 
-def _occurrences(word: bytes, source: bytes) -> Iterator[tuple[int, int]]:
+def _occurrences(word: bytes, source: bytes, spans: list[Span]) -> Iterator[Span]:
     """A pattern that starts with a word boundary would search twenty times more slowly."""
-    start = source.find(word) if word else -1
-    while start >= 0:
-        end = start + len(word)
-        if not re.search(rb"\w", source[start - 1 : start] + source[end : end + 1]):
-            yield start, end
-        start = source.find(word, end)
+    for end, last in spans if word else ():
+        while (start := source.find(word, end, last)) >= 0:
+            end = start + len(word)
+            if not re.search(rb"\w", source[start - 1 : start] + source[end : end + 1]):
+                yield start, end

@@ -1,5 +1,6 @@
 """The files on one side of a change, each read and parsed at most once."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cache
 
@@ -17,7 +18,9 @@ class Sources:
         self._tree = tree
         self.changed = cache(changed)
         self.outlines: dict[str, Outline] = {}
+        self._found: dict[tuple[str, tuple[str, ...]], list[str]] = {}
         self._texts: dict[str, str | None] = {}
+        self._matches: dict[tuple[str, str], bool] = {}
         self._read = self._parsed = 0
 
     def exists(self, path: str) -> bool:
@@ -34,6 +37,12 @@ class Sources:
             self._read += len(text or "")
         return self._texts.get(path)
 
+    def has(self, path: str, pattern: str) -> bool:
+        """Whether a file matches. One manifest is asked about for each file under it."""
+        if (path, pattern) not in self._matches:
+            self._matches[path, pattern] = bool(re.search(pattern, self.text(path) or ""))
+        return self._matches[path, pattern]
+
     def outline(self, path: str) -> Outline | None:
         if path not in self.outlines and self._parsed < _MAX_PARSED:
             language = language_of(path)
@@ -45,7 +54,10 @@ class Sources:
     def above(self, path: str, *endings: str) -> Iterator[str]:
         """The files in the folders around `path` whose names end so, the nearest first."""
         for folder in folders_of(path):
-            yield from (each for each in self.listing(folder) if f"/{each}".endswith(endings))
+            if (folder, endings) not in self._found:
+                found = (each for each in self.listing(folder) if f"/{each}".endswith(endings))
+                self._found[folder, endings] = list(found)
+            yield from self._found[folder, endings]
 
 
 def folders_of(path: str) -> Iterator[str]:

@@ -53,6 +53,9 @@ class Symbol:
         self.definition = definition  # What has the parameters and the body.
         self.text = outline.source[statement.start_byte : statement.end_byte]
         self.access = access  # What a `private` section or `public extension` around it says.
+        self.members: list[Symbol] = []
+        if parent:
+            parent.members.append(self)
 
     @cached_property
     def signature(self) -> str:
@@ -80,10 +83,6 @@ class Symbol:
             text = plainer
         names = re.findall(r"\w[\w.]*", text.replace("::", "."))
         return [name for name in names if name not in _KEYWORDS]
-
-    @cached_property
-    def members(self) -> list["Symbol"]:
-        return [each for each in self.outline.symbols if each.parent is self]
 
     @property
     def is_overloadable(self) -> bool:

@@ -3,13 +3,14 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from mcp_here.summary.code.outline import Outline
 from mcp_here.summary.code.sources import Sources
 from mcp_here.summary.code.symbol import Symbol
 
-_MAX_BASES = 12  # How far inheritance is followed.
+_MAX_BASES = 100  # Of one class.
 _INTERNAL = r"(?i)(^|[/.])(internals?|private|details?|impl|unsafe|_[a-z]\w*)([/.]|$)"
 _BESIDE_THE_PACKAGE = (
     r"(?i)(^|[/.-])(cmd|bin|scripts?|tools|hack|examples?|samples?|demos?|fuzz|bench(es|marks?)?"
@@ -34,6 +35,7 @@ class Api(ABC):
         self.sources = sources
         self.family = family
         self._routes: dict[Symbol, list[Route]] = {}
+        self._bases: dict[Symbol, list[Symbol]] = {}
         self._through_heirs: dict[Symbol, list[Route]] = {}
 
     @abstractmethod
@@ -80,7 +82,7 @@ class Api(ABC):
                 self._routes[symbol] = list(dict.fromkeys(routes))
         return self._routes[symbol]
 
-    def look_up(self, name: str, outline: Outline, depth: int = 0) -> Found:
+    def look_up(self, name: str, outline: Outline) -> Found:
         """A dotted name among a file's definitions, or among what those inherit."""
         if found := outline.named.get(name):
             return found
@@ -88,57 +90,59 @@ class Api(ABC):
         if outline.may_define(name):
             return None
         owners = self.look_up(owner, outline) if owner else None
-        return merged(self._member(each, member, depth) for each in owners or ())
+        return merged(self._member(each, member) for each in owners or ())
 
     def lineage(self, heir: Symbol) -> list[Symbol]:
-        """A class and all of its bases in the package, the nearest first."""
+        """A class and its bases in the package, the nearest first."""
         lineage = [heir]
-        for each in lineage:
+        for each in islice(lineage, _MAX_BASES):
             lineage += [base for base in self.bases(each) if base not in lineage]
         return lineage
 
-    def inherited(self, heir: Symbol) -> list[Symbol]:
-        """The visible members that a class has from its bases, and does not define itself."""
-        members = {one.short_name: one for each in self.lineage(heir)[::-1] for one in each.members}
-        inherited = (each for each in members.values() if each.parent is not heir)
-        return [each for each in inherited if each.visible and each.is_supported]
-
-    def _member(self, owner: Symbol, name: str, depth: int) -> Found:
-        outline = owner.outline
-        if found := outline.named.get(f"{owner.name}.{name}"):
-            return found
-        bases = self.bases(owner) if depth < _MAX_BASES else []
-        answers = [self.look_up(f"{base.name}.{name}", base.outline, depth + 1) for base in bases]
-        if any(answer != [] for answer in answers):
-            return next(filter(None, answers), None)
-        is_value = (
-            owner.kind in ("constant", "variable", "field") and not bases
-        )  # Which may have any member.
-        return None if is_value and all(one.owner != owner.name for one in outline.symbols) else []
+    def members(self, heir: Symbol) -> dict[str, Symbol]:
+        """A class's own and inherited members."""
+        return {one.short_name: one for each in self.lineage(heir)[::-1] for one in each.members}
 
     def bases(self, heir: Symbol) -> list[Symbol]:
         """Those that are in the package."""
-        plain = (name for name in heir.bases if not name.startswith(f"{heir.name}."))
-        found = (base for name in plain for base in self.find(name, heir.outline) or ())
-        return [base for base in found if base is not heir and not base.is_callable]
+        if heir not in self._bases:
+            self._bases[heir] = []  # A base may be named through its heir.
+            found = (base for name in heir.bases for base in self.find(name, heir.outline) or ())
+            self._bases[heir] = [base for base in found if base is not heir and not base.is_callable]
+        return self._bases[heir]
+
+    def _member(self, owner: Symbol, name: str) -> Found:
+        lineage = self.lineage(owner)
+        places = [(each.outline, f"{each.name}.{name}") for each in lineage]
+        if found := next(filter(None, (outline.named.get(n) for outline, n in places)), None):
+            return found
+        if any(outline.may_define(whole) for outline, whole in places[1:]):
+            return None
+        is_opaque = (
+            each.kind in ("constant", "variable", "field")  # Which may have any member.
+            and not self.bases(each)
+            and all(one.owner != each.name for one in each.outline.symbols)
+            for each in lineage
+        )
+        return None if any(is_opaque) else []
 
     def _owners(self, symbol: Symbol) -> list[Symbol]:
         if symbol.parent and symbol.parent.name == symbol.owner:
             return [symbol.parent]
         return (symbol.owner and self.find(symbol.owner, symbol.outline)) or []
 
-    def _class_routes(self, owner: Symbol) -> list[Route]:
+    def _class_routes(self, owner: Symbol, depth: int = 0) -> list[Route]:
         """Its own, or else those of an heir or an instance."""
         if (routes := self.routes(owner)) or owner.kind not in ("class", "interface", "type"):
             return routes
-        if owner not in self._through_heirs:
+        if owner not in self._through_heirs and depth < _MAX_BASES:
             self._through_heirs[owner] = []
-            name = owner.short_name.encode()
-            symbols = (each for outline in self.users(owner) for each in outline.symbols)
-            others = (each for each in symbols if not (each.is_callable or each.parent))
-            heirs = (each for each in others if name in each.text and owner in self.bases(each))
-            self._through_heirs[owner] = next(filter(None, map(self._class_routes, heirs)), [])
-        return self._through_heirs[owner]
+            name = owner.short_name
+            named = (each for outline in self.users(owner) for each in outline.heirs.get(name, ()))
+            heirs = (each for each in named if owner in self.bases(each))
+            found = (self._class_routes(heir, depth + 1) for heir in heirs)
+            self._through_heirs[owner] = next(filter(None, found), [])
+        return self._through_heirs.get(owner, [])
 
 
 def merged(answers: Iterable[Found]) -> Found:

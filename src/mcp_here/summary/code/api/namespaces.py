@@ -36,7 +36,7 @@ _FOR_TESTS = r"(?i:test(ing)?[-_]?(support|utils?|helpers?|fixtures))/|[a-z]Test
 _C_BUILDS = ("/CMakeLists.txt", "/meson.build", "/Makefile", "/Makefile.am", "/Makefile.in")
 _INSTALLS_HEADERS = (
     r"PUBLIC_HEADER|FILE_SET|INSTALL_INCLUDEDIR|INSTALL_INTERFACE|DESTINATION +\"?include"
-    r"|install_headers|include_HEADERS|(?i:\$[({]\w*inc(lude)?_?dir|prefix[)}]/include)"
+    r"|install_headers|include_HEADERS|\$[({](?i:\w*inc(lude)?_?dir|\w*prefix[)}]/include)"
 )
 
 
@@ -119,8 +119,9 @@ class Rules(Api):
             return self._is_installed_header(path)
         names, program = _PROGRAMS[self.family]
         manifest = next(self.sources.above(path, *names), None)
-        text = manifest and self.sources.text(manifest)
-        return not (text and re.search(program, text)) and self._is_exported(path, text or "")
+        text = (manifest and self.sources.text(manifest)) or ""
+        is_program = manifest and text and self.sources.has(manifest, program)
+        return not is_program and self._is_exported(path, text)
 
     def _is_exported(self, path: str, manifest: str) -> bool:
         """Whether the file is in a part of the library that is meant for others."""
@@ -164,7 +165,7 @@ class Rules(Api):
             return True
         if next(self.sources.above(path, "/include"), None):
             return False
-        builds = [self.sources.text(each) or "" for each in self.sources.above(path, *_C_BUILDS)]
-        if "/src/" in f"/{path}" and not any(path.rpartition("/")[2] in each for each in builds):
+        builds, name = list(self.sources.above(path, *_C_BUILDS)), path.rpartition("/")[2]
+        if builds and not any(self.sources.has(each, _INSTALLS_HEADERS) for each in builds):
             return False
-        return not builds or any(re.search(_INSTALLS_HEADERS, each) for each in builds)
+        return "/src/" not in f"/{path}" or any(name in (self.sources.text(b) or "") for b in builds)
