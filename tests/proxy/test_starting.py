@@ -142,6 +142,14 @@ def test_another_setup_waits_for_the_server(other, slow, repo):
     assert list(visit(slow.wrapped(), **options)[0]) == ["new"]
 
 
+def test_a_host_that_leaves_before_the_server_is_up_leaves_the_lists_kept(slow, repo):
+    visit(slow.wrapped(), cwd=repo.path)
+    with slow.held_up(), Wire(slow.wrapped(), cwd=repo.path) as host:
+        host.open().tools()
+        assert eventually(lambda: len(slow.starts) == 2)
+    assert kept()
+
+
 def test_what_hosts_set_anew_for_each_session_is_no_other_setup(slow, repo):
     made = "CLAUDE_CODE_MESSAGING_TOKEN", "QWEN_CODE_MODEL_IDENTITY", "VSCODE_IPC_HOOK_CLI"
     for session in "one", "two":

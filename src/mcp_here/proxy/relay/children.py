@@ -223,7 +223,7 @@ class Children:
         if problem or child.end:
             if not child.end:
                 self._retire(child)
-            if not self.last_site:
+            if not (self.last_site or scheduler.host_has_left):
                 self._catalog.record.forget()
             return scheduler.settle(child.ready, problem or child.end)
         self._subscriptions.renew(child.number)
