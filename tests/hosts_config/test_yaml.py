@@ -138,6 +138,7 @@ def test_other_layouts_take_a_server_and_keep_their_comments(text):
         ("a: 1\nkey: [hunter2\n", "line 3, column 1: expected ','"),
         ("key: hunter2\nkey: hunter2\n", 'line 2, column 1: found duplicate key "key"'),
         ("a:\n\tkey: hunter2\n", "line 2, column 1: found character"),
+        ("a: 1\nkey:\xa0hunter2\nb: 2\n", "line 2: a no-break space"),
         ("key: !!int hunter2\n", "does not allow"),
         ("key: hunter2\0\n", "does not allow"),
         ("a: 1\n---\nkey: hunter2\n", "line 2, column 1"),

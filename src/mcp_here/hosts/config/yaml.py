@@ -23,6 +23,7 @@ from mcp_here.nested import dig, text
 _KEY = "mcpServers"
 _SECTION = re.compile(rf"""(?m)^(["']?){_KEY}\1[ \t]*:.*\n(?:(?:[ \t#].*|-(?:[ \t].*)?)?\n)*""")
 _DASH = re.compile(r"(?m)^( *)-(?: +|$)")
+_NO_BREAK_SPACE = re.compile(r"(?m)^[ -]*(?:\w+:)?\xa0")
 _LAST_COMMENTS = re.compile(r"(?m)(?:^[ \t]*(?:#.*)?\n)*+\Z")
 
 
@@ -30,6 +31,10 @@ def loads(source: str) -> Any:
     try:
         data = YAML(typ="safe", pure=True).load(source)
     except MarkedYAMLError as error:
+        # The parser takes one for a letter, and stumbles only on a later line.
+        if pasted := _NO_BREAK_SPACE.search(source):
+            line = source.count("\n", 0, pasted.start()) + 1
+            raise ValueError(f"line {line}: a no-break space stands for a plain one") from None
         # The rest of the message quotes the file, which may hold secrets.
         mark, problem = error.problem_mark, error.problem.partition(" with value")[0]
         raise ValueError(f"line {mark.line + 1}, column {mark.column + 1}: {problem}") from None
