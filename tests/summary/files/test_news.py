@@ -37,3 +37,8 @@ def test_other_files_are_no_news(branch, path):
 def test_an_entry_in_a_script_without_spaces_is_quoted(branch):
     branch.commit("wip", {"CHANGELOG.md": "# 变更\n\n- 修复上传超时的问题\n"})
     assert branch.json()["title"] == "修复上传超时的问题"
+
+
+def test_an_old_entry_that_was_reworded_is_no_news(branch):
+    branch.change({"NEWS": "- 200 for DELETE (#1550)\n"}, {"NEWS": "- Fix a status (#1550)\n"})
+    assert branch.json()["changelog"] == []

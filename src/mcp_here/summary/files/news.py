@@ -40,8 +40,15 @@ def added_entries(path: str, old: str, new: str) -> list[str]:
         and (
             len(words := _words(entry)) > 1 or (words and not entry.isascii())
         )  # Or has no spaces.
-        and not any(len(words & other) >= 0.7 * max(len(words), len(other)) for other in gone)
+        and not any(_is_same(words, other) for other in gone)
     ]
+
+
+def _is_same(words: set[str], other: set[str]) -> bool:
+    """Whether two entries share most of their words, or an issue's number."""
+    shared = words & other
+    is_alike = len(shared) >= 0.7 * max(len(words), len(other))
+    return is_alike or any(word.isdigit() and len(word) > 2 for word in shared)
 
 
 def _is_content(folders: list[str], name: str) -> bool:
