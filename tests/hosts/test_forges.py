@@ -190,6 +190,13 @@ def test_a_day_on_a_fork_with_gitlab(work):
 
 
 @pytest.mark.parametrize("host", HOSTS)
+def test_a_real_host_reads_a_project_in_a_subgroup(host, work):
+    work = work(GITLAB._replace(repo="group/sub/shop"))
+    results(host, work.command(), work.clone.path, [Step("list_labels")])
+    assert "/api/v4/projects/group/sub/shop/labels" in dict(work.asked("GET"))
+
+
+@pytest.mark.parametrize("host", HOSTS)
 def test_a_real_host_opens_a_request_from_a_fork(host, work):
     work = work(GITHUB, is_fork=True)
     steps = [Step("create_pull_request", {"title": "Fix it"})]
@@ -204,5 +211,5 @@ def test_with_no_default_and_no_user_at_hand_it_gets_both_answers(host, work):
     work = work(GITHUB, is_fork=True, default=None)
     steps = [Step("create_pull_request", {"title": "Fix it"})]
     [told] = results(host, work.command(), work.clone.path, steps)
-    assert re.findall(r'head\\?": \\?"([\w:]+)', told) == ["me:fix", "fix"]
+    assert re.findall(r'head\\*": \\*"([\w:]+)', told) == ["me:fix", "fix"]
     assert not work.asked("POST")

@@ -3,10 +3,8 @@
 import json
 import re
 import subprocess
-import sys
 
 import pytest
-from hosts import gitlab_stand_in
 from hosts.agent import ENTER_WORKTREE, HOSTS, WITH_HOOK, results, shell, started_in_root
 from hosts.rig import Step
 from support.command import wrapped
@@ -30,16 +28,6 @@ def test_mcp_server_git_held_to_the_project_by_its_flag(repo, git_server):
     server = started_in_root(wrapped(server=[git_server, "--repository", "{root}"]))
     (status,) = results("gemini", server, repo.path / "src", [Step("git_status")])
     assert "On branch main" in status
-
-
-@pytest.mark.parametrize("host", HOSTS)
-def test_mcp_gitlab(host, make_repo, from_npm):
-    repo = make_repo(origin="https://127.0.0.1/group/sub/widgets.git")
-    api = f"GITLAB_API_URL=http://127.0.0.1:{gitlab_stand_in.PORT}/api/v4"
-    server = ["/usr/bin/env", api, "GITLAB_PERSONAL_ACCESS_TOKEN=none", sys.executable]
-    server += [gitlab_stand_in.__file__, *wrapped(server=[from_npm("mcp-gitlab")])]
-    (label,) = results(host, server, repo.path / "src", [Step("list_labels")])
-    assert "/api/v4/projects/group%2Fsub%2Fwidgets/labels" in label
 
 
 @pytest.mark.parametrize("move", ["EnterWorktree", "cd"])
