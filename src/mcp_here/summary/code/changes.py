@@ -12,7 +12,7 @@ from mcp_here.summary.read.tree import MAX_FILE, TOO_MANY, Tree
 
 MAX_PARSED = 8 << 20  # Bytes.
 # Past both of these, a summary has more to say than it has room for, and only breaks matter.
-_PLENTY_PARSED, _PLENTY_CHANGED = 1 << 19, 300
+_PLENTY_PARSED, _PLENTY_CHANGED = 1 << 18, 300
 _MINIFIED_LINE = 500  # Bytes, on average.
 
 

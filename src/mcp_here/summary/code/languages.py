@@ -28,6 +28,7 @@ class Language(NamedTuple):
     private_block: bytes = _NEVER  # How a block starts that hides all that is in it.
     field_parameter: bytes = b""  # How a constructor's parameter looks if it declares a field.
     mixin: bytes = _NEVER  # A statement that brings in members without listing them.
+    given: str = "constructor|toString"  # What every object has, defined or not.
     # What callers depend on. JavaScript lets them leave out any argument.
     callers_use: Literal["order", "count", "unions", "names", "types", "labels"] = "count"
     restrictions: tuple[str, ...] = ()  # Each is a break if a signature starts to match it.
@@ -55,6 +56,8 @@ _PYTHON = Language(
     visible_member=r"\b(?!_)\w+$|def __\w+__$",
     private_block=rb"if __name__ ==",
     mixin=rb"def __getattr__",
+    given="__(init|new|del|repr|str|eq|ne|hash|format|setattr|[gs]etstate|reduce|(deep)?copy|dir"
+    "|post_init|init_subclass)__",
     callers_use="names",
 )
 _JAVASCRIPT = Language(
@@ -229,6 +232,7 @@ _HEADER = _CPP._replace(
     symbols=_C_KINDS | _kinds(variant="enumerator", macro="preproc_def preproc_function_def"),
     visible=_UNRESERVED,
     visible_member=_UNRESERVED,
+    given="~.*",
     mixin=rb"using \w+::.*",
 )
 _RUBY = Language(
@@ -245,6 +249,7 @@ _RUBY = Language(
     scopes="module singleton_class",
     visible=r"^(?!private|protected)",
     visible_member=r"^(?!private|protected)",
+    given="initialize|to_s|inspect",
     private_list=rb"\bprivate(?:_class_method|_constant)? (:.*)",
     mixin=rb"\b(?:include|extend|prepend) [A-Z].*|def method_missing",
 )
@@ -265,6 +270,7 @@ _PHP = Language(
     visible_member=r"^(?!.*\bprivate\b)",
     field_parameter=rb"\b(public|protected|readonly) ",
     restrictions=_CLASS_RESTRICTIONS,
+    given="__(construct|destruct|clone|sleep|wakeup)",
     mixin=rb"[ \t]use [A-Z\\].*|function __(?:call|get)",
 )
 

@@ -16,13 +16,6 @@ _UNSUPPORTED = (
     rb"@internal\b|@private\b|@api private|:nodoc:|doc\(hidden\)|cfg\((all\()?test|@_spi"
     rb"|@(\w+\.)?(Internal\w*|VisibleForTesting|RestrictTo)\b"
 )
-_OVERRIDES = rb"\b(super\b|[Oo]verride\b|parent::|base\.)"
-# What every object has, whether its class defines it or not.
-_GIVEN = (
-    r"__(init|new|del|repr|str|eq|ne|hash|format|setattr|[gs]etstate|reduce|(deep)?copy|dir"
-    r"|post_init|init_subclass|construct|destruct|clone|sleep|wakeup)(__)?"
-    r"|constructor|initialize|~.*|to_s|inspect|toString"
-)
 _NOT_BASES = r"\[[^\[\]]*\]|<[^<>]*>|\w+=[\w.]+|\b(where|permits)\b.*"
 _SIGNATURES = ("function_signature", "method_signature")  # TypeScript's, which have no body.
 _KEYWORDS = {"extends", "implements", "public", "protected", "private", "virtual", "final"}
@@ -108,8 +101,14 @@ class Symbol:
             return False
         constructor = f" {self.owner.rpartition('.')[2]}()"
         is_given = self.signature.endswith((constructor, "= delete", "= default"))
+        name = re.escape(self.short_name).encode()
+        overrides = (
+            rb"\b([Oo]verride\b|super\b(?!\.|\(.*\)\.)|(super(\(.*?\))?\.?|parent::|base\.)%s\b)"
+        )
         return bool(
-            is_given or re.fullmatch(_GIVEN, self.short_name) or re.search(_OVERRIDES, self.text)
+            is_given
+            or re.fullmatch(self.outline.language.given, self.short_name)
+            or re.search(overrides % name, self.text)
         )
 
     @cached_property

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 _NOT_SIGNATURE = ("comment", "annotation", "attribute_list", "decorator", "attribute")
+_ASIDE_START = rb"[#/@\[]|__attribute"
 _AFTER_SIGNATURE = (
     *("field_initializer_list", "constructor_initializer", "constructor_delegation_call"),
     *("function_body", "class_body", "enum_class_body", "computed_property", "block"),
@@ -95,7 +96,7 @@ def signature_of(statement: Node, definition: Node, source: bytes, end: int | No
     start = statement.start_byte
     end = end or min(_header_end(definition, source), start + _MAX_SIGNATURE)
     pieces = []
-    for aside in _asides(statement, end):
+    for aside in _asides(statement, end) if re.search(_ASIDE_START, source[start:end]) else ():
         pieces.append(source[start : aside.start_byte])
         start = aside.end_byte
     text = " ".join(b" ".join([*pieces, source[start:end]]).decode(errors="replace").split())

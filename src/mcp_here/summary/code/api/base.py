@@ -1,9 +1,8 @@
 """What all languages share: a member is reached through its class, or through an heir of that."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from mcp_here.summary.code.outline import Outline
@@ -11,11 +10,12 @@ from mcp_here.summary.code.sources import Sources
 from mcp_here.summary.code.symbol import Symbol
 
 _MAX_BASES = 100  # Of one class.
-_INTERNAL = r"(?i)(^|[/.])(internals?|private|details?|impl|unsafe|_[a-z]\w*)([/.]|$)"
-_BESIDE_THE_PACKAGE = (
-    r"(?i)(^|[/.-])(cmd|bin|scripts?|tools|hack|examples?|samples?|demos?|fuzz|bench(es|marks?)?"
-    r"|buildSrc|build-logic)/"
-)
+_INTERNAL = {"internal", "internals", "private", "detail", "details", "impl", "unsafe"}
+_BESIDE_THE_PACKAGE = {
+    *("cmd", "bin", "script", "scripts", "tools", "hack", "buildsrc", "build-logic", "fuzz"),
+    *("example", "examples", "sample", "samples", "demo", "demos"),
+    *("bench", "benches", "benchmark", "benchmarks"),
+}
 
 
 class Route(NamedTuple):
@@ -108,7 +108,9 @@ class Api(ABC):
         if heir not in self._bases:
             self._bases[heir] = []  # A base may be named through its heir.
             found = (base for name in heir.bases for base in self.find(name, heir.outline) or ())
-            self._bases[heir] = [base for base in found if base is not heir and not base.is_callable]
+            self._bases[heir] = [
+                base for base in found if base is not heir and not base.is_callable
+            ]
         return self._bases[heir]
 
     def _member(self, owner: Symbol, name: str) -> Found:
@@ -157,9 +159,15 @@ def dotted(*names: str) -> str:
 
 def is_internal(name: str) -> bool:
     """Whether a path or a module's name warns users off."""
-    return bool(re.search(_INTERNAL, name))
+    parts = name.lower().replace("/", ".").split(".")
+    return any(part in _INTERNAL or (part[:1] == "_" and part[1:2].isalpha()) for part in parts)
 
 
 def is_beside_the_package(path: str) -> bool:
     """Whether it is among the examples or tools. Under `src`, such words name parts of the API."""
-    return bool(re.search(_BESIDE_THE_PACKAGE, re.split(r"\b(?:src|lib|include)/", path)[0]))
+    folders = takewhile(
+        lambda name: name not in ("src", "lib", "include"), path.lower().split("/")[:-1]
+    )
+    return any(
+        {name, name.replace(".", "-").rpartition("-")[2]} & _BESIDE_THE_PACKAGE for name in folders
+    )

@@ -168,4 +168,6 @@ class Rules(Api):
         builds, name = list(self.sources.above(path, *_C_BUILDS)), path.rpartition("/")[2]
         if builds and not any(self.sources.has(each, _INSTALLS_HEADERS) for each in builds):
             return False
-        return "/src/" not in f"/{path}" or any(name in (self.sources.text(b) or "") for b in builds)
+        return "/src/" not in f"/{path}" or any(
+            name in (self.sources.text(b) or "") for b in builds
+        )
