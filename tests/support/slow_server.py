@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-from echo_server import TOOLS, Server
+from echo_server import Server
 
 LISTS = {"prompts/list": "prompts", "resources/list": "resources"}
 
@@ -18,7 +18,7 @@ class SlowServer(Server):
     def __init__(self, setup):
         super().__init__()
         self.setup = setup
-        self.tools = setup.get("tools", TOOLS)
+        self.tools = setup.get("tools", self.tools)
 
     def answer(self, method, params):
         if kind := LISTS.get(method):

@@ -23,7 +23,8 @@ class Catalog:
     ) -> None:
         self._policy = policy
         self._subscriptions = subscriptions
-        self._first = first
+        self._latest = first
+        """Where the latest call went."""
         self.record = record
         self.opening: dict[str, Members] = {}
         """The requests that a new process needs to hear first, by method."""
@@ -73,14 +74,17 @@ class Catalog:
             if instructions and instructions != instructions_in(self._unchecked):
                 self.news = f"mcp-here: this server's instructions are now these:\n{instructions}"
             self._unchecked = None
-        # Instructions may be about the project, and the next run may be for another.
-        is_known = instructions in (None, instructions_in(self.record.get(method, site)))
         code = dig(wire.value(answer), "error", "code") if not result else None
         is_of_an_older_era = method == DISCOVER and code not in (None, wire.INTERNAL_ERROR)
-        if is_of_an_older_era or (result and (is_known or site == self._first)):
+        if is_of_an_older_era or result:
             self.record.put(method, site, answer)
         else:
             self.record.discard(method, site)
+
+    def last_known(self, method: str, site: Site) -> bytes | None:
+        """A list, for while no process there is ready."""
+        is_latest = method == TOOLS and site == self._latest
+        return (is_latest and self.tools.answer) or self.record.get(method, site)
 
     def show(self, method: str, site: Site, answer: bytes | None) -> None:
         """The host is given a list, or with None, a page of one."""
@@ -123,7 +127,7 @@ class Catalog:
 
     def turn_to(self, site: Site, tools: ToolList) -> None:
         """Calls now go to this process."""
-        self.tools = tools
+        self.tools, self._latest = tools, site
         if tools.answer:
             self.compare(TOOLS, site, tools.answer)
         self.outdate(unless_at=site)

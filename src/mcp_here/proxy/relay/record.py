@@ -1,5 +1,16 @@
-"""What the server has answered, in this run or the last, for when no process of it is ready."""
+"""What the server has answered, in this run or the last, for when no process of it is ready.
 
+Prompts and resources are kept for each project. The greeting and the tools are wanted before any
+project is known, so they are those of the launch folder: what the bare server would have said.
+"""
+
+import os
+from contextlib import suppress
+from functools import cached_property
+
+from mcp_here.project.disk import Disk
+from mcp_here.project.places import Missing, Walker
+from mcp_here.project.spelling import System
 from mcp_here.protocol import INITIALIZE
 from mcp_here.proxy import wire
 from mcp_here.proxy.cache import Answers, Cache
@@ -10,21 +21,25 @@ from mcp_here.proxy.routing import Site
 from mcp_here.proxy.wire import Members
 
 _MOST = 32
+_PROJECT = "project"
 
 
 class Record:
     def __init__(self, policy: Policy, cache: Cache, first: Site) -> None:
         self._cache = cache
+        self._first = first
         self._is_kept = not policy.options.no_cache
         profile = policy.profile
-        is_alike_anywhere = policy.options.url or (
-            profile and (profile.is_forge or (profile.single and profile.stop == "idle"))
+        is_alike_anywhere = not (policy.follows or policy.options.roots) and (
+            policy.options.url
+            or (profile and (profile.is_forge or (profile.single and profile.stop == "idle")))
         )
         self._folder = "" if is_alike_anywhere else f"{first.directory} {first.root}"
         self._client: object = None
         """As it was in its first request, which names the file."""
         self._handshake = ""
         self._answers: Answers = {}
+        self._checked: set[str] = set()
         self._withdrawn: set[str] = set()
 
     def open_for(self, method: str, client: object) -> None:
@@ -35,51 +50,77 @@ class Record:
             self._handshake = short(client)
 
     def key(self, method: str, site: Site) -> str:
-        """One with a space in it is about a project."""
         if method in KINDS and method != TOOLS and self._folder:
             return f"{method} {site.folder or site.directory}"
         return f"{method}:{self._handshake}" if method == INITIALIZE else method
 
     def get(self, method: str, site: Site) -> bytes | None:
         key = self.key(method, site)
-        return None if key in self._withdrawn else self._answers.get(key)
+        is_fit = key not in self._withdrawn and (_is_per_project(key) or site == self._first)
+        return self._answers.get(key) if is_fit else None
 
     def put(self, method: str, site: Site, answer: bytes) -> None:
         key = self.key(method, site)
-        self._withdrawn.discard(key)
-        if self._answers.get(key) != answer:
-            self._answers.pop(key, None)
-            self._answers[key] = answer
-            if len(self._answers) > _MOST:
-                del self._answers[next(key for key in self._answers if " " in key)]
-            self._save(self._answers)
+        is_new = self._answers.get(key) != answer
+        if _is_per_project(key) or site == self._first:
+            self._checked.add(key)
+            self._withdrawn.discard(key)
+            if is_new:
+                self._answers.pop(key, None)
+                self._answers[key] = answer
+                if len(self._answers) > _MOST:
+                    del self._answers[next(filter(_is_per_project, self._answers), key)]
+                self._save()
+        elif is_new:
+            self._withdrawn.add(key)
+            # Only a process in the launch folder can show if the project or the server differs.
+            if key not in self._checked:
+                self.forget()
 
     def withdraw(self, method: str, site: Site) -> None:
-        """For the rest of this run, only a process may give this answer."""
+        """Only a process may give this answer now."""
         self._withdrawn.add(self.key(method, site))
 
     def discard(self, method: str, site: Site) -> None:
         if self._answers.pop(self.key(method, site), None):
-            self._save(self._answers)
+            self._save()
 
     def forget(self) -> None:
         """The next run is to wait for the server, and so show the host what it really says."""
-        self._save({})
+        self._is_kept = False
+        self._save()
 
-    def _save(self, answers: Answers) -> None:
+    def _save(self) -> None:
         if self._client is not None:
+            answers = {**self._answers, _PROJECT: self._project} if self._is_kept else {}
             self._cache.keep(self._client, self._folder, answers)
 
-    def _agreed_elsewhere(self) -> Answers:
-        """A new worktree need not wait, if the server was the same in the last two folders.
+    @cached_property
+    def _project(self) -> bytes:
+        """The same for one folder in all worktrees of a repository."""
+        folder: object = self._first.directory
+        with suppress(Missing):
+            place = Walker(Disk(), System.current(os.environ), ()).place(self._first.directory)
+            folder = place.repository, place.directory.parts[len(place.top.parts) :]
+        return wire.encode(short(folder))
 
-        Unless it has instructions: two worktrees agree on those that name their project.
+    def _agreed_elsewhere(self) -> Answers:
+        """A new folder need not wait, if the server was the same in the last two.
+
+        Two worktrees agree on what their project has, so they speak only for a third. Instructions
+        are never borrowed, since no notification could take them back.
         """
         runs = self._cache.elsewhere(self._client)
-        common = [{key: answer for key, answer in run.items() if " " not in key} for run in runs]
+        projects = {run.pop(_PROJECT, None) for run in runs}
+        common = [{key: run[key] for key in run if not _is_per_project(key)} for run in runs]
         if len(common) < 2 or common[0] != common[1]:
             return {}
-        return {} if any(map(instructions_in, common[0].values())) else common[0]
+        is_fit = len(projects) > 1 or self._project in projects
+        return common[0] if is_fit and not any(map(instructions_in, common[0].values())) else {}
+
+
+def _is_per_project(key: str) -> bool:
+    return " " in key
 
 
 def result_in(answer: bytes | None) -> Members:

@@ -112,11 +112,8 @@ class Requests:
         decision = Decision(ONLY_READS) if method == TOOLS else (yield from self._place(request))
         site, params = children.site_for(decision.route), request.part("params")
         is_plain = all(wire.value(params[key]) is None for key in params.keys() - {"_meta"})
-        if (
-            is_plain
-            and not children.is_ready(site)
-            and (answer := catalog.record.get(method, site))
-        ):
+        answer = catalog.last_known(method, site)
+        if answer and is_plain and not children.is_ready(site):
             catalog.show(method, site, answer)
             self._reply_with_list(request, answer, ToolList(self._policy))
             if method != TOOLS and result_in(answer):
