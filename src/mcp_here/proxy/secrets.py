@@ -12,6 +12,15 @@ _PARTS = (
     rf"{_NAME}[\w-]*(?:=|: *)(?:Bearer |Basic )?([^\s;&'\"]+)",
 )
 _RANDOM = r"(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{12,}"
+_IN_A_LOG = (
+    r"(//[^\s:/@]*:)[^\s@]+(?=@)",
+    r"(\b(?:Bearer|Basic) )(?![a-z]+(?!\S))[\w.~+/=-]{8,}",
+    # Not `token: missing`, `KeyError: 'id'` or `missing key: 'API_TOKEN'`, which are the cause.
+    rf"""({_NAME}(?i:word|s|[_-]\w+)?(?:=['"]?|['"]?: *(?:['"]|(?=\S*\d))))"""
+    r"""(?![A-Z_]+\b)[^\s;&,'"]+""",
+    r"()(?<![\w/\\-])(?=[\w-]*\d)(?=[\w-]*[A-Za-z])(?=[\w-]*[^\W_]{16})[\w.-]+",
+)
+"""Each starts with a group for what stays."""
 _SHORTEST = 4
 _SHORTEST_SETTING = 8
 
@@ -37,16 +46,26 @@ def secrets_in(
 
 
 def masked(text: str, secrets: Mapping[str, str]) -> str:
+    """A server may also have read one from a file, and then only its look gives it away."""
     for secret in sorted(secrets.values(), key=len, reverse=True):
         text = text.replace(secret, "***")
+    for pattern in _IN_A_LOG:
+        text = re.sub(pattern, r"\1***", text)
     return text
 
 
 def _secrets(value: str, is_whole: bool) -> list[str]:
     parts = [part for pattern in _PARTS for part in re.findall(pattern, value)]
-    if not (os.path.isabs(value) and os.path.exists(os.path.dirname(value.split(os.pathsep)[0]))):
+    if not _is_path(value.split(os.pathsep)[0]):
         parts += [value] * is_whole + re.findall(_RANDOM, value)
     return [part for part in parts if len(part) >= _SHORTEST and part not in ("true", "false")]
+
+
+def _is_path(value: str) -> bool:
+    """One key in 64 starts with a slash."""
+    folder = os.path.dirname(value)
+    is_at_the_top = folder == os.path.dirname(folder)
+    return os.path.isabs(value) and os.path.exists(value if is_at_the_top else folder)
 
 
 def _spellings(secret: str) -> Iterator[str]:

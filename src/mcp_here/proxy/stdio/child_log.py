@@ -12,7 +12,8 @@ from mcp_here.text import printable
 
 _KEPT = 8192
 _QUOTED = 600
-_NOT_THE_CAUSE = r"\x1b\[[\d;]*m|(?m:^(\s+at |\s+File \"|[\s^~]+$|Node\.js v).*)"
+_COLOUR = r"\x1b\[[\d;]*m"
+_NOT_THE_CAUSE = r"(?m)^(\s+at |\s+File \"|[\s^~]+$|Node\.js v).*"
 
 
 class ChildLog:
@@ -37,5 +38,8 @@ class ChildLog:
         """For the model, so on one line, and without what the server was given in secret."""
         from mcp_here.proxy.secrets import masked
 
-        said = " ".join(re.sub(_NOT_THE_CAUSE, "", masked(self._end, secrets())).split())
+        # Its first word may be what is left of a secret, and a colour may cut one in two.
+        end = re.sub(r"^\S*", "", self._end) if len(self._end) == _KEPT else self._end
+        end = masked(re.sub(_COLOUR, "", end), secrets())
+        said = " ".join(re.sub(_NOT_THE_CAUSE, "", end).split())
         return printable(said if len(said) <= _QUOTED else f"...{said[-_QUOTED:]}")
