@@ -194,7 +194,7 @@ def test_one_that_has_no_project_yet_offers_to_be_given_one(connect, era, slow, 
     listen(host, "tools")
     assert set(host.tools()) == {"set_working_directory", "get_working_directory"}
     assert ".git is missing" in host.error("echo")
-    host.text("set_working_directory", {"path": str(repo.path)})
+    host.text("set_working_directory", {"working_directory": str(repo.path)})
     assert told_of(host, "tools")
     assert host.json("echo")["cwd"] == str(repo.path)
 

@@ -87,14 +87,14 @@ class Cache:
 
     def _read(self, path: Path) -> Answers:
         with suppress(OSError, KeyError):
-            if path.is_file() and path.stat().st_size <= _LARGEST:
+            is_correctable = os.access(path.parent, os.W_OK)
+            if is_correctable and path.is_file() and path.stat().st_size <= _LARGEST:
                 head, _, body = path.read_bytes().partition(b"\n")
                 if b"\0" in body:
                     secrets = self._secret_bytes()
                     body = re.sub(_LABEL, lambda label: secrets[label[1]], body)
                 if head == _head(path, body):
-                    with suppress(OSError):
-                        path.touch()
+                    os.utime(path)
                     return {key: bytes(raw) for key, raw in wire.members(body).items()}
         return {}
 
@@ -111,9 +111,8 @@ class Cache:
             body = re.sub(any_secret, lambda secret: b"\0%s\0" % labels[secret[0]], body)
         for level in path.parent.parent, path.parent:
             level.mkdir(0o700, exist_ok=True)
-        # What is there may be a link, or be open to others.
-        if path.is_symlink() or (path.exists() and path.stat().st_mode & 0o077):
-            path.unlink()
+        # What is there is out of date, even if the disk is full. It may be a link, or not private.
+        path.unlink(missing_ok=True)
         write_atomically(path, b"%s\n%s" % (head, body))
         _trim()
 
