@@ -6,6 +6,7 @@ from support.repos import Repository
 from mcp_here import HereError, NoProject
 from mcp_here.hosts import claude_code_hook
 from mcp_here.project.clues import Clues, Query
+from mcp_here.project.disk import Disk
 
 ORDER = ["argument", "chosen", "config", "meta", "hook", "roots", "environment", "cwd"]
 
@@ -47,6 +48,17 @@ def test_a_relative_argument_starts_from_the_agents_directory(server, repo, make
     running, roots = server(make_repo("elsewhere").path), [repo.path / "src"]
     assert running.project(".", roots=roots).directory == repo.path / "src"
     assert running.project("..", roots=roots).directory == repo.path
+
+
+def test_a_change_that_leaves_no_trace_shows_within_a_minute(server, repo, monkeypatch):
+    now = [0]
+    running = server(repo.path / "src", clock=lambda: now[0])
+    monkeypatch.setattr(Disk, "had_settled", lambda disk: True)
+    monkeypatch.setattr(Disk, "is_unchanged", lambda disk: True)
+    assert running.project().root == repo.path
+    (repo.path / "src" / ".blue").mkdir()
+    now[0] += 60
+    assert running.project().root == repo.path / "src"
 
 
 def test_a_relative_argument_with_no_project_is_refused(server):

@@ -31,7 +31,8 @@ class Exchange(NamedTuple):
 def before_and_after(project: Project) -> tuple[list[Exchange], list[Exchange]]:
     assert project.repo
     bare = [*_PYTHON, "mcp_here.demo.server"]
-    wrapped = [*_PYTHON, "mcp_here", "wrap", "--forge", project.repo.host, "--", *bare]
+    options = "--no-cache", "--forge", project.repo.host
+    wrapped = [*_PYTHON, "mcp_here", "wrap", *options, "--", *bare]
     before: list[Exchange] = []
     after: list[Exchange] = []
 

@@ -35,6 +35,8 @@ Mode = Literal["local", "remote", "terminal", "given"]
 
 _VARIABLES = (PROJECT_VARIABLE, *identity.REPO_VARIABLES)
 _CAPACITY = 512
+_KEPT_SECONDS = 60
+"""At most, since some file systems do not change a folder's time when an entry comes or goes."""
 _MOST_THREADS = 1000
 
 _cache: dict[Hashable, tuple[Any, Disk]] = {}
@@ -101,8 +103,9 @@ class Resolver:
     def resolve(self, clues: Clues, query: Query) -> WithGit[Resolution]:
         memory = self._memories.get(clues.thread) or self._memories[None]
         key = self, clues, query, memory, self._choices.private, *map(self.environ.get, _VARIABLES)
-        if (entry := _cache.get(key)) and entry[1].is_unchanged():
-            kept: tuple[Resolution, Memory] = entry[0]
+        minute = self._clock() // _KEPT_SECONDS
+        if (entry := _cache.get(key)) and entry[0][2] == minute and entry[1].is_unchanged():
+            kept: tuple[Resolution, Memory, float] = entry[0]
             self._remember(clues.thread, kept[1])
             return kept[0]
         search, found = self._search(clues, query, memory)
@@ -112,7 +115,7 @@ class Resolver:
         else:
             resolution = yield from _sparing_git(complete(search, found), search.disk)
         if not (self.is_remote or query.chooses or clues.pick is not None):
-            _keep(key, (resolution, found.memory), search.disk)
+            _keep(key, (resolution, found.memory, minute), search.disk)
         return resolution
 
     def resolve_now(self, clues: Clues, query: Query) -> Resolution:

@@ -20,6 +20,7 @@ _decode_items = msgspec.json.Decoder(list[Raw]).decode
 _encode = msgspec.json.Encoder().encode
 _UNREADABLE = (msgspec.DecodeError, ValueError, RecursionError)
 _TOKEN = rb'(?s)"(?:[^"\\]++|\\.)*+"?|[][{},:]'
+_ARRAY = re.compile(rb"\[\s*(\S)")
 _NESTING = {b"{": 1, b"[": 1, b"}": -1, b"]": -1}
 
 
@@ -69,6 +70,14 @@ def items(raw: Raw | bytes | None) -> list[Raw] | None:
         return list(map(_respelled, whole)) if isinstance(whole, list) else _split(raw, b"[")
 
 
+def appended(array: Raw | None, item: object) -> Raw | None:
+    """None if it is absent or not an array. Its items are not read again, as they may be huge."""
+    if not (array and (start := _ARRAY.match(array))):
+        return None
+    comma = b"" if start[1] == b"]" else b","
+    return Raw(b"".join([memoryview(array)[:-1], comma, encode(item), b"]"]))
+
+
 def encode(data: object) -> bytes:
     try:
         return _encode(data)
@@ -94,7 +103,7 @@ def _split(raw: Raw | bytes, opener: bytes) -> list[Raw] | None:
     for token in re.finditer(_TOKEN, data) if data.startswith(opener) else ():
         depth += _NESTING.get(token[0], 0)
         if depth == 0 or (depth == 1 and token[0] in b",:"):
-            parts.append(Raw(data[start : token.start()]))
+            parts.append(Raw(data[start : token.start()].strip()))
             start = token.end()
         if depth == 0:
             return parts if start == len(data) else None

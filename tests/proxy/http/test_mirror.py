@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from mcp.shared import inbound
 
 from mcp_here.proxy import wire
-from mcp_here.proxy.http.message import Message
+from mcp_here.proxy.http.message import HttpMessage
 from mcp_here.proxy.http.mirror import encode, marks_in, mirrored
 
 LEAVES = st.fixed_dictionaries(
@@ -45,7 +45,7 @@ def test_marks_are_judged_as_the_sdk_judges_them(schema):
 def test_only_values_that_are_present_are_mirrored():
     marks = {"t": {name: (*name.split("."),) for name in ["no", "n.deep", "null", "gone", "n"]}}
     arguments = {"no": False, "n": {"deep": 0}, "null": None}
-    call = Message(wire.request(1, "tools/call", {"name": "t", "arguments": arguments}))
+    call = HttpMessage(wire.request(1, "tools/call", {"name": "t", "arguments": arguments}))
     expected = {"mcp-method": "tools/call", "mcp-name": "t", "no": "false", "n.deep": "0"}
     assert mirrored(call, marks) == expected
 
@@ -55,5 +55,5 @@ def test_only_values_that_are_present_are_mirrored():
     [("prompts/get", "n"), ("resources/read", "u"), ("tasks/get", "t"), ("tools/list", None)],
 )
 def test_each_method_has_its_own_name(method, name):
-    request = Message(wire.request(1, method, {"name": "n", "uri": "u", "taskId": "t"}))
+    request = HttpMessage(wire.request(1, method, {"name": "n", "uri": "u", "taskId": "t"}))
     assert mirrored(request, {}).get("mcp-name") == name

@@ -7,7 +7,7 @@ from support.waiting import eventually
 
 from mcp_here.errors import HereError
 from mcp_here.proxy.http import link, pool
-from mcp_here.proxy.http.endpoint import Origin
+from mcp_here.proxy.http.origin import Origin
 
 
 @pytest.fixture

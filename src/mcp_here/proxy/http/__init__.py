@@ -6,5 +6,5 @@ transport  a request's answer, from JSON or from a stream that may be cut and re
 client     credentials, redirects and cookies; `oauth` is loaded only for those who need `tokens`
 pool       connections: proxies, TLS, keeping alive, hanging up
 
-No I/O: `endpoint`, `keys`, `message`, `mirror`, `oauth_errors`, `quoting`, `registration`, `sse`.
+The rest do no I/O.
 """

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
 
 from mcp_here.errors import HereError
-from mcp_here.proxy.http.endpoint import Endpoint, Origin, target_of
-from mcp_here.proxy.http.message import Message
-from mcp_here.proxy.http.pool import MAY_HAVE_RUN, Line
+from mcp_here.proxy.http.endpoint import Endpoint, target_of
+from mcp_here.proxy.http.message import HttpMessage
+from mcp_here.proxy.http.origin import Origin
+from mcp_here.proxy.http.pool import MAY_HAVE_RUN, Channel
 from mcp_here.proxy.http.tokens import TokenFolder
 
 if TYPE_CHECKING:
@@ -30,7 +31,12 @@ class Refused(HereError):
     """A status that may be about the request's session or headers, and not about the request."""
 
     def __init__(
-        self, fault: HereError, status: int, answer: Message | None = None, *, is_page: bool = False
+        self,
+        fault: HereError,
+        status: int,
+        answer: HttpMessage | None = None,
+        *,
+        is_page: bool = False,
     ) -> None:
         """`answer` is the server's JSON-RPC error, with whatever id the server gave it."""
         super().__init__(fault.cause, fault.fix)
@@ -51,7 +57,11 @@ class Client:
             self._load_account().resume()
 
     def request(
-        self, line: Line, method: str, headers: Mapping[str, str], message: Message | None = None
+        self,
+        channel: Channel,
+        method: str,
+        headers: Mapping[str, str],
+        message: HttpMessage | None = None,
     ) -> HTTPResponse:
         """Sends again only what is repeatable, or what the reply shows was not acted on."""
         targets, renewals = [self._endpoint.target], itertools.count()
@@ -60,7 +70,9 @@ class Client:
         headers = {**headers, "content-type": "application/json"} if body else headers
         while True:
             token = self._account.token() if self._account else None
-            response = line.request(method, targets[-1], {**self._identity(token), **headers}, body)
+            response = channel.request(
+                method, targets[-1], {**self._identity(token), **headers}, body
+            )
             self._keep_cookies(response)
             if response.status in (301, 302, 303, 307, 308):
                 targets.append(self._follow(method, targets, response))
@@ -82,7 +94,7 @@ class Client:
                 return response
 
     def explain(
-        self, response: HTTPResponse, body: bytes, message: Message, *, is_answer: bool = False
+        self, response: HTTPResponse, body: bytes, message: HttpMessage, *, is_answer: bool = False
     ) -> HereError:
         """The error for a failed reply to `message`. `is_answer` if `body` came with its id."""
         status, said = response.status, ""

@@ -8,8 +8,8 @@ from threading import Event, Lock, Semaphore, Thread
 from mcp_here.nested import dig
 from mcp_here.proxy import wire
 from mcp_here.proxy.http.endpoint import Endpoint
-from mcp_here.proxy.http.message import Message, parse
-from mcp_here.proxy.http.pool import Line
+from mcp_here.proxy.http.message import HttpMessage, parse
+from mcp_here.proxy.http.pool import Channel
 from mcp_here.proxy.http.session import Session, explained, warn
 
 # Each call in flight holds a socket, and macOS gives a process 256 descriptors.
@@ -25,7 +25,7 @@ class HttpLink:
         self._calls = _Workers(CALLS_AT_ONCE)
         # Notifications and responses go in order, and never queue behind the calls that await them.
         self._notices = _Workers(1)
-        self._pending: dict[wire.Id, tuple[Message, Line]] = {}
+        self._pending: dict[wire.Id, tuple[HttpMessage, Channel]] = {}
         self._lock = Lock()
         self._handshake: Event | None = None
 
@@ -41,13 +41,13 @@ class HttpLink:
 
     def close(self) -> None:
         with self._lock:
-            for _, line in self._pending.values():
-                line.hang_up()
+            for _, channel in self._pending.values():
+                channel.hang_up()
         ending = Thread(target=self._end, daemon=True)
         ending.start()
         ending.join(_CLOSING_SECONDS)
 
-    def _route(self, message: Message) -> None:
+    def _route(self, message: HttpMessage) -> None:
         if message.method == "notifications/cancelled" and not self._cancel(message):
             return
         with self._lock:
@@ -59,26 +59,26 @@ class HttpLink:
             if not message.is_request:
                 workers, job = self._notices, partial(self._tell, message)
             else:
-                call = self._pending[message.id] = message, Line(self._session.pool)
+                call = self._pending[message.id] = message, Channel(self._session.pool)
                 workers, job = self._calls, partial(self._ask, call)
         workers.submit(partial(_in_turn, ready, job, done))
 
-    def _cancel(self, notice: Message) -> bool:
+    def _cancel(self, notice: HttpMessage) -> bool:
         """Hang up on the call. True if the server must also be told, as in the handshake era."""
         request_id = dig(notice.params, "requestId")
         with self._lock:
             call = self._pending.pop(request_id, None) if isinstance(request_id, wire.Id) else None
         if not call:
             return False
-        request, line = call
-        line.hang_up()
+        request, channel = call
+        channel.hang_up()
         return not request.version
 
-    def _ask(self, call: tuple[Message, Line]) -> None:
-        request, line = call
-        with line:
+    def _ask(self, call: tuple[HttpMessage, Channel]) -> None:
+        request, channel = call
+        with channel:
             try:
-                answer = self._session.ask(request, line).line
+                answer = self._session.ask(request, channel).line
             except Exception as error:  # Whatever went wrong, the host must not wait for ever.
                 answer = wire.error(request.id, str(explained(error)))
             with self._lock:
@@ -87,7 +87,7 @@ class HttpLink:
                 del self._pending[request.id]
             self._deliver(answer)
 
-    def _tell(self, message: Message) -> None:
+    def _tell(self, message: HttpMessage) -> None:
         try:
             self._session.tell(message)
         except Exception as error:

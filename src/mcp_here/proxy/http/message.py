@@ -13,7 +13,7 @@ _REPEATABLE |= {"resources/list", "resources/templates/list", "resources/read", 
 _REPEATABLE |= {"resources/subscribe", "resources/unsubscribe", "subscriptions/listen"}
 
 
-class Message(wire.Message):
+class HttpMessage(wire.Message):
     __slots__ = ("error", "params")
 
     def __init__(self, data: bytes) -> None:
@@ -44,12 +44,12 @@ class Message(wire.Message):
     def result(self) -> Any:
         return wire.value(self.fields.get("result"))
 
-    def answering(self, request: "Message") -> "Message":
-        return Message(self.changed(jsonrpc="2.0", id=request.id))
+    def answering(self, request: "HttpMessage") -> "HttpMessage":
+        return HttpMessage(self.changed(jsonrpc="2.0", id=request.id))
 
 
-def parse(data: bytes) -> list[Message]:
+def parse(data: bytes) -> list[HttpMessage]:
     """The message in `data`, or those of a batch. Raises ValueError."""
     data = data.removeprefix(b"\xef\xbb\xbf").strip()
     batch = wire.items(data) if data.startswith(b"[") else None
-    return [Message(bytes(item)) for item in batch] if batch else [Message(data)]
+    return [HttpMessage(bytes(item)) for item in batch] if batch else [HttpMessage(data)]

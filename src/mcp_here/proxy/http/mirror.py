@@ -6,7 +6,7 @@ from typing import Any
 
 from mcp_here.nested import dig
 from mcp_here.proxy.http.endpoint import HEADER_NAME
-from mcp_here.proxy.http.message import Message
+from mcp_here.proxy.http.message import HttpMessage
 
 Path = tuple[str, ...]
 Marks = dict[str, Path]
@@ -27,7 +27,7 @@ _HOLD_SCHEMAS |= {"unevaluatedItems", "unevaluatedProperties"}
 _NAME_SCHEMAS = {"$defs", "definitions", "dependentSchemas", "patternProperties", "properties"}
 
 
-def mirrored(request: Message, tools: dict[str, Marks]) -> dict[str, str]:
+def mirrored(request: HttpMessage, tools: dict[str, Marks]) -> dict[str, str]:
     name = dig(request.params, _NAMED_BY.get(request.method or "", ""))
     values = {"mcp-method": request.method, "mcp-name": name}
     if request.method == "tools/call" and isinstance(name, str):

@@ -1,7 +1,9 @@
 """Kept-alive connections to one origin.
 
-They are `http.client`'s because a request is cancelled by closing its socket from another thread,
-even before any reply has come, and the libraries above it keep their sockets to themselves.
+They are `http.client`'s, though signing in uses httpx2, for two reasons. A call is cancelled by
+closing its socket from another thread, even before any reply has come, and httpx2 allows that only
+under an event loop. And a bridge that does nothing but copy with httpx2 is about as slow to start,
+and as large, as the whole of `wrap` is without it: see `benchmarks/remote.py`.
 """
 
 import base64
@@ -21,7 +23,7 @@ from typing import NamedTuple, Self
 from urllib.parse import unquote, urlsplit
 
 from mcp_here.errors import HereError
-from mcp_here.proxy.http.endpoint import Origin
+from mcp_here.proxy.http.origin import Origin
 
 MAY_HAVE_RUN = "The call may have run, so it was not sent again. Check before you repeat it."
 
@@ -39,12 +41,12 @@ class CutOff(HereError):
         super().__init__(f"The reply from {origin} was cut off: {reason}.", MAY_HAVE_RUN)
 
 
-class Proxy(NamedTuple):
+class WebProxy(NamedTuple):
     origin: Origin
     headers: dict[str, str]
 
 
-def proxy_for(origin: Origin) -> Proxy | None:
+def proxy_for(origin: Origin) -> WebProxy | None:
     # Loopback may be given credentials unencrypted, so it is never reached through a proxy.
     proxies = {} if origin.is_loopback else urllib.request.getproxies()
     url = proxies.get(origin.scheme) or proxies.get("all")
@@ -56,7 +58,7 @@ def proxy_for(origin: Origin) -> Proxy | None:
         login = unquote(f"{parts.username}:{parts.password or ''}").encode()
         headers = {"proxy-authorization": f"Basic {base64.b64encode(login).decode()}"}
         if parts.scheme == "http":
-            return Proxy(Origin.of(url), headers if parts.username else {})
+            return WebProxy(Origin.of(url), headers if parts.username else {})
     raise HereError(
         f"The proxy that is set for {origin} is not an http:// proxy.",
         f"Set {origin.scheme.upper()}_PROXY to http://HOST:PORT, or add {origin.host} to NO_PROXY.",
@@ -120,7 +122,7 @@ class Pool:
         return connection
 
 
-class Line:
+class Channel:
     """One thread's requests, one after another. Any other thread may hang up on them."""
 
     def __init__(self, pool: Pool, timeout: float | None = None) -> None:

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from mcp_here.proxy.http.endpoint import Origin
 from mcp_here.proxy.http.keys import HIDDEN, PROTOCOL_VERSION, WORD, Keys, pieces
+from mcp_here.proxy.http.origin import Origin
 from mcp_here.text import printable
 
 _READ_CHARACTERS = 65536

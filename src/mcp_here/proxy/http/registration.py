@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
 from mcp_here.errors import HereError
-from mcp_here.proxy.http.endpoint import Origin
+from mcp_here.proxy.http.origin import Origin
 
 _CALLBACK = "http://127.0.0.1/callback"
 # No user name, query or fragment, and nothing that two URL parsers could read differently.

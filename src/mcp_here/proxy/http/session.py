@@ -21,9 +21,9 @@ from mcp_here.nested import dig
 from mcp_here.proxy import wire
 from mcp_here.proxy.http.client import Refused
 from mcp_here.proxy.http.endpoint import Endpoint
-from mcp_here.proxy.http.message import Message
+from mcp_here.proxy.http.message import HttpMessage
 from mcp_here.proxy.http.mirror import Marks, encode, marks_in, mirrored
-from mcp_here.proxy.http.pool import MAY_HAVE_RUN, Line, Pool
+from mcp_here.proxy.http.pool import MAY_HAVE_RUN, Channel, Pool
 from mcp_here.proxy.http.transport import SESSION, Headers, Transport
 from mcp_here.text import printable
 
@@ -56,67 +56,67 @@ class Session:
         self._expired: Headers | None = None
         self._pings = itertools.count(1)
         self._renewing = threading.Lock()
-        self._hello: Message | None = None
-        self._settings: dict[str, Message] = {}
-        self._listening = Line(self.pool)
+        self._hello: HttpMessage | None = None
+        self._settings: dict[str, HttpMessage] = {}
+        self._listening = Channel(self.pool)
 
-    def ask(self, request: Message, line: Line) -> Message:
+    def ask(self, request: HttpMessage, channel: Channel) -> HttpMessage:
         """Send a request, and return its response."""
         try:
             if request.method == "initialize":
-                return self._initialize(request, line)
+                return self._initialize(request, channel)
             if request.version:
-                return self._ask_alone(request, line, {_VERSION: encode(request.version)})
-            return self._ask_in_session(request, line)
+                return self._ask_alone(request, channel, {_VERSION: encode(request.version)})
+            return self._ask_in_session(request, channel)
         except Refused as refusal:
             if not refusal.answer:
                 raise
             return refusal.answer.answering(request)
 
-    def tell(self, message: Message) -> None:
+    def tell(self, message: HttpMessage) -> None:
         """Send a notification or a response."""
         if message.method == "notifications/initialized":
             self._listening.hang_up()
-            self._listening = line = Line(self.pool)
-            listen = partial(self._listen, line, self._headers)
+            self._listening = channel = Channel(self.pool)
+            listen = partial(self._listen, channel, self._headers)
             threading.Thread(target=listen, name="listener", daemon=True).start()
-        with Line(self.pool, _PATIENCE_SECONDS) as line:
-            self._transport.notify(message, line, self._mirror(message, self._headers))
+        with Channel(self.pool, _PATIENCE_SECONDS) as channel:
+            self._transport.notify(message, channel, self._mirror(message, self._headers))
 
     def end(self) -> None:
         self._listening.hang_up()
         if SESSION in self._headers:
-            with suppress(Exception), Line(self.pool, _PATIENCE_SECONDS) as line:
-                self._transport.delete(line, self._headers)
+            with suppress(Exception), Channel(self.pool, _PATIENCE_SECONDS) as channel:
+                self._transport.delete(channel, self._headers)
         self.pool.close()
 
-    def _listen(self, line: Line, session: Headers) -> None:
+    def _listen(self, channel: Channel, session: Headers) -> None:
         try:
-            if self._transport.listen(line, session):
+            if self._transport.listen(channel, session):
                 self._has_expired(session)  # After a server's restart, no call need find that out.
         except Exception as error:
             warn(f"changes on the server will go unnoticed. {explained(error).cause}")
 
-    def _ask_alone(self, request: Message, line: Line, headers: Headers) -> Message:
+    def _ask_alone(self, request: HttpMessage, channel: Channel, headers: Headers) -> HttpMessage:
         if not self._hello:
             self._headers = headers  # For notifications, which name no version.
         sent = mirrored(request, self._tools)
         try:
-            return self._exchange(request, line, headers)
+            return self._exchange(request, channel, headers)
         except Refused as refusal:
             mismatch = (refusal.status, _code(refusal)) == (400, _HEADER_MISMATCH)
             if mismatch and request.method == "tools/call":
                 # The tool's marks may have changed since it was listed.
                 with suppress(HereError):
-                    self._list_tools(request, line, headers)
+                    self._list_tools(request, channel, headers)
             if not mismatch or mirrored(request, self._tools) == sent:
                 raise
-        return self._exchange(request, line, headers)
+        return self._exchange(request, channel, headers)
 
-    def _ask_in_session(self, request: Message, line: Line) -> Message:
+    def _ask_in_session(self, request: HttpMessage, channel: Channel) -> HttpMessage:
         session = self._live_session()
         try:
-            answer = self._exchange(request, line, session)
+            answer = self._exchange(request, channel, session)
         except Refused as refusal:
             if not self._has_expired(session):
                 raise
@@ -125,7 +125,7 @@ class Session:
             # A web page is a gateway's, which may have lost the server after passing the call on.
             did_not_run = refusal.status == 404 and not (was_read or refusal.is_page)
             if request.is_repeatable or did_not_run:
-                answer = self._exchange(request, line, self._live_session())
+                answer = self._exchange(request, channel, self._live_session())
             elif was_read:
                 raise
             else:
@@ -144,10 +144,10 @@ class Session:
         """Whether the server refuses even a ping. If so, the next call starts a new session."""
         if SESSION not in session:
             return False
-        ping = Message(wire.request(f"mcp-here-ping-{next(self._pings)}", "ping", {}))
-        with suppress(HereError), Line(self.pool, _PATIENCE_SECONDS) as line:
+        ping = HttpMessage(wire.request(f"mcp-here-ping-{next(self._pings)}", "ping", {}))
+        with suppress(HereError), Channel(self.pool, _PATIENCE_SECONDS) as channel:
             try:
-                self._exchange(ping, line, session)
+                self._exchange(ping, channel, session)
             except Refused as refusal:
                 if _code(refusal) != wire.METHOD_NOT_FOUND:
                     with self._renewing:
@@ -170,47 +170,47 @@ class Session:
                     ) from error
             return self._headers
 
-    def _list_tools(self, call: Message, line: Line, headers: Headers) -> None:
+    def _list_tools(self, call: HttpMessage, channel: Channel, headers: Headers) -> None:
         params = {"_meta": call.params["_meta"]}
         for _ in range(_PAGES):
-            listing = Message(wire.request(call.id, "tools/list", params))
-            params["cursor"] = dig(self._exchange(listing, line, headers).result(), "nextCursor")
+            listing = HttpMessage(wire.request(call.id, "tools/list", params))
+            params["cursor"] = dig(self._exchange(listing, channel, headers).result(), "nextCursor")
             if not params["cursor"]:
                 return
 
-    def _initialize(self, hello: Message, line: Line) -> Message:
-        response = self._transport.post(hello, line, self._mirror(hello, {}))
+    def _initialize(self, hello: HttpMessage, channel: Channel) -> HttpMessage:
+        response = self._transport.post(hello, channel, self._mirror(hello, {}))
         # Set before the answer is read, as the server may send a ping first.
         session_id = response.headers.get(SESSION)
         self._headers = headers = {SESSION: session_id} if session_id else {}
-        answer = self._transport.answer(hello, line, response, headers)
+        answer = self._transport.answer(hello, channel, response, headers)
         if isinstance(version := dig(answer.result(), "protocolVersion"), str):
             self._hello, self._headers = hello, {**headers, _VERSION: encode(version)}
         return answer
 
-    def _renew(self, hello: Message) -> None:
+    def _renew(self, hello: HttpMessage) -> None:
         """Repeat the host's handshake and settings, as a host on stdio cannot be asked to."""
-        with Line(self.pool, _PATIENCE_SECONDS) as line:
-            welcome = self._initialize(hello, line)
+        with Channel(self.pool, _PATIENCE_SECONDS) as channel:
+            welcome = self._initialize(hello, channel)
             if welcome.error:
                 raise HereError(printable(dig(welcome.error, "message")))
-            self.tell(Message(wire.notification("notifications/initialized")))
+            self.tell(HttpMessage(wire.notification("notifications/initialized")))
             for setting in list(self._settings.values()):
                 with suppress(Refused):
-                    self._exchange(setting, line, self._headers)
+                    self._exchange(setting, channel, self._headers)
         for kind in ("tools", "prompts", "resources"):
             if dig(welcome.result(), "capabilities", kind, "listChanged"):
                 self._deliver(wire.notification(f"notifications/{kind}/list_changed"))
 
-    def _exchange(self, request: Message, line: Line, headers: Headers) -> Message:
-        response = self._transport.post(request, line, self._mirror(request, headers))
-        answer = self._transport.answer(request, line, response, headers)
+    def _exchange(self, request: HttpMessage, channel: Channel, headers: Headers) -> HttpMessage:
+        response = self._transport.post(request, channel, self._mirror(request, headers))
+        answer = self._transport.answer(request, channel, response, headers)
         return self._learn(request, answer) if request.method == "tools/list" else answer
 
-    def _mirror(self, message: Message, headers: Headers) -> Headers:
+    def _mirror(self, message: HttpMessage, headers: Headers) -> Headers:
         return headers | mirrored(message, self._tools)
 
-    def _learn(self, request: Message, answer: Message) -> Message:
+    def _learn(self, request: HttpMessage, answer: HttpMessage) -> HttpMessage:
         """Note each tool's marks. The stateless era has clients hide a tool with invalid ones."""
         result = answer.result()
         tools = dig(result, "tools")
@@ -228,7 +228,7 @@ class Session:
                     warn(f"the tool {name} is left out: {reason}.")
         if len(valid) == len(tools) or not request.version:
             return answer
-        return Message(answer.changed(result={**result, "tools": valid}))
+        return HttpMessage(answer.changed(result={**result, "tools": valid}))
 
 
 def _code(refusal: Refused) -> object:

@@ -9,8 +9,8 @@ from mcp_here.errors import HereError
 from mcp_here.nested import dig
 from mcp_here.proxy.http.client import Client, Refused, is_challenge
 from mcp_here.proxy.http.endpoint import Endpoint
-from mcp_here.proxy.http.message import Message, parse
-from mcp_here.proxy.http.pool import CutOff, Line
+from mcp_here.proxy.http.message import HttpMessage, parse
+from mcp_here.proxy.http.pool import Channel, CutOff
 from mcp_here.proxy.http.sse import EventReader, TooLarge
 from mcp_here.proxy.wire import MESSAGE_LIMIT
 
@@ -30,16 +30,16 @@ class Transport:
         self._client = Client(endpoint)
         self._deliver = deliver
 
-    def post(self, request: Message, line: Line, headers: Headers) -> HTTPResponse:
-        return self._client.request(line, "POST", headers, request)
+    def post(self, request: HttpMessage, channel: Channel, headers: Headers) -> HTTPResponse:
+        return self._client.request(channel, "POST", headers, request)
 
     def answer(
-        self, request: Message, line: Line, response: HTTPResponse, headers: Headers
-    ) -> Message:
+        self, request: HttpMessage, channel: Channel, response: HTTPResponse, headers: Headers
+    ) -> HttpMessage:
         """The response to a request that was posted. `headers` are those of its session."""
         if _is_stream(response):
-            return self._answer_on_stream(request, line, response, headers)
-        status, body, answer = response.status, self._body(line, response), None
+            return self._answer_on_stream(request, channel, response, headers)
+        status, body, answer = response.status, self._body(channel, response), None
         with suppress(ValueError):
             answer = self._response_among(parse(body), request)
         if answer and answer.id == request.id and (status < 300 or not answer.error):
@@ -59,25 +59,25 @@ class Transport:
             raise Refused(fault, status, is_page=is_html or body.lstrip().startswith(b"<"))
         raise fault
 
-    def notify(self, message: Message, line: Line, headers: Headers) -> None:
-        response = self._client.request(line, "POST", headers, message)
+    def notify(self, message: HttpMessage, channel: Channel, headers: Headers) -> None:
+        response = self._client.request(channel, "POST", headers, message)
         if response.status >= 300:
-            raise self._client.explain(response, self._body(line, response), message)
+            raise self._client.explain(response, self._body(channel, response), message)
 
-    def delete(self, line: Line, headers: Headers) -> None:
-        self._client.request(line, "DELETE", headers)
+    def delete(self, channel: Channel, headers: Headers) -> None:
+        self._client.request(channel, "DELETE", headers)
 
-    def listen(self, line: Line, headers: Headers) -> bool:
+    def listen(self, channel: Channel, headers: Headers) -> bool:
         """Keep a session's own stream open. True if the server offered one, and then no longer."""
         reader, pause, offered = EventReader(MESSAGE_LIMIT), 0.0, False
-        with line:
-            while not line.hung_up.wait(pause):
+        with channel:
+            while not channel.hung_up.wait(pause):
                 pause = max(reader.retry_seconds, min(2 * pause, _LONGEST_PAUSE_SECONDS))
                 with suppress(HereError):
-                    response = self._get(line, headers, reader)
+                    response = self._get(channel, headers, reader)
                     if _is_stream(response):
                         with suppress(HereError):
-                            for messages in self._events(reader, line, response):
+                            for messages in self._events(reader, channel, response):
                                 self._response_among(messages, None)
                         pause, offered = reader.retry_seconds, True
                     elif response.status < 500 and response.status not in (408, 409, 429):
@@ -85,12 +85,12 @@ class Transport:
         return False
 
     def _answer_on_stream(
-        self, request: Message, line: Line, stream: HTTPResponse, headers: Headers
-    ) -> Message:
+        self, request: HttpMessage, channel: Channel, stream: HTTPResponse, headers: Headers
+    ) -> HttpMessage:
         reader = EventReader(MESSAGE_LIMIT)
         while True:
             try:
-                for messages in self._events(reader, line, stream):
+                for messages in self._events(reader, channel, stream):
                     answer = self._response_among(messages, request)
                     if answer and answer.id == request.id:
                         return self._screened(answer, request)
@@ -99,20 +99,20 @@ class Transport:
                 raise CutOff(self._origin, "the stream ended with no response")
             except CutOff:
                 # Only the handshake era can resume a stream.
-                resumed = not request.version and self._resume(line, headers, reader)
+                resumed = not request.version and self._resume(channel, headers, reader)
                 if not resumed:
                     raise
                 stream = resumed
 
-    def _screened(self, answer: Message, request: Message) -> Message:
+    def _screened(self, answer: HttpMessage, request: HttpMessage) -> HttpMessage:
         if not answer.error:
             return answer
         quoter = self._client.quoter(request.line)
         is_own = answer.id == request.id
         error = quoter.answer(answer.error) if is_own else quoter.failure(answer.error)
-        return answer if error == answer.error else Message(answer.changed(error=error))
+        return answer if error == answer.error else HttpMessage(answer.changed(error=error))
 
-    def _screened_log(self, log: Message) -> bytes:
+    def _screened_log(self, log: HttpMessage) -> bytes:
         """Servers log the requests that they get, with the URL."""
         if not isinstance(log.params, dict):
             return log.line
@@ -120,19 +120,23 @@ class Transport:
         shown = self._client.quoter().answer(said)
         return log.line if shown == said else log.changed(params=log.params | shown)
 
-    def _resume(self, line: Line, headers: Headers, reader: EventReader) -> HTTPResponse | None:
+    def _resume(
+        self, channel: Channel, headers: Headers, reader: EventReader
+    ) -> HTTPResponse | None:
         for _ in range(_RESUMPTIONS):
-            if reader.last_id and not line.hung_up.wait(reader.retry_seconds):
+            if reader.last_id and not channel.hung_up.wait(reader.retry_seconds):
                 with suppress(HereError):
-                    if _is_stream(response := self._get(line, headers, reader)):
+                    if _is_stream(response := self._get(channel, headers, reader)):
                         return response
         return None
 
-    def _get(self, line: Line, headers: Headers, reader: EventReader) -> HTTPResponse:
+    def _get(self, channel: Channel, headers: Headers, reader: EventReader) -> HTTPResponse:
         resumption = {"last-event-id": reader.last_id} if reader.last_id else {}
-        return self._client.request(line, "GET", {**headers, **resumption, "accept": _EVENTS})
+        return self._client.request(channel, "GET", {**headers, **resumption, "accept": _EVENTS})
 
-    def _response_among(self, messages: list[Message], request: Message | None) -> Message | None:
+    def _response_among(
+        self, messages: list[HttpMessage], request: HttpMessage | None
+    ) -> HttpMessage | None:
         """Deliver what the server sends of its own accord, and return the response, if any."""
         answer = None
         for message in messages:
@@ -145,10 +149,10 @@ class Transport:
         return answer
 
     def _events(
-        self, reader: EventReader, line: Line, stream: HTTPResponse
-    ) -> Iterator[list[Message]]:
+        self, reader: EventReader, channel: Channel, stream: HTTPResponse
+    ) -> Iterator[list[HttpMessage]]:
         try:
-            yield from map(parse, reader.read(line.read(stream)))
+            yield from map(parse, reader.read(channel.read(stream)))
         except TooLarge:
             raise self._too_large() from None
         except ValueError as error:
@@ -157,9 +161,9 @@ class Transport:
                 "Report this to the server's maintainers.",
             ) from error
 
-    def _body(self, line: Line, response: HTTPResponse) -> bytes:
+    def _body(self, channel: Channel, response: HTTPResponse) -> bytes:
         body = io.BytesIO()  # Unlike a bytearray, it gives up its bytes without a copy.
-        for chunk in line.read(response):
+        for chunk in channel.read(response):
             body.write(chunk)
             if body.tell() + (response.length or 0) > MESSAGE_LIMIT:
                 raise self._too_large()
