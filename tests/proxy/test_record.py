@@ -86,3 +86,16 @@ def test_a_session_that_ends_as_the_server_starts_leaves_the_cache(connect, era,
     assert host.close() == 0
     with slow.held_up():
         assert connect(slow.wrapped(), era, cwd=repo.path).tools() == tools
+
+
+def test_a_stopped_process_leaves_no_list_that_it_has_outdated(connect, era, slow, repo):
+    own_profile("slow_server.py", 'stop = "idle"')
+    with connect(hasty(slow.wrapped()), era, cwd=repo.path) as host:
+        host.request("resources/list")
+        host.tools()
+    slow.set(resources=["new"])
+    with slow.held_up():
+        host = connect(hasty(slow.wrapped()), era, cwd=repo.path)
+        call = host.start("tools/call", {"name": "echo"})
+    assert gone(json.loads(host.wait(call)["result"]["content"][0]["text"])["pid"])
+    assert host.request("resources/list")["result"]["resources"] == [{"name": "new"}]

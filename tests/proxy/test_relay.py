@@ -256,6 +256,21 @@ def test_every_call_is_answered_once_and_about_its_own_project(script, last_run,
     assert world.children.keys() <= world.holders or world.cancelled
 
 
+def test_time_spent_on_a_question_to_the_user_is_not_idle(folders):
+    own_profile("server", 'stop = "idle"')
+    world = World(folders, HANDSHAKE, single=True)
+    world.call(0, "echo")
+    world.settle()
+    world.wait(1)
+    world.perform(world.relay.from_child(1, wire.request(7, "elicitation/create", {})))
+    world.wait(IDLE_SECONDS)
+    assert world.relay.from_host(wire.result(7, {"action": "accept"}))
+    world.wait(1)
+    assert world.children
+    world.wait(IDLE_SECONDS)
+    assert not world.children
+
+
 def test_roots_are_awaited_generously_then_briefly_until_the_host_answers_again(folders):
     world = World(folders, HANDSHAKE, single=True)
 

@@ -1,5 +1,6 @@
 """The greeting and lists of the last run come at once, and are then checked against the server."""
 
+import errno
 import json
 import os
 import random
@@ -91,6 +92,22 @@ def test_new_instructions_reach_the_model_with_its_next_result(connect, era, slo
     assert host.greeting["instructions"] == "Old."
     assert [block["text"][-4:] for block in host.call("echo")["content"][1:]] == ["New."]
     assert len(host.call("echo")["content"]) == 1
+
+
+@pytest.mark.parametrize("lists_again", [False, True])
+def test_so_do_new_tools_unless_the_host_lists_them(lists_again, connect, era, slow, repo):
+    slow.set(tools=[tool("echo"), tool("old"), tool("find")])
+    visit(slow.wrapped(), era, cwd=repo.path)
+    slow.set(tools=[tool("echo"), tool("new"), tool("find", ["text"])])
+    with slow.held_up():
+        host = connect(slow.wrapped(), era, cwd=repo.path)
+        listen(host, "tools")
+        host.tools()
+    assert told_of(host, "tools")
+    assert not lists_again or "new" in host.tools()
+    said = [str(host.call("echo")) for _ in range(2)]
+    told = ["added new; removed old; new parameters for find." in result for result in said]
+    assert told == [not lists_again, False]
 
 
 def test_it_starts_in_the_project_that_the_host_has_open(connect, slow, repo):
@@ -274,6 +291,22 @@ def test_any_damage_is_only_a_miss():
         file.write_bytes(whole[:start] + bytes([whole[start] ^ chance.randrange(1, 256)]) + rest)
         assert at_once().load("host", "shop") == {}
     file.write_bytes(whole.replace(b"lists 1", b"lists 2"))
+    assert at_once().load("host", "shop") == {}
+
+
+def test_a_full_disk_leaves_nothing_out_of_date(monkeypatch):
+    def fail(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    at_once().keep("host", "shop", {"tools/list": b'"old"'})
+    monkeypatch.setattr(os, "fsync", fail)
+    at_once().keep("host", "shop", {"tools/list": b'"new"'})
+    assert kept() == []
+
+
+def test_what_could_not_be_corrected_is_not_used(monkeypatch):
+    at_once().keep("host", "shop", {"tools/list": b'"old"'})
+    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)  # No mode stops root.
     assert at_once().load("host", "shop") == {}
 
 

@@ -107,3 +107,23 @@ def test_processes_go_with_their_folders(connect, era, slow, repo):
         repo.git("worktree", "remove", tree.path)
     assert all(map(gone, pids))
     assert host.json("echo")["pid"] == home
+
+
+def test_a_subscription_keeps_the_first_process_when_the_agent_moves(connect, slow, repo):
+    host = connect(slow.wrapped(), STATELESS, cwd=repo.path, roots=[repo.path])
+    host.start("subscriptions/listen", {"notifications": {"resourceSubscriptions": ["a:b"]}})
+    host.roots = [repo.worktree("fix").path]
+    host.json("echo")
+    host.roots = [repo.path]
+    assert host.json("echo")["pid"] == slow.starts[0][0]
+
+
+def test_a_crash_in_a_worktree_is_not_the_end_and_is_told(connect, era, slow, repo):
+    tree = repo.worktree("fix")
+    host = connect(slow.wrapped(), era, cwd=repo.path, roots=[tree.path])
+    host.json("echo")
+    assert gone(slow.starts[0][0])
+    assert "error" in host.request("tools/call", {"name": "echo", "arguments": {"exit": 3}})
+    assert (
+        f"a new process of the server for {tree.path}" in host.call("echo")["content"][-1]["text"]
+    )

@@ -168,7 +168,7 @@ class Calls:
                 changes["result"] = {**result, "inputRequests": theirs}
             self._retries.expect(call, result, delivery)
         elif call.tool is not None:
-            changes |= self._notes.add(call, decision, child.site, response, result)
+            changes |= self._notes.add(call, decision, child, response, result)
         elif self._policy.follows and wire.value(result.get("ttlMs")):
             # The host would keep it under the same name when the agent has moved.
             changes["result"] = result | UNCACHEABLE

@@ -15,6 +15,9 @@ from mcp_here.proxy.relay.subscriptions import Subscriptions
 from mcp_here.proxy.relay.tools import ToolList
 from mcp_here.proxy.routing import Site
 from mcp_here.proxy.wire import Members
+from mcp_here.text import printable
+
+_LONGEST_DIFFERENCE = 600
 
 
 class Catalog:
@@ -32,8 +35,9 @@ class Catalog:
         """Those of the process that had the latest call."""
         self.offers: Json = {}
         """The capabilities that the host was told of."""
-        self.news = ""
-        """For the model, since no notification says that a greeting has changed."""
+        self._news: dict[str, str] = {}
+        """For the model, by method: no notice covers a greeting, and some hosts heed none."""
+        self._unchecked_tools: bytes | None = None
         self._unchecked: bytes | None = None
         """The greeting that the host has, until a process has given its own."""
         self._shown: dict[str, int] = {}
@@ -72,7 +76,7 @@ class Catalog:
         elif self._unchecked and result:
             self._policy.introduced_as(_name_in(result))
             if instructions and instructions != instructions_in(self._unchecked):
-                self.news = f"mcp-here: this server's instructions are now these:\n{instructions}"
+                self._news[method] = f"this server's instructions are now these:\n{instructions}"
             self._unchecked = None
         code = dig(wire.value(answer), "error", "code") if not result else None
         is_of_an_older_era = method == DISCOVER and code not in (None, wire.INTERNAL_ERROR)
@@ -86,17 +90,25 @@ class Catalog:
         is_latest = method == TOOLS and site == self._latest
         return (is_latest and self.tools.answer) or self.record.get(method, site)
 
-    def show(self, method: str, site: Site, answer: bytes | None) -> None:
+    def take_news(self) -> list[str]:
+        news, self._news = self._news, {}
+        return [f"mcp-here: {item}" for item in news.values()]
+
+    def show(self, method: str, site: Site, answer: bytes | None, is_live: bool = True) -> None:
         """The host is given a list, or with None, a page of one."""
+        self._news.pop(method, None)
+        if method == TOOLS:
+            self._unchecked_tools = None if is_live else answer
         if answer:
             self._shown[self.record.key(method, site)] = _digest(method, answer)
         if method != TOOLS and self._policy.follows:
             self._listed_at[KINDS[method].capability] = site
         self._subscriptions.relisted(KINDS[method].capability)
 
-    def heard(self, method: str, site: Site, answer: bytes) -> None:
-        """From a process that has served no call, and so is like the next one."""
-        self.record.put(method, site, answer)
+    def heard(self, method: str, site: Site, answer: bytes, is_fresh: bool) -> None:
+        """A process `is_fresh` if it has served no call, and so is like the next one."""
+        if is_fresh:
+            self.record.put(method, site, answer)
         # Prompts and resources change with the project's files, so they are worth a start.
         if method != TOOLS and result_in(answer):
             self.record.withdraw(method, site)
@@ -105,6 +117,13 @@ class Catalog:
         key, now = self.record.key(method, site), _digest(method, answer)
         if self._shown.get(key, now) != now:
             self._announce(KINDS[method].capability)
+        if method == TOOLS and self._unchecked_tools:
+            if difference := _difference(self._unchecked_tools, answer):
+                self._news[method] = (
+                    f"this server's tools have changed since they were listed: {difference}. "
+                    "If you still see the old ones, the user has to restart the session."
+                )
+            self._unchecked_tools = None
         if key in self._shown or method == TOOLS:
             self._shown[key] = now
 
@@ -152,6 +171,22 @@ def _digest(method: str, answer: bytes) -> int:
     """The same for the same items, in any order."""
     items = wire.items(result_in(answer).get(KINDS[method].member))
     return hash(frozenset(map(bytes, items or ())))
+
+
+def _difference(before: bytes, after: bytes) -> str:
+    old, new = map(_parameters_by_tool, (before, after))
+    groups = {
+        "added": [name for name in new if name not in old],
+        "removed": [name for name in old if name not in new],
+        "new parameters for": [name for name in new if old.get(name, new[name]) != new[name]],
+    }
+    said = (f"{what} {', '.join(names)}" for what, names in groups.items() if names)
+    return printable("; ".join(said)[:_LONGEST_DIFFERENCE])
+
+
+def _parameters_by_tool(answer: bytes) -> dict[str, object]:
+    tools = map(wire.value, wire.items(result_in(answer).get("tools")) or ())
+    return {str(dig(tool, "name")): dig(tool, "inputSchema") for tool in tools}
 
 
 def _name_in(greeting: Members) -> str:

@@ -126,14 +126,17 @@ class Children:
         answer = child.pages.add(method, cursor, response)
         if answer and method == TOOLS:
             child.tools.answer = answer
-        if answer and not child.has_served:
-            self._catalog.heard(method, child.site, answer)
+        if answer:
+            self._catalog.heard(method, child.site, answer, is_fresh=not child.has_served)
         return answer
 
     def sweep(self, now: float) -> None:
         """Stop those that nothing needs."""
         stop = self._policy.profile.stop if self._policy.profile else "never"
-        for child in [child for child in self.by_number.values() if child.is_idle]:
+        for child in list(self.by_number.values()):
+            if not child.is_idle:
+                child.idle_since = None
+                continue
             child.idle_since = now if child.idle_since is None else child.idle_since
             is_stoppable = stop == "idle" or (stop == "unused" and not child.has_served)
             is_due = now - child.idle_since >= (
@@ -213,6 +216,7 @@ class Children:
         scheduler = self._scheduler
         problem = yield from self._repeat_opening(child)
         if not problem:
+            self._subscriptions.renew(child.number)
             yield from self.list_tools(child, meta)
         # One that asks for roots as it starts takes a moment to apply them, and says nothing when.
         for _ in range(0 if child.has_roots is None else 20):
@@ -286,7 +290,7 @@ class Children:
         self._catalog.turn_to(child.site, child.tools)
         first = self._by_site.get(self._router.first)
         is_unused = first and not first.has_served and (first.is_idle or not first.is_greeted)
-        if first and first is not child and is_unused:
+        if first and first is not child and is_unused and not self._subscriptions.watch_resources:
             self._retire(first)
 
     def _is_stranded(self, child: Child) -> bool:

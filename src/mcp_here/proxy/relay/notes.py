@@ -7,7 +7,7 @@ from mcp_here.proxy.filling.remarks import on_another_project
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay.call import Call
 from mcp_here.proxy.relay.catalog import Catalog
-from mcp_here.proxy.routing import Site
+from mcp_here.proxy.relay.child import Child
 from mcp_here.proxy.wire import Members, Message
 from mcp_here.text import printable
 
@@ -19,21 +19,22 @@ class Notes:
         self._policy = policy
         self._connection = connection
         self._catalog = catalog
-        self._site: Site | None = None
+        self._child: Child | None = None
         """Where the latest call ran."""
         self._filled: set[str] = set()
         """The values that the model has seen us fill, and may copy into later calls."""
 
     def add(
-        self, call: Call, decision: Decision, site: Site, response: Message, result: Members
+        self, call: Call, decision: Decision, child: Child, response: Message, result: Members
     ) -> Members:
         """The changes to a tool's response."""
         notes = self._about_project(call, decision, result)
-        if site is not self._site:
-            notes.append(self._about_move(site))
-        if self._catalog.news:
-            notes.append(self._catalog.news)
-            self._catalog.news = ""
+        # A task's result comes later, and has no room for a note yet.
+        has_room = "content" in result or "error" in response.fields
+        if has_room and child is not self._child:
+            notes.append(self._about_move(child))
+        if has_room:
+            notes += self._catalog.take_news()
         if not (note := "\n".join(filter(None, notes))):
             return {}
         if (content := wire.items(result.get("content"))) is not None:
@@ -56,13 +57,15 @@ class Notes:
             self._filled.update(decision.values.values())
         return notes + self._connection.unsaid(agent, standing)
 
-    def _about_move(self, site: Site) -> str:
-        before, self._site = self._site, site
-        if before in (None, site):
+    def _about_move(self, child: Child) -> str:
+        before, self._child, profile = self._child, child, self._policy.profile
+        is_restart = before and before.site == child.site
+        if not before or (is_restart and profile and profile.stop == "idle"):
             return ""
+        which = "a new process of the server" if is_restart else "the server's process"
         return printable(
-            f"mcp-here: this ran in the server's process for {site.directory}, and the last call "
-            "in another. They share nothing that they keep in memory."
+            f"mcp-here: this ran in {which} for {child.site.directory}, and the last call in "
+            "another. They share nothing that they keep in memory."
         )
 
 

@@ -52,6 +52,7 @@ class Relay:
     ) -> None:
         self._policy = policy
         self._clock = clock
+        self._first = router.first
         self._connection = connection = Connection(resolver)
         self._scheduler = scheduler = Scheduler(clock, policy.options.verbose)
         self._subscriptions = subscriptions = Subscriptions(scheduler)
@@ -114,7 +115,9 @@ class Relay:
             return self._actions()
         for request in unanswered:
             self._scheduler.send(HOST, wire.error(request.id, f"mcp-here: {reason}"))
-        if was_hosts and not self._children.by_number:
+        # One that we started in another folder says nothing of how the bare server would fare.
+        is_extra = child.site != self._first and self._catalog.opening
+        if was_hosts and not (is_extra or self._children.by_number):
             self._has_crashed = True
             self._subscriptions.fail_all(f"mcp-here: {reason}")
             self._waiting.fail_all(f"mcp-here: {reason}")

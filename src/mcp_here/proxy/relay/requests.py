@@ -114,7 +114,7 @@ class Requests:
         is_plain = all(wire.value(params[key]) is None for key in params.keys() - {"_meta"})
         answer = catalog.last_known(method, site)
         if answer and is_plain and not children.is_ready(site):
-            catalog.show(method, site, answer)
+            catalog.show(method, site, answer, is_live=False)
             self._reply_with_list(request, answer, ToolList(self._policy))
             if method != TOOLS and result_in(answer):
                 return self._scheduler.run(self._start_behind(request, decision))

@@ -51,8 +51,9 @@ class Subscriptions:
 
     def renew(self, child: int) -> None:
         for stream in self._streams.values():
-            stream.children.add(child)
-            self._send(child, stream.line)
+            if child not in stream.children:
+                stream.children.add(child)
+                self._send(child, stream.line)
 
     def cancel(self, id: Id, notice: bytes) -> bool:
         stream = self._streams.pop(id, None)
