@@ -18,7 +18,13 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
-CONDA_HOSTS = {"code-server": "4.114.0", "crush": "0.46.1", "zed": "0.226.4"}
+CONDA_HOSTS = {
+    "code-server": "4.114.0",
+    "crush": "0.46.1",
+    "gh": "2.102.0",
+    "glab": "1.91.0",
+    "zed": "0.226.4",
+}
 SERVERS = CHECKOUT / ".cache" / "servers"
 PYPI_SERVERS = {
     # A later GitPython needs git 2.52.
