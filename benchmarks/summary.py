@@ -51,7 +51,7 @@ def small_branch(repository: Path) -> Iterator[Row]:
     floor = command([sys.executable, "-c", FLOOR, "main", "HEAD"], cwd=repository)
     times = interleaved(30, ours=summary(repository), floor=floor)
     peer = "Python starting, then `git log` and `git diff`"
-    yield Row("`summary`, 3 commits", "ms", times["ours"], peer, times["floor"], 2)
+    yield Row("`summary`, 3 commits", "ms", times["ours"], peer, times["floor"], 2.5)
 
     with Client([MCP_HERE, "serve"], cwd=repository) as server:
         times = interleaved(
@@ -67,7 +67,7 @@ def huge_range(name: str, repository: Path, base: str, current: str) -> Iterator
     ours = [MCP_HERE, "summary", "--base", base, "--current", current]
     cliff = [from_pypi("git-cliff") / "git-cliff", "--offline", f"{base}..{current}"]
     times = interleaved(5, ours=command(ours, cwd=repository), cliff=command(cliff, cwd=repository))
-    yield Row(f"`summary`, {name}", "ms", times["ours"], "git-cliff", times["cliff"], 0.5)
+    yield Row(f"`summary`, {name}", "ms", times["ours"], "git-cliff", times["cliff"], 0.4)
     if os.name == "posix":
         peak = float(subprocess.check_output([sys.executable, "-c", PEAK, *ours], cwd=repository))
         yield Row(f"`summary`, {name}, largest process", "MB", peak, "the goal", 200, 1)

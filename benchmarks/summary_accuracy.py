@@ -23,7 +23,7 @@ from mcp_here.project.model import Project
 from mcp_here.summary import Summary, summarize, to_json, to_markdown
 from mcp_here.summary.messages.commits import split_prefix
 from mcp_here.summary.messages.inference import infer_type
-from mcp_here.summary.read.history import parse_log
+from mcp_here.summary.read.history import LOG_FORMAT, parse_log
 from mcp_here.summary.render.marks import unmarked
 
 MERGES = 40
@@ -69,7 +69,7 @@ def exact_merges(clone: Path) -> Iterator[bool]:
 
 def verdicts(clone: Path, *, bots: bool) -> list[tuple[bool, bool]]:
     """For the latest commits that declare a type: whether we infer it, and whether we are sure."""
-    shape = ("--format=%H%x00%P%x00%an%x00%s%x00%b", "--name-status", "--no-renames", "-z")
+    shape = (LOG_FORMAT, "--name-status", "--no-renames", "-z")
     found = []
     for entry in parse_log(Git(clone).run("log", "--no-merges", f"-n{4 * COMMITS}", *shape)):
         declared, _, _, headline = split_prefix(entry.subject)

@@ -151,3 +151,10 @@ def test_gems_and_pinned_runtimes_are_stated(branch):
     markdown = branch.markdown()
     assert "Runtime: `node v18 → v22`, `rust 1.7 → 1.8`." in markdown
     assert "- `rails ~> 7 → ~> 8`" in markdown
+
+
+def test_one_change_in_many_manifests_takes_one_line(branch):
+    old = {f"{name}/requirements.txt": f"rich=={n}\n" for n, name in enumerate("abc")}
+    branch.change(old, dict.fromkeys(old, "rich==9\n"))
+    line = "- `rich … → 9` in `a/requirements.txt`, `b/requirements.txt` and 1 more\n"
+    assert line in branch.markdown()

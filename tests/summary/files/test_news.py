@@ -42,3 +42,9 @@ def test_an_entry_in_a_script_without_spaces_is_quoted(branch):
 def test_an_old_entry_that_was_reworded_is_no_news(branch):
     branch.change({"NEWS": "- 200 for DELETE (#1550)\n"}, {"NEWS": "- Fix a status (#1550)\n"})
     assert branch.json()["changelog"] == []
+
+
+def test_names_headings_and_bare_links_are_no_news(branch):
+    new = "Ada Lovelace\n\n[v1...v2](https://e.com/c)\n\nFixed: a hang\nFixed: an old leak\n"
+    branch.change({"NEWS": "Fixed: an old leak\n"}, {"NEWS": new})
+    assert [entry["text"] for entry in branch.json()["changelog"]] == ["Fixed: a hang"]

@@ -200,6 +200,20 @@ def test_a_lone_commit_is_the_title_unless_it_says_nothing(branch, subject, titl
     assert "Changes" not in branch.markdown()
 
 
+@pytest.mark.parametrize(("said", "told"), [("13.1", "13.2.0"), ("13.2", "13.2")])
+def test_a_title_gives_the_version_that_the_branch_ends_with(branch, said, told):
+    branch.start_from({"requirements.txt": "rich==13.0.0\n"})
+    branch.commit(f"Bump rich to {said}", {"requirements.txt": "rich==13.1.0\n"})
+    branch.commit("Update requirements.txt", {"requirements.txt": "rich==13.2.0\n"})
+    assert branch.json()["title"] == f"Bump rich to {told}"
+
+
+def test_a_body_with_no_blank_line_before_it_is_not_the_title(branch):
+    reason = "Slow links failed. " * 5
+    branch.commit(f"Back off between\ntries\n{reason}", BACKOFF)
+    assert branch.markdown().startswith(f"# Back off between tries\n\n{reason.strip()}\n")
+
+
 def test_a_failing_test_that_comes_first_is_not_the_title(branch):
     branch.commit(
         "Add a test for slow links", {"tests/test_net.py": "def test_slow():\n    pass\n"}

@@ -172,13 +172,16 @@ paths = texts.filter(bool)
 statuses = st.dictionaries(paths, st.sampled_from("AMDT"), max_size=3)
 
 
-@given(st.lists(st.tuples(texts, texts, texts, statuses), max_size=4))
+@given(st.lists(st.tuples(texts, texts, statuses), max_size=4))
 def test_any_log_is_read_back_whole(commits):
     output = ""
     for *words, touched in commits:
         listed = "".join(f"{status}\0{path}\0" for path, status in touched.items())
         output += "\0".join(("a" * 40, "b" * 40, *words, listed and f"\n{listed}"))
-    assert [tuple(entry[2:]) for entry in parse_log(output.encode())] == commits
+    read = [
+        (e.author, f"{e.subject} {e.body}".split(), e.touched) for e in parse_log(output.encode())
+    ]
+    assert read == [(author, message.split(), touched) for author, message, touched in commits]
 
 
 @given(st.lists(st.tuples(paths, st.none() | paths, st.integers(0), st.integers(0)), max_size=4))

@@ -67,6 +67,11 @@ def test_a_link_shows_where_it_leads(text, written):
     assert inline(text) == written
 
 
+def test_a_link_by_reference_shows_where_it_leads():
+    text = "See [it][a] and [1].\n\n[a]: https://e.com/a\n[1]: https://e.com/1"
+    assert prose(text) == "See it (<https://e.com/a>) and \\[1\\].\n\n\\[1\\]: <https://e.com/1>"
+
+
 def test_a_list_keeps_its_levels():
     assert prose(" * a\n   * b\n * c") == "- a\n  - b\n- c"
     assert prose("1. a\n    - b") == "1. a\n   - b"

@@ -67,7 +67,9 @@ def _merged(declared: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
         # A URL in place of a version may hold a token.
         public = re.sub(r"(?<=://)[^/\s]*@|\?\S*", "", version) if "://" in version else version
         versions.setdefault(name, set()).add(public.strip())
-    return [(name, " | ".join(sorted(filter(None, found)))) for name, found in versions.items()]
+    # A workspace's root may both give a version and refer to it.
+    told = {name: found - {"", "workspace"} or found - {""} for name, found in versions.items()}
+    return [(name, " | ".join(sorted(found))) for name, found in told.items()]
 
 
 def _requirements(lines: Iterable[object]) -> Declared:

@@ -10,6 +10,7 @@ _FRAGMENT_FOLDER = (
 _TEXT = ("", "md", "mdx", "markdown", "rst", "txt", "adoc", "rdoc")
 _KINDS = ("feature", "bugfix", "fixed", "added", "changed", "removal", "doc", "misc", "yaml", "yml")
 _BULLET = r" {0,3}[-*+] +"
+_LABELLED = r"(New|Add(ed)?|Fix(ed)?|Changed|Removed): "  # In a log with no bullets.
 # Headings and their underlines, link targets, directives, comments, and a release's date.
 _LAYOUT = (
     r"#+ |[-=~^*+#]{3,}$|\[[^]]+\]: |\.\. |<|(?i:unreleased|released? [\d-]+)\W*$|\*\*[^*]+\*\*:?$"
@@ -37,11 +38,17 @@ def added_entries(path: str, old: str, new: str) -> list[str]:
         _plain(entry)
         for entry in after
         if entry not in before
-        and (
-            len(words := _words(entry)) > 1 or (words and not entry.isascii())
-        )  # Or has no spaces.
-        and not any(_is_same(words, other) for other in gone)
+        and _says_something(entry)
+        and not any(_is_same(_words(entry), other) for other in gone)
     ]
+
+
+def _says_something(entry: str) -> bool:
+    """Not just a link, nor a name or a heading such as `Bug Fixes`."""
+    words = re.findall(r"[^\W\d]+", re.sub(r"\[\S*\]\(\S*\)|https?://\S+", "", entry))
+    is_label = len(words) <= 3 and all(word[0].isupper() for word in words)
+    # Some scripts put no spaces between words.
+    return not is_label and (len(words) > 1 or not entry.isascii())
 
 
 def _is_same(words: set[str], other: set[str]) -> bool:
@@ -68,7 +75,7 @@ def _entries(path: str, text: str) -> Iterator[str]:
     for line in (*text.split("\n"), ""):
         bullet = re.match(_BULLET, line)
         ends = not line.strip() or re.match(_LAYOUT, line.strip())
-        if entry and (bullet or ends):
+        if entry and (bullet or ends or re.match(_LABELLED, line)):
             yield " ".join(" ".join(entry).split())
             entry = []
         # An indented paragraph gives an entry's details, or is code.

@@ -44,7 +44,8 @@ def changed_packages(tree: Tree, files: Sequence[File]) -> list[Package]:
         with suppress(ValueError):
             if name := read_manifest(path, tree.text(path) or "").name:
                 return name
-        return folder or "."
+        stem, _, kind = path.rpartition("/")[2].rpartition(".")
+        return stem if kind in ("csproj", "gemspec") else folder or "."
 
     return [Package(name_of(folder), folder, n) for folder, n in homes.most_common(_MAX_PACKAGES)]
 

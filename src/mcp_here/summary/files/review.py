@@ -4,6 +4,7 @@ import math
 from collections.abc import Container, Mapping, Sequence
 from typing import get_args
 
+from mcp_here.summary.files.roles import is_code
 from mcp_here.summary.model import NOISE, File, Flag, Role, Span
 
 LARGE_BINARY = 1 << 20
@@ -42,6 +43,7 @@ def raise_flags(
         return [f.path for f in files if f.role == role and status in (None, f.status)]
 
     behind = span.commits_behind
+    deleted_tests = [path for path in paths("test", "deleted") if is_code(path)]
     large = [
         f"{file.path} ({size / (1 << 20):.1f} MiB)"
         for file in files
@@ -49,7 +51,7 @@ def raise_flags(
     ]
     candidates = (
         ("conflict_markers", "Conflict markers added", conflicts),
-        ("deleted_tests", "Tests deleted", [*paths("test", "deleted"), *lost_tests]),
+        ("deleted_tests", "Tests deleted", [*deleted_tests, *lost_tests]),
         ("landed", "Still in the diff until a rebase, though they belong to the base", landed),
         ("migrations", "Migrations changed", paths("migration")),
         ("ci", "CI configuration changed", paths("ci")),

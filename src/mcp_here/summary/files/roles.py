@@ -95,6 +95,11 @@ def role_of(path: str) -> Role:
     return place or kind
 
 
+def is_code(path: str) -> bool:
+    """As against data, in whatever folder."""
+    return _role_of_name(path.rpartition("/")[2]) in ("source", "test")
+
+
 def is_beside_product(path: str) -> bool:
     """Whether it is in a folder of tests, documentation, examples or other people's code."""
     folder = path.rpartition("/")[0]

@@ -36,8 +36,9 @@ _INTACT = Survival()
 _TRACE, _MOST = 0.2, 0.5  # Shares of a commit's lines.
 # What a forge's editor, an agent or a hurried author writes.
 _STOCK = (
-    r"updated? \S*\.[a-z]{1,5}|add files via upload|changes before error encountered"
+    r":\w+:|updated? \S*\.[a-z]{1,5}|add files via upload|changes before error encountered"
     r"|(checkpoint before|wip on|auto-?save \d).*|.*automatic fixes|(fix(ed)? )?tests?( commit)?"
+    r"|(this )?fix(es|ed)? (an? )?(bug|regression) (introduced )?(by|from|in) [0-9a-f]{7,}"
     r"|(address|apply|respond).*\b(reviews?|feedback|suggestions?)"
     r"( comments?| findings)?( from .*)?"
 )

@@ -18,6 +18,10 @@ _SIDE_WORK = {"docs", "test", "ci", "style", "chore", "build"}
 _BRANCH_KINDS = {"feat", "feature", "fix", "bugfix", "hotfix", "chore", "docs", "patch", "issue"}
 _NAMED = 3  # How many symbols or files a title names.
 _VERBS = {"added": "Add", "removed": "Remove", "deleted": "Remove", "renamed": "Rename"}
+_VERSION = r"\d+(?:\.\d+)+"
+_BUMP = (
+    rf"(?i)\b(?:bump|update|upgrade) `?([\w@/.:-]+)`? (?:version |from \S+ )?to `?v?({_VERSION})"
+)
 _MINOR_KINDS = ("constant", "variable", "field", "variant", "export", "module")
 
 
@@ -40,12 +44,24 @@ def choose_title(
         best and all(file.path in best.touched for file in contents.files) and not contents.news
     )
     if best and (not is_vague(best.headline) or (is_all and names_a_chore(best.headline))):
-        words = still_true(best)
+        words = _with_true_version(still_true(best), contents)
     elif is_many:
         words = topic
     else:
         words = _from_news(contents) or (" " in topic and topic) or _from_diff(contents) or topic
     return (_restyle(words, best, branch, recent) if words else None), best
+
+
+def _with_true_version(subject: str, contents: Contents) -> str:
+    """`Bump rich to 13.1` is out of date once the branch has gone on to 13.2."""
+    bump = contents.dependencies and re.search(_BUMP, subject)
+    named = [
+        each for each in contents.dependencies if bump and each.name.lower() == bump[1].lower()
+    ]
+    versions: set[str] = {found for each in named for found in re.findall(_VERSION, each.new or "")}
+    if not bump or len(versions) != 1 or f"{min(versions)}.".startswith(f"{bump[2]}."):
+        return subject
+    return subject[: bump.start(2)] + versions.pop() + subject[bump.end(2) :]
 
 
 def _topic(branch: str | None) -> str:
@@ -144,7 +160,10 @@ def _from_diff(contents: Contents) -> str:
 
 def _from_files(files: Sequence[File]) -> str:
     verbs = {_VERBS.get(file.status, "Update") for file in files}
-    names = (file.path if len(files) == 1 else file.path.rpartition("/")[2] for file in files)
+    paths = [file.path for file in files]
+    names = (
+        path if len(paths) == 1 and len(path) < 40 else path.rpartition("/")[2] for path in paths
+    )
     return f"{verbs.pop() if len(verbs) == 1 else 'Update'} {_listed(names)}"
 
 
@@ -170,7 +189,7 @@ def _restyle(words: str, best: Commit | None, branch: str | None, recent: Sequen
     elif declared == "feat" and len(recent) >= 20 and not any(kind for kind, *_ in samples):
         prefix = ""
     if re.match(r"[A-Za-z][a-z]*( |$)", headline):  # Not an identifier, an acronym or an area.
-        is_branch_name = not best or words != still_true(best)
+        is_branch_name = not best or is_vague(best.headline)
         if is_conventional and prefix and customary(s[-1][:1].islower() for s in samples):
             headline = headline[0].lower() + headline[1:]
         elif not prefix and (is_branch_name or customary(t[:1].isupper() for t in recent)):

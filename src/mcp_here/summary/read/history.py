@@ -1,6 +1,7 @@
 """Asks git for commits and files, and parses its answers."""
 
 import os
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ from mcp_here.git import Git
 from mcp_here.summary.model import File, Span, Status
 from mcp_here.text import as_bytes
 
+LOG_FORMAT = "--format=%H%x00%P%x00%an%x00%B"
+_LONG_SUBJECT = 100
 _SUBMODULE_MODE = "160000"
 _STATUSES: dict[str, Status] = {"A": "added", "D": "deleted", "R": "renamed"}
 # With these, and git's own defaults spelled out below, no setting of the user's shapes an answer.
@@ -30,7 +33,7 @@ def decode(output: bytes) -> str:
 
 def read_log(git: Git, span: Span, paths: Sequence[str] = ()) -> list[LogEntry]:
     """The commits of `BASE..CURRENT`, oldest first."""
-    shape = ("--format=%H%x00%P%x00%an%x00%s%x00%b", "--name-status", "--no-renames", "--root")
+    shape = (LOG_FORMAT, "--name-status", "--no-renames", "--root")
     commits = ("--topo-order", "--full-diff", f"{span.base_hash}..{span.current_hash}")
     return parse_log(git.run(*_LOG, *_DIFF, *shape, *commits, *pathspecs(paths)))[::-1]
 
@@ -42,9 +45,18 @@ def parse_log(output: bytes) -> list[LogEntry]:
         if len(field) <= len("\nM"):
             entries[-1].touched[next(fields)] = field[-1]
         else:
-            parents, author, subject, body = next(fields), next(fields), next(fields), next(fields)
-            entries.append(LogEntry(field, parents.split(), author, subject, body, {}))
+            parents, author, message = next(fields), next(fields), next(fields)
+            entries.append(LogEntry(field, parents.split(), author, *_split(message), {}))
     return entries
+
+
+def _split(message: str) -> tuple[str, str]:
+    """The subject is the first paragraph, as in git. But where that is too long for one, the author
+    only left out the blank line, and it ends at the first line that is not a wrapped one."""
+    subject, _, body = message.replace("\r\n", "\n").lstrip().partition("\n\n")
+    if len(subject) > _LONG_SUBJECT and (end := re.search(r"\n(?![a-z])", subject)):
+        subject, body = subject[: end.start()], f"{subject[end.end() :]}\n\n{body}"
+    return subject.replace("\n", " ").rstrip(), body
 
 
 def read_diff(git: Git, span: Span, paths: Sequence[str] = ()) -> list[File]:

@@ -44,7 +44,17 @@ def inline(text: str) -> str:
 
 def prose(text: str) -> str:
     """A commit's body. Forges keep line breaks, so lines that were wrapped are joined again."""
+    text = _with_inline_links(text) if "]:" in text else text
     return "\n\n".join(_blocks(text.expandtabs(4).split("\n")))
+
+
+def _with_inline_links(text: str) -> str:
+    """`[words][name]` takes the address that a line `[name]: address` gives."""
+    for line, name, address in re.findall(r"(?m)^(\[([^][\n]+)\]: +(https?://\S+))$", text)[:50]:
+        use = rf"\[([^][]+)\]\[{re.escape(name)}\]|\[({re.escape(name)})\]\[\]"
+        text, uses = re.subn(use, r"[\1\2](" + address.replace("\\", "%5C") + ")", text)
+        text = re.sub(rf"(?m)^{re.escape(line)}$\n?", "", text) if uses else text
+    return text
 
 
 def _spelled_out(match: re.Match[str]) -> str:
@@ -112,6 +122,8 @@ def _paragraph(lines: list[str]) -> str:
 
 def _was_wrapped(line: str, following: str) -> bool:
     """Whether an editor broke the line, rather than the author."""
+    if re.match(r"\[\d+\]:? ", following) and following.count(" ") == 1:  # A footnote.
+        return False
     reach = len(line) + len(following.partition(" ")[0])
     return (reach > 55 and len(line) <= 100) or (following[0].islower() and line[-1].isalpha())
 

@@ -278,10 +278,14 @@ class _Page:
         dependencies = [each for each in self.summary.dependencies if not each.is_runtime]
         several = len({dependency.manifest for dependency in dependencies}) > 1
 
-        def line(change: Dependency) -> str:
-            return phrases.dependency(change) + (f" in {literal(change.manifest)}" * several)
+        def line(changes: list[Dependency]) -> str:
+            first, manifests = changes[0], [change.manifest for change in changes]
+            old = first.old if all(change.old == first.old for change in changes) else "…"
+            places = f" in {few(manifests, literal, 2)}" * several
+            return phrases.dependency(first._replace(old=old)) + places
 
-        return bullets(dependencies, line, limit, "dependency change")
+        alike = grouped(dependencies, lambda each: (each.name, each.old is None, each.new))
+        return bullets(list(alike.values()), line, limit, "dependency change")
 
     def _files(self, limit: int) -> str:
         def line(file: File) -> str:
