@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import os
 import shlex
 from pathlib import Path
 
@@ -55,6 +56,17 @@ def own(content):
 def test_a_server_is_known_as_people_start_it(command, title):
     profile = policy(command).profile
     assert (profile and profile.title) == title
+
+
+@pytest.mark.skipif(os.name == "nt", reason="npm makes no links there")
+def test_a_program_with_a_common_name_is_known_by_its_package(tmp_path):
+    script = tmp_path / "lib/node_modules/@cyanheads/git-mcp-server/dist/index.js"
+    script.parent.mkdir(parents=True)
+    script.touch(0o755)
+    env = {"PATH": str(tmp_path)}
+    assert not policy("git-mcp-server", env).profile
+    (tmp_path / "git-mcp-server").symlink_to(script)
+    assert policy("git-mcp-server", env).profile.title == "Git MCP Server"
 
 
 @pytest.mark.parametrize("name", ["servers.toml", "forges.toml"])
@@ -265,6 +277,37 @@ def test_a_choice_that_failed_is_none(with_a_setter, repo):
     host.call("choose", {"fail": "yes"})
     host.call("find")
     assert calls()[1:] == [("choose", str(repo.path)), ("find",)]
+
+
+def test_a_worktree_that_would_get_the_index_around_it_is_told_so(connect, repo):
+    own('[mine]\ncommands = ["echo_server.py"]\nmarkers = [".index"]\nwalks_up = true')
+    (repo.path / ".index").mkdir()
+    inside, beside = repo.path / "trees" / "fix", repo.path.with_name("beside")
+    for tree in inside, beside:
+        repo.git("worktree", "add", "--quiet", str(tree))
+
+    def is_told(tree):
+        said = connect(wrapped(), cwd=repo.path, roots=[tree]).call("echo")["content"][-1]["text"]
+        return f"has no .index, so this server's answers are about {repo.path}." in said
+
+    assert [is_told(tree) for tree in (inside, beside, repo.path)] == [True, False, False]
+    (inside / ".index").mkdir()
+    assert not is_told(inside)
+
+
+@pytest.mark.parametrize(
+    ("mode", "is_filled"), [(None, True), ("push", True), ("drop", False), ("clear", False)]
+)
+def test_an_optional_mode_can_make_a_call_hard_to_undo(mode, is_filled):
+    stash = tool("git_stash", [], ["path"])
+    stash["inputSchema"]["properties"]["mode"] = {"enum": ["list", "push", "drop", "clear"]}
+    plan = policy("npx @cyanheads/git-mcp-server").rules.plan(stash)
+    assert bool(plan.for_call({"mode": mode}).groups) == is_filled
+
+
+def test_task_master_is_left_to_find_a_root_that_it_does_not_require():
+    listed = tool("expand_all", [], ["projectRoot"], destructiveHint=True)
+    assert not policy("npx -y task-master-ai").rules.plan(listed).withheld
 
 
 @pytest.mark.parametrize("prefers_roots", [False, True])

@@ -267,8 +267,10 @@ SERVERS = [
     Server(
         "@djankies/vitest-mcp",
         "npx -y @djankies/vitest-mcp",
-        calling("list_tests") | after("set_project_root", "path", calling("list_tests")),
-        files=_PACKAGE | {"MARK.test.js": ""},
+        # With no `path`, it lists the tests of a worktree inside the project too.
+        calling("list_tests", path="tests")
+        | after("set_project_root", "path", calling("list_tests", path="tests")),
+        files=_PACKAGE | {"tests/MARK.test.js": ""},
     ),
     Server(
         "next-devtools-mcp",

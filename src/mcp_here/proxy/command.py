@@ -81,6 +81,11 @@ class Command:
         is_bridge = not {*_BRIDGES, "fastmcp"}.isdisjoint(map(_name, found))
         return found + [word for word in words if is_bridge and "://" in word]
 
+    def real_program(self) -> list[str]:
+        """npm installs a program as a link into its package, which may have a clearer name."""
+        found = find_program(self.words[0], self._environ.get("PATH"))
+        return [os.path.realpath(found)] if found else []
+
     def own_code(self) -> list[str]:
         """The files that the server is run from, as far as the command line shows."""
         paths = [self._anchored(self.words[index]) for index in self._code()]

@@ -33,6 +33,8 @@ class Policy:
         self.reach = Reach(kind, options.maps)
         identifiers = self.command.identifiers() if self.command else self._words
         self._recognised = recognise(identifiers, self._words)
+        if self.command and not self._recognised:
+            self._recognised = recognise(self.command.real_program())
         self._adopt(self._recognised)
 
     def introduced_as(self, name: str) -> None:

@@ -38,6 +38,8 @@ class Profile(NamedTuple):
     """Parameters that are never filled, but in which a relative path is made absolute."""
     markers: Sequence[str] = ()
     """Files or folders of its own that mark a project's root."""
+    walks_up: bool = False
+    """Whether it looks for those above a checkout too, and so finds the one around a worktree."""
     reads: Sequence[str] = ()
     """Patterns for the tools that only read, where the server's own hints do not say so."""
     writes: Sequence[str] = ()

@@ -144,7 +144,20 @@ class Router:
             (name, with_project(text, str(opening.place.root), str(opening.folder)))
             for name, text in self._policy.placing.set_at_start.items()
         )
-        return Route(site, note=note, setting=setting)
+        notes = filter(None, (note, self._on_straying(opening.place, Path(site.directory))))
+        return Route(site, note="\n".join(notes), setting=setting)
+
+    def _on_straying(self, place: Place, directory: Path) -> str:
+        """An index that git does not track is not in a new worktree, but is in the folder above."""
+        profile = self._policy.profile
+        if not (profile and profile.walks_up and place.is_linked):
+            return ""
+        inside = [f for f in (directory, *directory.parents) if f.is_relative_to(place.top)]
+        if any(os.path.exists(folder / name) for folder in inside for name in profile.markers):
+            return ""
+        outer = next((f for f in place.top.parents if os.path.exists(f / ".git")), None)
+        lacks = f"mcp-here: the worktree {place.top} has no {' or '.join(profile.markers)}"
+        return printable(f"{lacks}, so this server's answers are about {outer}.") if outer else ""
 
     def _site(self, found: Resolution) -> Site:
         if not (opening := found.opening):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from mcp_here.nested import Json, dig, obj, text
 from mcp_here.proxy.filling.plan import Plan
 
-_SELECTORS = ("method", "action", "operation")
+_SELECTORS = ("method", "action", "operation", "mode")
 _MOST_OPERATIONS = 100
 
 
@@ -34,8 +34,8 @@ class Tool(NamedTuple):
 
     def operations(self) -> tuple[str | None, list[str]]:
         """The parameter that says what it is to do, and what that may say."""
-        for name in _SELECTORS:
-            if name in self.required and isinstance(of := dig(self.properties, name, "enum"), list):
+        for name in sorted(_SELECTORS, key=lambda name: name not in self.required):
+            if isinstance(of := dig(self.properties, name, "enum"), list):
                 return name, list(filter(text, of[:_MOST_OPERATIONS]))
         return None, []
 
