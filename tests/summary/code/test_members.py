@@ -139,6 +139,7 @@ def test_removing_a_private_member_is_not(path, frame, member):
         ("a.swift", "public func f() @ {}", "", "throws", "f"),
         ("a.swift", "@ class K {}", "open", "public", "K"),
         ("a.swift", "public func f(a: @(E) -> Void) {}", "", "@escaping @Sendable ", None),
+        ("a.swift", "public func f(a: @(E) throws -> E) {}", "", "@escaping ", None),
         ("a.swift", "public func f(a: @E) {}", "", "any ", None),
         ("a.hpp", "struct K : B { @ };", "K(int a);", "using B::B;", None),
         ("a.rb", "class K\n@\nend", "def self.f; end", "class << self\ndef f; end\nend", None),

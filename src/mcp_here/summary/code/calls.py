@@ -21,7 +21,7 @@ _AWAITABLE = rb"Promise|Awaitable|Coroutine|Future|Task|\.then\("
 
 # Ways to spell a type that do not make it another one.
 _SPELLINGS = (
-    (r"@\w+ |\b(struct|enum|any|sending|consuming|borrowing) (?=[\w(])", ""),
+    (r"\b(struct|enum|any|sending|consuming|borrowing) (?=[\w(])", ""),
     (r"^mut |\w+::|(\w+\.){2,}|'\w+,?|\? (extends|super) ", ""),
     (r"\b(unsigned|long|short) int\b", r"\1"),
     (r"(?<=[(,]) ?\w+ (?=[\w*\[.])", ""),  # The names in Go's `func(name int)`.
@@ -57,6 +57,8 @@ def still_serve(old: Symbol, successors: Sequence[Symbol]) -> bool:
     if before is None:
         return any(_keeps_type(old, new) for new in successors)
     offers = [(new, _calls(new)) for new in successors]
+    if any(now and _is_adapted(old, before, new, now) for new, now in offers):
+        return True
     return all(any(_accepts(old, call, *new) for new in offers) for call in _each_length(before))
 
 
@@ -115,8 +117,8 @@ def _value_type(symbol: Symbol) -> str:
 
 
 def _accepts(old: Symbol, call: Calls, new: Symbol, now: Calls | None) -> bool:
-    if now is None or _decorators(new) - _decorators(old):
-        return True  # A variable may hold any function, and a decorator supply any argument.
+    if now is None:
+        return True  # A variable may hold any function.
     if _is_async(old) != _is_async(new) and not re.search(_AWAITABLE, old.text + new.text):
         return False
     if call.result not in (now.result, "void", "auto") and now.result != "auto":
@@ -155,10 +157,19 @@ def _is_async(function: Symbol) -> bool:
     return not is_hidden and bool({"async", "suspend"} & {*start.split(), *end.split()})
 
 
+def _is_adapted(old: Symbol, before: Calls, new: Symbol, now: Calls) -> bool:
+    """Whether a new decorator may supply the added arguments, or names those that went."""
+    gained = " ".join(_decorators(new) - _decorators(old))
+    had, has = (dict(calls.positional) | calls.keywords for calls in (before, now))
+    needs_more = [*has.values()].count(False) > [*had.values()].count(False)
+    return bool(
+        gained and (needs_more or (had.keys() - has.keys()) & {*re.findall(r"\w+", gained)})
+    )
+
+
 def _decorators(function: Symbol) -> set[str]:
-    nodes = (node for node in function.statement.children if node.type == "decorator")
-    names = {text_of(node).partition("(")[0] for node in nodes}
-    return {name for name in names if not name.endswith(_PLAIN_DECORATORS)}
+    texts = (text_of(node) for node in function.statement.children if node.type == "decorator")
+    return {text for text in texts if not text.partition("(")[0].endswith(_PLAIN_DECORATORS)}
 
 
 def _calls(function: Symbol) -> Calls | None:
@@ -250,7 +261,7 @@ def _type(node: Node | None, function: Symbol) -> str:
     aliases = dict.fromkeys(_type_parameters(function), "any") | {"Self": owner}
     text = re.sub(r"\w+", lambda word: aliases.get(word[0], word[0]), text)
     if owner:  # `Self` stands for the type's arguments too.
-        text = re.sub(rf"\b{re.escape(owner)}<[^<>]*>", lambda _: owner, text)
+        text = re.sub(rf"\b{re.escape(owner)}<([^<>]|<[^<>]*>)*>", lambda _: owner, text)
     depth = sum(map(text_of(field(node, "declarator")).count, "*["))
     return text.lower() + "*" * depth
 

@@ -195,7 +195,8 @@ _SWIFT = Language(
     visible=r"\b(public|open) (?!.* _\w*$)",
     visible_member=r"\b(public|open) (?!.* _\w*$)",
     callers_use="labels",
-    restrictions=(r"\) (async )?throws( -> [^)]*)?$", r"\blet |\(set\)", r"^(?!.*\bopen )"),
+    masked=rb"@(?:escaping|Sendable|MainActor|autoclosure)\b()",  # They would swallow a `(`.
+    restrictions=(r"\) (async )?throws( -> [^)]*)?$", r"^(?!.*\bopen )"),
     overloads=True,
 )
 _C_KINDS = _kinds(

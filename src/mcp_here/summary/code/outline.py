@@ -86,7 +86,7 @@ class Outline:
         spans = [each.statement.byte_range for each in owners] or [(0, len(self.source))]
         for start, end in _occurrences(word.removesuffix("=").encode(), self.source, spans):
             node = self._root.descendant_for_byte_range(start, end)
-            if node is None or "comment" in node.type:
+            if node is None or "comment" in node.type or self.source.startswith(b" as ", end):
                 continue
             if self.has_errors:  # Even a string may be code that an open quote swallowed.
                 return True

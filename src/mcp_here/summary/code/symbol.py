@@ -18,6 +18,7 @@ _UNSUPPORTED = (
 )
 _NOT_BASES = r"\[[^\[\]]*\]|<[^<>]*>|\w+=[\w.]+|\b(where|permits)\b.*"
 _SIGNATURES = ("function_signature", "method_signature")  # TypeScript's, which have no body.
+_COMBINED = ("intersection_type", "union_type", "parenthesized_type")
 _KEYWORDS = {"extends", "implements", "public", "protected", "private", "virtual", "final"}
 
 
@@ -67,9 +68,12 @@ class Symbol:
     @cached_property
     def bases(self) -> list[str]:
         """The types that it takes members from: those that it extends, names or is made by."""
-        value = field(self.definition, "right", "value", "type")
         if self.kind in DATA or self.kind == "type":
-            text = " ".join(re.findall(r"(?:^new |^|& )([\w.:]+)(?=$|[<\[(]| &)", text_of(value)))
+            parts = [field(self.definition, "right", "value", "type")]
+            for part in parts:
+                parts += part.named_children if part and part.type in _COMBINED else []
+            named = (re.match(r"(?:new )?([\w.:]+)(?=$|[<\[(])", text_of(part)) for part in parts)
+            text = " ".join(name[1] for name in named if name)
         else:
             text = self.signature.partition(f" {self.short_name}")[2]
         while (plainer := re.sub(_NOT_BASES, "", text)) != text:
@@ -102,9 +106,7 @@ class Symbol:
         constructor = f" {self.owner.rpartition('.')[2]}()"
         is_given = self.signature.endswith((constructor, "= delete", "= default"))
         name = re.escape(self.short_name).encode()
-        overrides = (
-            rb"\b([Oo]verride\b|super\b(?!\.|\(.*\)\.)|(super(\(.*?\))?\.?|parent::|base\.)%s\b)"
-        )
+        overrides = rb"^[^(]*[Oo]verride\b|\b(super\b(?!\.|\(.*\)\.)|(super(\(.*?\))?\.?|parent::|base\.)%s\b)"
         return bool(
             is_given
             or re.fullmatch(self.outline.language.given, self.short_name)

@@ -1,7 +1,7 @@
 """What all languages share: a member is reached through its class, or through an heir of that."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import islice, takewhile
 from typing import NamedTuple
 
@@ -16,6 +16,21 @@ _BESIDE_THE_PACKAGE = {
     *("example", "examples", "sample", "samples", "demo", "demos"),
     *("bench", "benches", "benchmark", "benchmarks"),
 }
+# How the names of each family's manifests end.
+MANIFESTS = {
+    "python": ("/pyproject.toml", "/setup.py", "/setup.cfg"),
+    "javascript": ("/package.json",),
+    "rust": ("/Cargo.toml",),
+    "go": ("/go.mod",),
+    "java": ("/pom.xml", "/build.gradle", "/build.gradle.kts"),
+    "c#": (".csproj",),
+    "php": ("/composer.json",),
+    "ruby": (".gemspec", "/Gemfile"),
+    "swift": ("/Package.swift", ".podspec"),
+    "c": ("/CMakeLists.txt", "/meson.build", "/Makefile", "/Makefile.am", "/Makefile.in"),
+}
+_OF_PROGRAMS = ("/manage.py", "/requirements.txt", "/Pipfile", "/Dockerfile", ".xcodeproj")
+_OF_ANY = (*_OF_PROGRAMS, *(each for name in MANIFESTS if name != "c" for each in MANIFESTS[name]))
 
 
 class Route(NamedTuple):
@@ -53,6 +68,14 @@ class Api(ABC):
     @abstractmethod
     def offers(self, path: str) -> bool:
         """Whether anything in a file may be public."""
+
+    def manifests(self, path: str) -> list[str]:
+        """Those of its own language around a file, the nearest first."""
+        return list(self.sources.above(path, *MANIFESTS[self.family]))
+
+    def is_in_a_project(self, path: str, besides: Container[str] = ()) -> bool:
+        """Without a manifest of its own, such a file only serves that project."""
+        return any(each not in besides for each in self.sources.above(path, *_OF_ANY))
 
     def address(self, path: str) -> str:
         """The part of a file's routes that its place decides."""

@@ -16,11 +16,11 @@ _SUFFIX = r"(\.d)?\.[cm]?[jt]sx?$"
 _SOURCE_FOLDERS = ("src", "source", "lib", "")
 _NAME = r"[\w$]+"
 _REQUIRE = rf"""require\(["'](.*?)["']\)(?:\.({_NAME}))?"""
-_COMMENT = r"\n[ \t]*(?://.*|/\*[\s\S]*?\*/)"
+_COMMENT = r"\n[ \t]*(?://.*|/\*[\s\S]*?(?:\*/|\Z))"
 _STATEMENT_START = r"(?:\n[ \t]|([;}]))[ \t]*(?=(?:import|export|module\.exports|exports)\b)"
 # `import a, { b } from "c"`, `export * as a from "b"` and `export { a }`.
 _LISTED = (
-    rf"\n(import|export)\b\s*(?:type\s+)?(?:({_NAME})\s*,?\s*)?(\{{[^}}]*\}}|\*(?: as {_NAME})?)?"
+    rf"\n(import|export)\b\s*+(?:type\s++)?(?:({_NAME})\s*+,?\s*+)?(\{{[^{{}}]*+\}}|\*(?: as {_NAME})?)?"
     r"""(?:\s*from\s*["'](.*?)["']|(?<=\}))"""
 )
 # `export default a`, `export = a` and `export function a`.
@@ -28,17 +28,18 @@ _DECLARED = (
     r"\nexport\s+(default\s+|=\s*)?(?:(?:declare|abstract|async|const(?= enum))\s+)*"
     r"(?:(?:function|class|const|let|var|interface|type|enum|namespace)\b[\s*]*)?([\w$]*)"
 )
-_REQUIRED = rf"\n(?:const|let|var) +({_NAME}|\{{[^}}]*\}}) *= *{_REQUIRE}"
+_REQUIRED = rf"\n(?:const|let|var) +({_NAME}|\{{[^{{}}]*+\}}) *= *{_REQUIRE}"
 # `module.exports =` or `exports.a =`, and then a module, an object or a name.
 _ASSIGNED = (
     rf"\n(?:(?:const|let|var) ({_NAME}) = )?(?:(?:module\.)?exports = )*"
     rf"(?:module\.)?exports(?:\.({_NAME}))? *= *"
-    rf"(?:{_REQUIRE}|(\{{.*\}}|\{{(?:.*\n)+?\}})|(?:async |function |class )*([\w$]*))"
+    rf"(?:{_REQUIRE}|(\{{.*\}}|\{{(?:.*\n(?!\}}))*+.*\s?\}}?)|(?:async |function |class )*([\w$]*))"
 )
 _PAIR = (
     rf"(?:^|,)\s*(?:(?:type|async|get|set) +(?!as ))?({_NAME}|\*(?= as))"
     rf"(?:(?:\s+as\s|:)\s*({_NAME})(?=\s*(?:[,}}]|$)))?"
 )
+_MAX_NESTING = 12
 _MAIN_KEYS = ("source", "main", "module", "types", "typings")
 
 
@@ -53,7 +54,7 @@ class Rules(ModuleApi):
         is_extension = "activationEvents" in package or "vscode" in str(package.get("engines"))
         if package.get("private") or is_extension or is_beside_the_package(path):
             return
-        if not package and is_internal(path):
+        if not package and (is_internal(path) or self.is_in_a_project(path, self.manifests(path))):
             return
         yield from ((name, file) for name, file in self._listed(path) if not is_internal(name))
 
@@ -74,7 +75,7 @@ class Rules(ModuleApi):
 
     def _package(self, path: str) -> tuple[str, dict[str, Any]]:
         """Its folder and manifest. One with no name may only say what kind of modules these are."""
-        for manifest in self.sources.above(path, "/package.json"):
+        for manifest in self.manifests(path):
             if (package := self._manifest(manifest)).keys() - {"type", "sideEffects"}:
                 return folder_of(manifest), package
         return "", {}
@@ -159,7 +160,7 @@ class Rules(ModuleApi):
                 export("default", name)
             elif name:
                 export(name, "")
-        for declared in re.findall(r"\nexport (?:const|let|var) (\{[^}]*\}|.*,.*)", text):
+        for declared in re.findall(r"\nexport (?:const|let|var) (\{[^{}]*+\}|.*,.*)", text):
             module.offered |= {name for pair in _pairs(declared) for name in pair}
         if "exports" not in text:
             return module
@@ -192,8 +193,8 @@ class Rules(ModuleApi):
 def _pairs(listed: str) -> list[tuple[str, str]]:
     """`{ a, b as c, d: e, f() {} }` as each first name with its second, or with itself."""
     text = re.sub(r"(?s)/\*.*?\*/|//[^\n]*", "", listed).strip().removeprefix("{")
-    while (plainer := re.sub(r"\{[^{}]*\}|\([^()]*\)|\[[^\[\]]*\]", "!", text)) != text:
-        text = plainer
+    for _ in range(_MAX_NESTING):
+        text = re.sub(r"\{[^{}]*\}|\([^()]*\)|\[[^\[\]]*\]", "!", text)
     return [(first, second or first) for first, second in re.findall(_PAIR, text)]
 
 

@@ -106,23 +106,21 @@ class ModuleApi(Api):
         kept = {name for name in new.offered if old.links.get(name) == new.links.get(name)}
         names = old.offered - kept
         for star in {*old.offered_stars} - {*new.offered_stars}:
-            names |= self._names_in(star, set())
+            names |= self._names_in(star)
         for name in sorted(names):
             opened = [route.to(name) for route in self._routes_to(Place(path))]
             yield name, list(dict.fromkeys([*self._routes_to(Place(path, name)), *opened]))
 
-    def _names_in(self, star: Place, seen: set[Place]) -> set[str]:
-        seen.add(star)
-        names: set[str] = set()
-        for path, scope in filter(None, self._homes(star, False)):
-            module, outline = self.module(path), self.sources.outline(path)
-            if outline and not module.closed:
+    def _names_in(self, star: Place) -> set[str]:
+        stars, names = [star], set[str]()
+        for path, scope in (home for each in stars for home in self._homes(each, False) if home):
+            module = self.module(path)
+            if not module.closed and (outline := self.sources.outline(path)):
                 symbols = (each for each in outline.symbols if each.owner == scope)
                 names |= {each.short_name for each in symbols if each.visible and each.is_supported}
             if not scope:
                 names |= module.offered - {"default"}
-                for inner in {*module.offered_stars} - seen:
-                    names |= self._names_in(inner, seen)
+                stars += [inner for inner in module.offered_stars if inner not in stars]
         return names
 
     def _entries_for(self, path: str) -> list[tuple[str, str]]:

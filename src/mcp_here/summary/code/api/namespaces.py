@@ -18,22 +18,19 @@ from mcp_here.summary.code.sources import Sources, folder_of
 from mcp_here.summary.code.symbol import Symbol
 
 _NAMESPACE = r"(?m)^(?:<\?php )?(?:package|namespace) +([\w.\\]+)"
-# Each family's manifests, and what in the nearest one shows that it builds no library.
+# What in the nearest manifest shows that it builds no library.
 _PROGRAMS = {
-    "java": (
-        ("/pom.xml", "/build.gradle", "/build.gradle.kts"),
-        r"<packaging>[we]ar|spring-boot-maven-plugin|<maven.deploy.skip>true"
-        r"|(?m:^\s*application\b)"
-        r"|(id|plugin:)[ (]*[\"'](application|war|org.springframework.boot)[\"']"
-        r"(?!.*apply.false)|android.?[aA]pplication",
-    ),
-    "c#": ((".csproj",), r"(?i)<OutputType>(win)?exe|\.Sdk\.(Web|Worker)|<IsPackable>false"),
-    "php": (("/composer.json",), r'"type"\s*:\s*"project"|^(?![\s\S]*"name")'),
-    "ruby": ((".gemspec", "/Gemfile"), r"^(?![\s\S]*(gemspec|Gem::Spec))"),
-    "swift": (("/Package.swift",), r"^(?![\s\S]*\.library\()"),
+    "java": r"<packaging>[we]ar|spring-boot-maven-plugin|<maven.deploy.skip>true"
+    r"|(?m:^\s*application\b)|android.?[aA]pplication"
+    r"|(id|plugin:)[ (]*[\"'](application|war|org.springframework.boot)[\"'](?!.*apply.false)",
+    "c#": r"(?i)<OutputType>(win)?exe|\.Sdk\.(Web|Worker)|<IsPackable>false",
+    "php": r'"type"\s*:\s*"project"|^(?![\s\S]*"name")',
+    "ruby": r"^(?![\s\S]*(gemspec|Gem::Spec))",
+    "swift": r"^(?![\s\S]*(\.library\(|Pod::Spec))",
 }
+_SWIFT_PROGRAM = r'\.(?:executableTarget|macro|plugin)\(\s*name: "(.*?)"'
+_GEM_COMMAND = r"\.executables *(=|<<) *[\[%\"']"
 _FOR_TESTS = r"(?i:test(ing)?[-_]?(support|utils?|helpers?|fixtures))/|[a-z]Test/"
-_C_BUILDS = ("/CMakeLists.txt", "/meson.build", "/Makefile", "/Makefile.am", "/Makefile.in")
 _INSTALLS_HEADERS = (
     r"PUBLIC_HEADER|FILE_SET|INSTALL_INCLUDEDIR|INSTALL_INTERFACE|DESTINATION +\"?include"
     r"|install_headers|include_HEADERS|\$[({](?i:\w*inc(lude)?_?dir|\w*prefix[)}]/include)"
@@ -113,34 +110,33 @@ class Rules(Api):
     def _is_in_library(self, path: str) -> bool:
         if is_internal(path) or is_beside_the_package(path) or re.search(_FOR_TESTS, path):
             return False
-        if self.family == "go":
-            return self._is_in_go_library(path)
         if self.family == "c":
             return self._is_installed_header(path)
-        names, program = _PROGRAMS[self.family]
-        manifest = next(self.sources.above(path, *names), None)
-        text = (manifest and self.sources.text(manifest)) or ""
-        is_program = manifest and text and self.sources.has(manifest, program)
+        if self.family == "go" and self._go_package(path) == "main":
+            return False
+        manifests = self.manifests(path)
+        if not manifests:
+            return not self.is_in_a_project(path) and self._is_exported(path, "")
+        if self.family == "go":
+            return self._is_go_library(folder_of(manifests[0]))
+        text = "\n".join(self.sources.text(each) or "" for each in manifests)
+        is_program = self.sources.has(manifests[0], _PROGRAMS[self.family])
         return not is_program and self._is_exported(path, text)
 
-    def _is_exported(self, path: str, manifest: str) -> bool:
+    def _is_exported(self, path: str, manifests: str) -> bool:
         """Whether the file is in a part of the library that is meant for others."""
         if self.family == "swift":
-            programs = re.findall(
-                r'\.(?:executableTarget|macro|plugin)\(\s*name: "(.*?)"', manifest
-            )
-            return not any(f"/{name}/" in path for name in programs)
+            return not any(f"/{name}/" in path for name in re.findall(_SWIFT_PROGRAM, manifests))
+        if self.family == "ruby" and re.search(_GEM_COMMAND, manifests):
+            return f"/{folder_of(path)}".endswith("/lib")
         if declaration := next(self.sources.above(path, "/module-info.java"), None):
             exported = re.findall(r"exports ([\w.]+);", self.sources.text(declaration) or "")
             return self.address(path) in exported
         return True
 
-    def _is_in_go_library(self, path: str) -> bool:
+    def _is_go_library(self, home: str) -> bool:
         """A module is a program if its top package is one, or it has none but has a command."""
-        if self._go_package(path) == "main":
-            return False
-        manifest = next(self.sources.above(path, "/go.mod"), None)
-        top = self.sources.listing(folder_of(manifest)) if manifest else []
+        top = self.sources.listing(home)
         code = (file for file in top if file.endswith(".go") and not file.endswith("_test.go"))
         if package := next(filter(None, map(self._go_package, code)), None):
             return package != "main"
@@ -165,8 +161,9 @@ class Rules(Api):
             return True
         if next(self.sources.above(path, "/include"), None):
             return False
-        builds, name = list(self.sources.above(path, *_C_BUILDS)), path.rpartition("/")[2]
-        if builds and not any(self.sources.has(each, _INSTALLS_HEADERS) for each in builds):
+        builds, name = self.manifests(path), path.rpartition("/")[2]
+        installs = any(self.sources.has(each, _INSTALLS_HEADERS) for each in builds)
+        if not installs and (builds or self.is_in_a_project(path)):
             return False
         return "/src/" not in f"/{path}" or any(
             name in (self.sources.text(b) or "") for b in builds

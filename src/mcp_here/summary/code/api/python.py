@@ -11,12 +11,10 @@ from mcp_here.summary.code.sources import folder_of, folders_of
 from mcp_here.summary.code.symbol import Symbol
 from mcp_here.summary.code.syntax import field, text_of
 
-_MANIFESTS = ("/pyproject.toml", "/setup.py", "/setup.cfg")
-_SITES = ("/manage.py", "/requirements.txt", "/Pipfile")
 _BUILT = r"\[(project|build-system|metadata|tool\.(poetry|flit))|setup\("
 _UNPUBLISHED = r"Private ::|\npackage(-mode)? *= *false"
 _COMMAND = r"\[(project|tool\.poetry)\.(gui-)?scripts\]|console_scripts"
-_OF_THE_COMMAND = r"^\w+\.(cli|cmd|cmdline|commands?)\b"
+_OF_THE_COMMAND = r"^\w+\._?(cli|cmd|cmdline|commands?)\b"
 _ALSO_LIBRARY = r":: Libraries|Framework ::"
 _SHIPPED = r"(?:name|modules|packages) *= *(\[[^\]]*|.*(?:\n[ \t].*)*)"
 _FEW = 5  # Names at the top of a package.
@@ -124,9 +122,10 @@ class Rules(ModuleApi):
                     is_meant |= link.path.startswith(folder_of(path)) or text.count(own) == 1
                 if is_meant and not module.closed and not own.startswith("_"):
                     module.offered.add(own)
-        for alias, name, head in re.findall(_ALIAS, code):
-            is_known = module.links.get(head) or re.search(rf"(def|class) {head}\b", text)
-            if is_known and alias not in module.links:
+        aliases = re.findall(_ALIAS, code)
+        defined = set(re.findall(r"(?:def|class) (\w+)", text) if aliases else ())
+        for alias, name, head in aliases:
+            if (head in defined or module.links.get(head)) and alias not in module.links:
                 module.links[alias] = Place(path, name)
                 module.offered |= set() if module.closed or alias[0] == "_" else {alias}
         return module
@@ -174,8 +173,8 @@ class Rules(ModuleApi):
         if is_beside_the_package(f"{join(root, top)}/") or top == "testing":
             return False
         text = self._manifest(path)
-        if not re.search(_BUILT, text):
-            return not any(self.sources.above(path, *_SITES))
+        if not re.search(_BUILT, text):  # It may hold only the settings of tools.
+            return not self.is_in_a_project(path, besides=self.manifests(path))
         if re.search(_UNPUBLISHED, text):
             return False
         shipped = re.findall(r"\w+", " ".join(re.findall(_SHIPPED, text)).replace("-", "_").lower())
@@ -203,7 +202,7 @@ class Rules(ModuleApi):
 
     def _manifest(self, path: str) -> str:
         """The text of the nearest folder's manifests, together."""
-        found = list(self.sources.above(path, *_MANIFESTS))
+        found = self.manifests(path)
         nearest = (each for each in found if folder_of(each) == folder_of(found[0]))
         return "\n".join(self.sources.text(each) or "" for each in nearest)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from posixpath import join, normpath
 
 from mcp_here.summary.code.api.base import Found, Route, dotted, is_beside_the_package
@@ -10,30 +11,33 @@ from mcp_here.summary.code.sources import folder_of, folders_of
 from mcp_here.summary.code.symbol import Symbol
 
 _STATEMENT = (
-    r"(?:\n|; |\{ )([ \t]*)((?:#\[.*\]\s*(?://.*\s*)*)*)(pub(?:\([^)]*\))? )?"
-    r"(?:mod (?:r#)?(\w+) *(?=([;{]))|use ([^;]*)(?=;))"
+    r"(?:\n|[;{\]] )([ \t]*+)(pub(?:\([^)\n]*\))? )?(?:mod (?:r#)?(\w+) *(?=([;{]))|use ([^;]*))"
 )
 _UNPUBLISHED = r"(?m)^\s*publish *= *(false|\[\])"
+_MAX_ATTRIBUTES = 1000  # Characters.
+_DOCUMENTED = r"//!|/\*!|#!\[doc"
 _HIDDEN = r"doc\(hidden\)|cfg\((all\()?test"
 
 
 class Rules(ModuleApi):
     def entries(self, path: str) -> Iterator[tuple[str, str]]:
-        texts = [self.sources.text(each) or "" for each in self.sources.above(path, "/Cargo.toml")]
-        own, *_ = texts or [""]
-        is_inherited = re.search(r"(?m)^\s*publish\b.*workspace", own)
-        if is_beside_the_package(path) or re.search(
-            _UNPUBLISHED, texts[-1] if is_inherited else own
-        ):
+        texts = [self.sources.text(each) or "" for each in self.manifests(path)] or [""]
+        is_inherited = re.search(r"(?m)^\s*publish\b.*workspace", texts[0])
+        if is_beside_the_package(path) or re.search(_UNPUBLISHED, texts[-1 if is_inherited else 0]):
             return
         for file in self.entry_files("crate", path):
-            # A command may keep its code in a library, which then has no documentation.
-            is_command = "command-line-utilities" in own
-            if not is_command or re.search(r"//!|/\*!|#!\[doc", self.sources.text(file) or ""):
+            if self.sources.has(file, _DOCUMENTED) or not self._serves_a_command(file, texts[0]):
                 yield "crate", file
 
+    def _serves_a_command(self, root: str, manifest: str) -> bool:
+        """Whether the crate is a command, or is named after one beside it, as `shop-core` is."""
+        outer, _, name = folder_of(folder_of(root)).rpartition("/")
+        product = re.match(r"[^-_]+(?=[-_])", name)
+        is_part = product and self.sources.exists(join(outer, product[0], "src/main.rs"))
+        return bool(is_part) or "command-line-utilities" in manifest
+
     def entry_files(self, entry: str, near: str) -> list[str]:
-        manifest = next(self.sources.above(near, "/Cargo.toml"), None)
+        manifest = next(iter(self.manifests(near)), None)
         if manifest is None:  # Then a file that belongs to no crate is one.
             root = next(self.sources.above(near, "/lib.rs", "/main.rs"), near)
             is_program = f"/{root}".endswith("/main.rs")
@@ -78,7 +82,10 @@ class Rules(ModuleApi):
         blocks = [("", len(text), True)]  # Each one's name and end, and whether it is open.
         uses = []
         for match in re.finditer(_STATEMENT, text):
-            indent, attributes, mark, name, ending, tree = match.groups()
+            indent, mark, name, ending, tree = match.groups("")
+            attributes, is_comment = _in_front(text, match.end(1))
+            if is_comment or not (name or tree):
+                continue
             blocks = [block for block in blocks if block[1] > match.start()]
             scope, _, is_open = blocks[-1]
             is_public = mark == "pub "
@@ -136,6 +143,14 @@ class Rules(ModuleApi):
                 if file != path and self.sources.exists(file):
                     return Place(file)
         return None
+
+
+def _in_front(text: str, start: int) -> tuple[str, bool]:
+    """The attributes before a statement, and whether it is itself in a comment."""
+    *above, own = text[max(0, start - _MAX_ATTRIBUTES) : start].split("\n")
+    notes = takewhile(lambda line: line.lstrip().startswith(("#[", "//")), reversed(above))
+    attributes = [line for line in notes if line.rstrip().endswith("]") or "] //" in line]
+    return " ".join([*attributes, own]), "//" in own
 
 
 def _link(module: Module, name: str, to: Place | None, is_public: bool, is_offered: bool) -> None:
