@@ -7,7 +7,7 @@ import pytest
 from support.echo_server import READS, tool
 from support.starts import Slow, hasty, own_profile
 from support.waiting import eventually, gone
-from support.wire import Wire
+from support.wire import HANDSHAKE, STATELESS, Wire
 
 
 @pytest.fixture
@@ -99,3 +99,28 @@ def test_a_stopped_process_leaves_no_list_that_it_has_outdated(connect, era, slo
         call = host.start("tools/call", {"name": "echo"})
     assert gone(json.loads(host.wait(call)["result"]["content"][0]["text"])["pid"])
     assert host.request("resources/list")["result"]["resources"] == [{"name": "new"}]
+
+
+def test_a_server_that_has_gone_back_an_era_says_so(connect, slow, repo):
+    with connect(slow.wrapped(), STATELESS, cwd=repo.path) as host:
+        host.tools()
+    slow.set(variables={"ECHO_REFUSES": "server/discover"})
+    with connect(slow.wrapped(), STATELESS, cwd=repo.path) as host:
+        assert "restart the session" in host.call("echo")["content"][-1]["text"]
+    with Wire(slow.wrapped(), STATELESS, cwd=repo.path) as host:
+        assert "error" in host.request("server/discover")
+
+
+def test_one_that_has_gained_an_era_loses_no_call(slow, repo):
+    def era_of_a_run():
+        with Wire(slow.wrapped(), STATELESS, cwd=repo.path) as host:
+            if "error" in host.request("server/discover"):
+                host.era = HANDSHAKE
+                host.open()
+            assert host.json("echo")["calls"] == 1
+            return host.era
+
+    slow.set(variables={"ECHO_REFUSES": "server/discover"})
+    assert era_of_a_run() == HANDSHAKE
+    slow.set(keeps_its_era=True)
+    assert [era_of_a_run(), era_of_a_run()] == [HANDSHAKE, STATELESS]

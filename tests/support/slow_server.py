@@ -21,6 +21,8 @@ class SlowServer(Server):
         self.tools = setup.get("tools", self.tools)
 
     def answer(self, method, params):
+        if method == "server/discover" and self.setup.get("keeps_its_era"):
+            os.environ["ECHO_REFUSES"] = "initialize"
         if kind := LISTS.get(method):
             names = self.setup.get(kind, [os.path.basename(os.getcwd())])
             start = int(params.get("cursor", 0))
@@ -50,4 +52,5 @@ if __name__ == "__main__":
     setup = json.loads((control / "setup.json").read_bytes())
     if not os.path.exists(setup.get("needs", ".")):
         sys.exit(f"{setup['needs']} is missing. {os.environ.get('API_TOKEN', '')}")
+    os.environ.update(setup.get("variables", {}))
     SlowServer(setup).serve()

@@ -71,6 +71,8 @@ class Catalog:
 
     def heard_greeting(self, method: str, site: Site, answer: bytes) -> None:
         result, instructions = result_in(answer), instructions_in(answer)
+        code = dig(wire.value(answer), "error", "code") if not result else None
+        is_of_an_older_era = method == DISCOVER and code not in (None, wire.INTERNAL_ERROR)
         if method == DISCOVER and INITIALIZE in self.opening:
             self.opening.pop(DISCOVER, None)
         elif self._unchecked and result:
@@ -78,8 +80,11 @@ class Catalog:
             if instructions and instructions != instructions_in(self._unchecked):
                 self._news[method] = f"this server's instructions are now these:\n{instructions}"
             self._unchecked = None
-        code = dig(wire.value(answer), "error", "code") if not result else None
-        is_of_an_older_era = method == DISCOVER and code not in (None, wire.INTERNAL_ERROR)
+        elif is_of_an_older_era and result_in(self._unchecked):
+            self._news[method] = (
+                "this server no longer speaks the protocol version that it did in its last run. "
+                "If its calls fail, the user has to restart the session."
+            )
         if is_of_an_older_era or result:
             self.record.put(method, site, answer)
         else:

@@ -18,6 +18,8 @@ class Child:
         self.tools = tools
         self.pages = Pages()
         self.is_greeted = False
+        self.is_probed = False
+        """Whether we checked on it that the server still refuses `server/discover`."""
         self.ready = Wait()
         """Ends with None, or with the reason why the child is of no use."""
         self.listing: Wait | None = None

@@ -11,7 +11,14 @@ from functools import partial
 from mcp_here.errors import HereError
 from mcp_here.nested import Json, dig
 from mcp_here.project.disk import Disk
-from mcp_here.protocol import CAPABILITIES_KEY, CLIENT_KEY, GREETINGS, INITIALIZE, VERSION_KEY
+from mcp_here.protocol import (
+    CAPABILITIES_KEY,
+    CLIENT_KEY,
+    DISCOVER,
+    GREETINGS,
+    INITIALIZE,
+    VERSION_KEY,
+)
 from mcp_here.proxy import wire
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay.actions import Start, Stop
@@ -170,6 +177,9 @@ class Children:
             problem: str | None = yield child.ready
         finally:
             child.waiters -= 1
+        if problem and child.is_probed:
+            # A server that has come to accept `server/discover` refuses the handshake after it.
+            return (yield from self._at(site, meta))
         if problem := problem or child.end:
             raise self.did_not_start(site, problem)
         self._turn_to(child)
@@ -214,7 +224,10 @@ class Children:
 
     def _greet(self, child: Child, meta: Json) -> Work[None]:
         scheduler = self._scheduler
+        child.is_probed = self._catalog.opening.keys() >= GREETINGS
         problem = yield from self._repeat_opening(child)
+        if child.is_probed:
+            self._catalog.opening.pop(DISCOVER, None)
         if not problem:
             self._subscriptions.renew(child.number)
             yield from self.list_tools(child, meta)

@@ -157,13 +157,10 @@ class Opening:
 
     def _check(self, answers: Json) -> Work[None]:
         self._is_checking = True
-        # A server that has come to accept `server/discover` refuses the handshake after it.
-        for _ in range(1 + (self._catalog.opening.keys() >= GREETINGS)):
-            try:
-                yield from self.wake(self._meta, answers)
-                break
-            except HereError as error:
-                self._scheduler.actions.append(Log(error.cause))
+        try:
+            yield from self.wake(self._meta, answers)
+        except HereError as error:
+            self._scheduler.actions.append(Log(error.cause))
         self._is_checking = False
 
     def _fail_unless_greeted(self) -> Work[None]:
