@@ -19,6 +19,7 @@ from mcp_here.hosts.known import known_hosts
 pytestmark = pytest.mark.hosts
 
 WRITES = [Step("edit"), Step("create_issue", {"title": "A"}), Step("commit", {"message": "A"})]
+CHOOSE = "set_working_directory"
 FOLDER_FLAGS = {
     "codex": ["--cd"],
     "opencode": ["--dir"],
@@ -33,6 +34,15 @@ WORKTREE_FLAGS = {
     **dict.fromkeys(("claude", "gemini", "qwen", "copilot"), ("--worktree=fix",)),
     **dict.fromkeys(("codex", "cline"), ("--worktree",)),
 }
+# `install` approves no tool, and nobody is there to be asked.
+ALLOW_OUR_SERVER = {
+    "claude": ["--allowedTools=mcp__mcp-here"],
+    "codex": [
+        "--config=mcp_servers.mcp-here.required=true",
+        "--config=mcp_servers.mcp-here.default_tools_approval_mode=approve",
+    ],
+    "gemini": ["--yolo"],
+}
 WORKTREE_SETTINGS = {"gemini": {"experimental": {"worktrees": True}}}
 WORKTREE_TOOLS = {"claude": "EnterWorktree", "qwen": "enter_worktree"}
 A_WORKTREE = r"""/[^\s"\\]*worktrees/[^\s"\\]+"""
@@ -46,6 +56,7 @@ class Case:
     root: Path | None
     server: list[str] = field(default_factory=lambda: ECHO)
     first: list[Step] = field(default_factory=list)
+    setup: list[list[str]] = field(default_factory=list)
     options: dict = field(default_factory=dict)
 
 
@@ -83,9 +94,15 @@ def in_an_unannounced_worktree(host, repo, other):
     return Case(repo.path, tree, tree)
 
 
+def after_choosing_a_saved_project(host, repo, other):
+    save = [*MCP_HERE, "projects", "add", "shop", str(repo.path)]
+    return Case(other.path, repo.path, repo.path, first=[choose(host, "shop")], setup=[save])
+
+
 COLUMNS = (
     *(at_the_root, in_a_subfolder, with_the_server_in_slash, with_a_folder_flag),
     *(with_a_worktree_flag, with_a_worktree_tool, in_an_unannounced_worktree),
+    after_choosing_a_saved_project,
 )
 
 
@@ -103,6 +120,14 @@ def gives_project(host):
     return known_hosts()[host.replace("claude", "claude-code")].gives_project
 
 
+def choose(host, folder):
+    """With no folder, a worktree's path is copied from what the model has been told."""
+    given = {"working_directory": str(folder)} if folder else {}
+    copied = {} if folder else {"working_directory": A_WORKTREE}
+    server = "mcp-here" if gives_project(host) else "rig"
+    return Step(CHOOSE, given, server=server, copied=copied)
+
+
 def verdict(texts, case, repo):
     """A call that went elsewhere is wrong, unless nothing was filled and the model was told."""
     edit, issue, commit = (report(text) if '{"arguments"' in text else None for text in texts)
@@ -113,7 +138,7 @@ def verdict(texts, case, repo):
         return "wrong"
     if edit and issue and commit:
         return "right" if edit["cwd"] == str(case.folder or path) else "wrong"
-    is_told = "set_working_directory" in texts[0] and "set_working_directory" in texts[2]
+    is_told = CHOOSE in texts[0] and CHOOSE in texts[2]
     return "held" if is_told and not commit else "stuck"
 
 
@@ -124,14 +149,15 @@ def test_every_host_has_a_row():
 @pytest.mark.parametrize(("host", "column", "expected"), list(published()))
 def test_cell(host, column, expected, repo, make_repo):
     case = column(host, repo, make_repo("other"))
-    # The way on is the one that a held call names, and a worktree's path is copied from there.
-    given = {"working_directory": str(case.folder)} if case.folder else {}
-    copied = {} if case.folder else {"working_directory": A_WORKTREE}
-    server = "mcp-here" if gives_project(host) else "rig"
-    way_on = [Step("set_working_directory", given, server=server, copied=copied), *WRITES]
-    steps = [*case.first, *WRITES, *way_on * (expected == "held")]
+    way_on = [choose(host, case.folder), *WRITES] if expected == "held" else []
+    steps = [*case.first, *WRITES, *way_on]
     install = [*MCP_HERE, "install", host.replace("claude", "claude-code"), "--wrap", "rig", "-y"]
-    found = results(host, case.server, case.start, steps, setup=[install], **case.options)
+    flags = [*case.options.get("host_args", ()), *ALLOW_OUR_SERVER.get(host, ())]
+    options = case.options | {"setup": [install, *case.setup], "host_args": flags}
+    found = results(host, case.server, case.start, steps, **options)
+    print(*found, sep="\n\n")
+    tools = (step.tool for step in steps if step.kind == "mcp")
+    writes = [text for tool, text in zip(tools, found, strict=True) if tool != CHOOSE]
 
-    assert verdict(found[:3], case, repo) == expected, found
-    assert verdict(found[-3:], case, repo) == "right", found
+    assert verdict(writes[:3], case, repo) == expected
+    assert verdict(writes[-3:], case, repo) == "right"

@@ -176,7 +176,7 @@ OWN_SETTINGS = {
         "settings": {"env": {"FROM_FILE": "w"}},
     },
     "continue": {"home_files": {".continue/.env": "FROM_FILE=z\nlower=z\n"}},
-    **{host: {} for host in ("opencode", "kilo", "copilot", "cline")},
+    **{host: {} for host in ("opencode", "kilo", "copilot", "cline", "crush")},
 }
 
 

@@ -12,9 +12,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any
 
-from .scenario import Json, Step
+from .scenario import FIRST_CALL_FILE, Json, Step
 
 FINAL_TEXT = "done"
 
@@ -96,7 +97,8 @@ class OpenAIResponses(Api):
             script = f"text(await tools[{json.dumps(self.name(step))}]({arguments}))"
             return {"type": "custom_tool_call", "name": "exec", "input": script}
         call = {"type": "function_call", "name": step.tool, "arguments": arguments}
-        return {**call, "namespace": f"mcp__{step.server}"} if step.kind == "mcp" else call
+        namespace = f"mcp__{step.server.replace('-', '_')}"
+        return {**call, "namespace": namespace} if step.kind == "mcp" else call
 
     def reply(self, request: Json, step: Step | None, call_id: str) -> Iterator[Json]:
         content = [{"type": "output_text", "text": FINAL_TEXT}]
@@ -117,7 +119,9 @@ class OpenAIChat(Api):
         """Each host has its own way to name a server's tools, and some leave the server out."""
         names = [tool["function"]["name"] for tool in request["tools"]]
         pattern = re.compile(f"(.*[_-])?{step.server.replace('-', '.')}[_-]+{step.tool}")
-        found = [*filter(pattern.fullmatch, names), *filter(step.tool.__eq__, names)]
+        found = list(filter(pattern.fullmatch, names))
+        if step.tool in names and "tool_search" not in names:
+            found.append(step.tool)
         return next(iter(found), None)
 
     def results(self, request: Json) -> Iterator[str]:
@@ -186,7 +190,8 @@ class MockModel(ThreadingHTTPServer):
         return [result for result in found if result is not None]
 
     def _lacks_tools(self, request: Json) -> bool:
-        return not all(OpenAIChat.offered(request, step) for step in self.steps)
+        steps = (step for step in self.steps if not step.is_offered_late)
+        return not all(OpenAIChat.offered(request, step) for step in steps)
 
     def respond(self, api: Api, request: Json) -> Iterator[Json]:
         self.requests.append(request)
@@ -203,6 +208,7 @@ class MockModel(ThreadingHTTPServer):
             if step and step is self.steps[-1]:
                 self._before_last()
             if step:
+                (Path.home() / FIRST_CALL_FILE).touch()
                 copied = {k: re.search(v, "\n".join(kept)) for k, v in step.copied.items()}
                 found = {name: match[0] for name, match in copied.items() if match}
                 step = replace(step, arguments=step.arguments | found)

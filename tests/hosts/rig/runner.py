@@ -59,10 +59,11 @@ def run(scenario: Scenario) -> Outcome:
     server = [str(word) for word in scenario.server]
     scenario = replace(scenario, cwd=str(cwd), server=server)
     with tempfile.TemporaryDirectory(prefix="hostrig-") as scratch:
+        home = str(scenario.home or scratch)
         child = subprocess.run(
             isolated([sys.executable, "-B", "-c", "import rig.runner as r; r.inside()"]),
             input=json.dumps(asdict(scenario), default=str),
-            env={"PATH": search_path(), "HOME": scratch, "HOSTRIG_BIN": str(hosts_bin())},
+            env={"PATH": search_path(), "HOME": home, "HOSTRIG_BIN": str(hosts_bin())},
             cwd=RIG_DIR,
             capture_output=True,
             text=True,

@@ -8,6 +8,8 @@ from typing import Any, Literal
 Json = dict[str, Any]
 
 SERVER_NAME = "rig"
+FIRST_CALL_FILE = "first-call"
+"""It appears in the scratch HOME when the model makes its first call."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Step:
     server: str = SERVER_NAME
     copied: dict[str, str] = field(default_factory=dict)
     """Further arguments, each the first match of a pattern in the earlier results."""
+    is_offered_late: bool = False
+    """Whether the model starts without this tool."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,9 @@ class Scenario:
     """Their commands, by name."""
     second_copy: list[Step] = field(default_factory=list)
     """The steps of another copy of the host, which runs before the first one's last step."""
-    timeout: float = 120
+    home: str | None = None
+    """A scratch HOME that outlasts the run, for a host that is launched twice."""
+    timeout: float = 240
 
 
 @dataclass(frozen=True)
