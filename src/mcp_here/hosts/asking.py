@@ -112,6 +112,11 @@ class Connection:
         self._said_about: object = None
         self._warnings: set[object] = set()
 
+    def sender_of(self, meta: Json) -> Introduction:
+        if VERSION_KEY in meta:
+            return Introduction.of(meta.get(CLIENT_KEY), meta.get(CAPABILITIES_KEY))
+        return self.host
+
     def patience(self, stake: Stake) -> float:
         """How long to wait for roots. Some hosts declare them and never answer."""
         # A silent host is still asked, for a moment: one that was only busy is then heard again.
@@ -176,9 +181,7 @@ class Lookup:
     ) -> None:
         self.connection = connection
         self._is_stateless = VERSION_KEY in meta
-        self.host = connection.host
-        if self._is_stateless:
-            self.host = Introduction.of(meta.get(CLIENT_KEY), meta.get(CAPABILITIES_KEY))
+        self.host = connection.sender_of(meta)
         resolver = connection.resolver
         self._clues = clues_in(meta, resolver.environ, self.host, not resolver.is_remote)
         if own:

@@ -23,6 +23,7 @@ def _recorded(meta: Json) -> tuple[str, str] | None:
 HABITS = Habits(
     client_names=("claude-code",),
     first_root_is_current=True,  # It changes them without `list_changed`.
+    hides_text=True,
     read_hook=_recorded,
     harmless_keys=(_CALL_KEY,),
     variables={"CLAUDE_PROJECT_DIR": lambda folder: [folder]},

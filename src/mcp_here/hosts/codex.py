@@ -41,6 +41,7 @@ def _folders(meta: Json) -> Iterator[Clue]:
 
 HABITS = Habits(
     client_names=("codex",),
+    hides_text=True,
     read_meta=_folders,
     read_thread=lambda meta: text(dig(meta, _TURN_KEY, "thread_id")),
     wanted_capabilities=(_SANDBOX_KEY,),

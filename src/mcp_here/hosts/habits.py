@@ -20,6 +20,8 @@ class Habits(NamedTuple):
     """False if one process serves several windows, and nothing tells their servers apart."""
     needs_live_lists: bool = False
     """Whether it keeps the first list that it gets, and would have waited for the server's own."""
+    hides_text: bool = False
+    """Whether the model gets only `structuredContent`, of a result that has it."""
     read_meta: Callable[[Json], Iterable[Clue]] | None = None
     """The folders in a call's `_meta`, the strongest first."""
     read_thread: Callable[[Json], str | None] | None = None

@@ -14,6 +14,7 @@ from mcp_here.library.setup import Request, Setup
 from mcp_here.library.visit import Visit
 from mcp_here.nested import Json, dig, obj, text
 from mcp_here.protocol import CALLS, CLIENT_KEY, GREETINGS, UNCACHEABLE
+from mcp_here.tools import notes
 
 _STATE_PREFIX = "mcp-here:"
 _SDK_ROOTS_PREFIX = "mcp_here.sdk:"
@@ -33,6 +34,8 @@ class Middleware:
             if ctx.request is None:
                 self.setup.local.resolver.offer_choosing()
             return _with_wanted_capabilities(ctx, await call_next(ctx))
+        if ctx.method == "tools/list" and _hides_text(ctx):
+            return _with_room_for_notes(await call_next(ctx))
         if ctx.method not in CALLS:
             return await call_next(ctx)
         ctx, answers = take_answers(ctx)
@@ -84,8 +87,22 @@ def _finished(visit: Visit, result: HandlerResult) -> HandlerResult:
     if result.get("ttlMs"):  # The host would keep it under the same name when the agent has moved.
         return {**result, **UNCACHEABLE}
     if visit.notes and isinstance(content := result.get("content"), list):
-        return {**result, "content": [*content, {"type": "text", "text": "\n".join(visit.notes)}]}
+        note = "\n".join(visit.notes)
+        result = {**result, "content": [*content, {"type": "text", "text": note}]}
+        if result.get("structuredContent") is not None and visit.lookup.host.habits.hides_text:
+            result["structuredContent"] = notes.with_note(result["structuredContent"], note)
     return result
+
+
+def _hides_text(request: Request) -> bool:
+    hello = request.session.client_params
+    return bool(hello and Introduction(hello.client_info.name).habits.hides_text)
+
+
+def _with_room_for_notes(result: HandlerResult) -> HandlerResult:
+    if not isinstance(result, dict):
+        return result
+    return {**result, "tools": list(map(notes.with_room_for_notes, result["tools"]))}
 
 
 def _with_wanted_capabilities(request: Request, result: HandlerResult) -> HandlerResult:
