@@ -106,7 +106,10 @@ class Symbol:
         constructor = f" {self.owner.rpartition('.')[2]}()"
         is_given = self.signature.endswith((constructor, "= delete", "= default"))
         name = re.escape(self.short_name).encode()
-        overrides = rb"^[^(]*[Oo]verride\b|\b(super\b(?!\.|\(.*\)\.)|(super(\(.*?\))?\.?|parent::|base\.)%s\b)"
+        overrides = (
+            rb"^[^(]*[Oo]verride\b"
+            rb"|\b(super\b(?!\.|\(.*\)\.)|(super(\(.*?\))?\.?|parent::|base\.)%s\b)"
+        )
         return bool(
             is_given
             or re.fullmatch(self.outline.language.given, self.short_name)

@@ -20,7 +20,8 @@ _COMMENT = r"\n[ \t]*(?://.*|/\*[\s\S]*?(?:\*/|\Z))"
 _STATEMENT_START = r"(?:\n[ \t]|([;}]))[ \t]*(?=(?:import|export|module\.exports|exports)\b)"
 # `import a, { b } from "c"`, `export * as a from "b"` and `export { a }`.
 _LISTED = (
-    rf"\n(import|export)\b\s*+(?:type\s++)?(?:({_NAME})\s*+,?\s*+)?(\{{[^{{}}]*+\}}|\*(?: as {_NAME})?)?"
+    rf"\n(import|export)\b\s*+(?:type\s++)?(?:({_NAME})\s*+,?\s*+)?"
+    rf"(\{{[^{{}}]*+\}}|\*(?: as {_NAME})?)?"
     r"""(?:\s*from\s*["'](.*?)["']|(?<=\}))"""
 )
 # `export default a`, `export = a` and `export function a`.
