@@ -8,7 +8,7 @@ import pytest
 from jsonschema import validate
 from support.command import wrapped
 
-from mcp_here.tools.notes import with_note, with_room_for_notes
+from mcp_here.tools.structured import with_note, with_room_for_notes
 
 
 def typed(framework):

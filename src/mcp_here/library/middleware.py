@@ -8,13 +8,13 @@ from dataclasses import replace
 from mcp.server.context import CallNext, HandlerResult
 
 from mcp_here.errors import first_of
-from mcp_here.hosts.asking import QUESTION_KEY, ROOTS_KEY, InputRequired, our_answers
+from mcp_here.hosts.asking import ROOTS_KEY, InputRequired, our_answers
 from mcp_here.hosts.known import Introduction
 from mcp_here.library.setup import Request, Setup
 from mcp_here.library.visit import Visit
 from mcp_here.nested import Json, dig, obj, text
 from mcp_here.protocol import CALLS, CLIENT_KEY, GREETINGS, UNCACHEABLE
-from mcp_here.tools import notes
+from mcp_here.tools.structured import with_note, with_room_for_notes
 
 _STATE_PREFIX = "mcp-here:"
 _SDK_ROOTS_PREFIX = "mcp_here.sdk:"
@@ -71,10 +71,11 @@ def take_answers(request: Request) -> tuple[Request, Json]:
         ROOTS_KEY if key.startswith(_SDK_ROOTS_PREFIX) else key: response
         for key, response in responses.items()
     }
-    theirs = {key: r for key, r in responses.items() if key not in (ROOTS_KEY, QUESTION_KEY)}
+    ours = our_answers(responses)
+    theirs = {key: response for key, response in responses.items() if key not in ours}
     params["inputResponses"] = theirs or None
     params = {name: value for name, value in params.items() if value is not None}
-    return replace(request, params=params), our_answers(responses)
+    return replace(request, params=params), ours
 
 
 def _finished(visit: Visit, result: HandlerResult) -> HandlerResult:
@@ -89,20 +90,20 @@ def _finished(visit: Visit, result: HandlerResult) -> HandlerResult:
     if visit.notes and isinstance(content := result.get("content"), list):
         note = "\n".join(visit.notes)
         result = {**result, "content": [*content, {"type": "text", "text": note}]}
-        if result.get("structuredContent") is not None and visit.lookup.host.habits.hides_text:
-            result["structuredContent"] = notes.with_note(result["structuredContent"], note)
+        if result.get("structuredContent") is not None and _hides_text(visit.request):
+            result["structuredContent"] = with_note(result["structuredContent"], note)
     return result
 
 
-def _hides_text(request: Request) -> bool:
-    hello = request.session.client_params
+def _hides_text(request: Request | None) -> bool:
+    hello = request and request.session.client_params
     return bool(hello and Introduction(hello.client_info.name).habits.hides_text)
 
 
 def _with_room_for_notes(result: HandlerResult) -> HandlerResult:
     if not isinstance(result, dict):
         return result
-    return {**result, "tools": list(map(notes.with_room_for_notes, result["tools"]))}
+    return {**result, "tools": list(map(with_room_for_notes, result["tools"]))}
 
 
 def _with_wanted_capabilities(request: Request, result: HandlerResult) -> HandlerResult:

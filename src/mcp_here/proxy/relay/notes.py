@@ -1,6 +1,9 @@
 """What we say about a call: to the model in its result, and to the user with `--verbose`."""
 
+from msgspec import Raw
+
 from mcp_here.hosts.asking import Connection
+from mcp_here.nested import text
 from mcp_here.proxy import wire
 from mcp_here.proxy.decision import Decision
 from mcp_here.proxy.filling.remarks import on_another_project
@@ -10,8 +13,10 @@ from mcp_here.proxy.relay.catalog import Catalog
 from mcp_here.proxy.relay.child import Child
 from mcp_here.proxy.wire import Members, Message
 from mcp_here.text import printable
+from mcp_here.tools.structured import NOTE_KEY, with_note
 
 _MOST_REMEMBERED = 1000
+_NULL = Raw(b"null")
 
 
 class Notes:
@@ -37,8 +42,12 @@ class Notes:
             notes += self._catalog.take_news()
         if not (note := "\n".join(filter(None, notes))):
             return {}
-        if (content := wire.items(result.get("content"))) is not None:
-            return {"result": {**result, "content": [*content, {"type": "text", "text": note}]}}
+        if content := wire.appended(result.get("content"), {"type": "text", "text": note}):
+            changes: Members = {"content": content}
+            structured = result.get("structuredContent")
+            if structured and self._connection.sender_of(call.meta).habits.hides_text:
+                changes["structuredContent"] = _with_note(structured, note)
+            return {"result": result | changes}
         if error := response.part("error"):
             return {"error": {**error, "message": f"{wire.value(error.get('message'))} {note}"}}
         return {}
@@ -67,6 +76,17 @@ class Notes:
             f"mcp-here: this ran in {which} for {child.site.directory}, and the last call in "
             "another. They share nothing that they keep in memory."
         )
+
+
+def _with_note(structured: Raw, note: str) -> object:
+    if structured == _NULL:
+        return structured
+    if memoryview(structured)[0] != ord("{"):
+        return with_note(structured, note)
+    members = wire.members(structured)
+    # A library server behind us may have left one.
+    earlier = text(wire.value(members.get(NOTE_KEY)))
+    return with_note(members, f"{earlier}\n{note}" if earlier else note)
 
 
 def explanation(call: Call, decision: Decision) -> str:

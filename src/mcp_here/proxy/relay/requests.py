@@ -151,7 +151,8 @@ class Requests:
         if is_ours and wire.is_unknown_method(answer):
             changed = result = {kind.member: [], **_envelope(request)}
         if method == TOOLS and result:
-            changed = tools.learn(result) or changed
+            habits = self._connection.sender_of(_meta(request)).habits
+            changed = tools.learn(result, habits.hides_text) or changed
         # The host would keep it under the same name when the agent has moved.
         elif self._policy.follows and wire.value(result.get("ttlMs")):
             changed = result | UNCACHEABLE

@@ -8,6 +8,7 @@ from mcp_here.proxy.filling.rules import Plan, relaxed
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.wire import Members
 from mcp_here.tools import directory
+from mcp_here.tools.structured import with_room_for_notes
 
 
 class ToolList:
@@ -26,7 +27,7 @@ class ToolList:
     def forget(self) -> None:
         self.plans, self.answer = {}, None
 
-    def learn(self, page: Members) -> Members | None:
+    def learn(self, page: Members, host_hides_text: bool = False) -> Members | None:
         """Take in a `tools/list` result. Returns it rewritten, or None if nothing changes."""
         shown: list[Any] = []
         changed = False
@@ -37,8 +38,10 @@ class ToolList:
                 changed = True
                 continue
             plan = self.plans[name] = self._policy.rules.plan(tool)
-            shown.append(relaxed(tool, plan) if plan.groups else raw)
-            changed = changed or bool(plan.groups)
+            ours = relaxed(tool, plan) if plan.groups else tool
+            ours = with_room_for_notes(ours) if host_hides_text else ours
+            shown.append(raw if ours is tool else ours)
+            changed = changed or ours is not tool
         if self.has_ours and not wire.value(page.get("nextCursor")):
             shown += directory.definitions()
             changed = True

@@ -5,7 +5,7 @@ Such a host may check that against the tool's `outputSchema`, so the listing has
 
 from mcp_here.nested import Json, obj
 
-KEY = "mcp-here"
+NOTE_KEY = "mcp-here"
 _CLOSING = ("additionalProperties", "unevaluatedProperties")
 # Under any of these, declaring one more property may not be enough.
 _INTRICATE = {"$ref", "allOf", "anyOf", "oneOf", "if", "not", "const", "enum"}
@@ -20,11 +20,10 @@ def with_room_for_notes(tool: Json) -> Json:
         return {name: value for name, value in tool.items() if name != "outputSchema"}
     if all(schema.get(keyword, True) in (True, {}) for keyword in _CLOSING):
         return tool
-    properties = {**obj(schema.get("properties")), KEY: {"type": "string"}}
+    properties = {**obj(schema.get("properties")), NOTE_KEY: {"type": "string"}}
     return {**tool, "outputSchema": {**schema, "properties": properties}}
 
 
-def with_note(structured: object, note: str, earlier: str | None = None) -> Json:
-    """`earlier` is the note of a library server behind `wrap`."""
+def with_note(structured: object, note: str) -> Json:
     members = structured if isinstance(structured, dict) else {"result": structured}
-    return {**members, KEY: f"{earlier}\n{note}" if earlier else note}
+    return {**members, NOTE_KEY: note}
