@@ -17,8 +17,8 @@ from mcp_here.project.model import Project, Repo
 from mcp_here.project.places import Place
 from mcp_here.project.resolver import Resolver
 from mcp_here.project.settings import Settings
-from mcp_here.proxy.filling.fill import fill, folders_in, topic_of
-from mcp_here.proxy.filling.rules import Rules
+from mcp_here.proxy.filling.fill import fill, folders_in, ours_among, topic_of
+from mcp_here.proxy.filling.rules import FillRules
 from mcp_here.proxy.filling.schemas import relaxed
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
@@ -60,7 +60,7 @@ def fill_arguments(
         folder: resolver.resolve_now(clues, query._replace(folder=folder))
         for folder in folders_in(rules, plan, arguments)
     }
-    return {**arguments, **fill(rules, plan, arguments, agent, named).values}
+    return {**arguments, **fill(rules, plan, arguments, agent, ours_among(rules, named)).values}
 
 
 def project_root(project: Project | Repo) -> Json:
@@ -77,7 +77,7 @@ def project_meta(project: Project | Repo) -> Json:
     return {PROJECT_KEY: as_meta(project.directory, project.repo, project.alternatives)}
 
 
-def _rules(server: Server, forge: str | None) -> Rules:
+def _rules(server: Server, forge: str | None) -> FillRules:
     options = Options(url=server) if isinstance(server, str) else Options(command=server)
     return Policy(options._replace(forge=forge), os.environ, os.curdir).rules
 

@@ -4,7 +4,7 @@ from support.echo_server import READS, tool
 
 from mcp_here import HereError, Repo, find_project
 from mcp_here.host import fill_arguments, project_meta, project_root, relax_tool
-from mcp_here.proxy.filling.rules import Rules
+from mcp_here.proxy.filling.rules import FillRules
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
 
@@ -295,7 +295,7 @@ def test_with_no_profile_a_tool_is_judged_by_its_name(name, hints, is_filled):
 
 
 class TestOptionalParameters:
-    RULES = Rules(groups=[{"path?": "{git_root}", "for": ["git_*", "!git_clone"]}])
+    RULES = FillRules(groups=[{"path?": "{git_root}", "for": ["git_*", "!git_clone"]}])
 
     @pytest.mark.parametrize(
         ("name", "is_filled"), [("git_log", True), ("git_clone", False), ("other", False)]
@@ -332,5 +332,5 @@ class TestOptionalParameters:
     ],
 )
 def test_a_tool_that_a_profile_has_not_heard_of_is_judged_by_its_name(name, hints, is_filled):
-    rules = Rules(reads=["get_*", "get_clean_state"], writes=["set_*"])
+    rules = FillRules(reads=["get_*", "get_clean_state"], writes=["set_*"])
     assert bool(rules.plan(tool(name, ["cwd", "which"], **hints)).groups) == is_filled

@@ -23,7 +23,7 @@ from mcp_here.setup.checks import Check, check_git, check_host, check_project
 from mcp_here.setup.masking import masked_complaint
 
 if TYPE_CHECKING:
-    from mcp_here.setup.probe import Parameter
+    from mcp_here.setup.probe import ProbedParameter
     from mcp_here.setup.process import Process
 
 _STYLES = {"ok": "green", "note": "yellow", "problem": "red"}
@@ -115,9 +115,9 @@ def _show_process(process: "Process") -> None:
             say(f"  {name.replace('_', ' ').capitalize():11}{fact}")
 
 
-def _show_parameters(parameters: Iterable["Parameter"]) -> None:
+def _show_parameters(parameters: Iterable["ProbedParameter"]) -> None:
     """One row for each value, or reason for there being none."""
-    alike: dict[tuple[str | None, str], list[Parameter]] = defaultdict(list)
+    alike: dict[tuple[str | None, str], list[ProbedParameter]] = defaultdict(list)
     for parameter in sorted(parameters, key=lambda parameter: parameter.value is None):
         alike[parameter.value, parameter.reason].append(parameter)
     rows = [("Parameter", "Tools", "Filled with")]

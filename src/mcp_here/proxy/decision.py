@@ -16,7 +16,7 @@ from mcp_here.project.spelling import LONGEST
 from mcp_here.proxy.filling.fill import current_values, fill, folders_in, ours_among, topic_of
 from mcp_here.proxy.filling.plan import Arguments, Plan
 from mcp_here.proxy.filling.remarks import on_no_limit
-from mcp_here.proxy.filling.rules import Rules
+from mcp_here.proxy.filling.rules import FillRules
 from mcp_here.proxy.filling.values import rendered
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.routing import Route, Router
@@ -127,7 +127,7 @@ def _target_of_files(
     return agent if files and not (plan.writes and agent.opening) else None
 
 
-def _use_of_a_process(rules: Rules, plan: Plan, agent: Resolution) -> Use:
+def _use_of_a_process(rules: FillRules, plan: Plan, agent: Resolution) -> Use:
     """A tool's optional parameters, if it has any, are how a call could name another project."""
     use = Use(_root_of, plan.writes, are_arguments=False, subject="the server runs for")
     for group in plan.recognised if agent.doubts else ():

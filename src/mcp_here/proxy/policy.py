@@ -10,7 +10,7 @@ from mcp_here.project.spelling import is_unset
 from mcp_here.project.urls import DEFAULT_FORGE, checked_forge
 from mcp_here.proxy.command import Command
 from mcp_here.proxy.filling.reach import Kind, Reach
-from mcp_here.proxy.filling.rules import USUAL_NAMES, Rules
+from mcp_here.proxy.filling.rules import USUAL_NAMES, FillRules
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.placing import Placing, placing
 from mcp_here.proxy.profiles import Profile
@@ -74,7 +74,7 @@ class Policy:
         self.placing = Placing()
         if self.command and self.reach.kind == "local":
             self.placing = placing(profile, self.command, environ, self._launch, is_off)
-        self.rules = Rules(
+        self.rules = FillRules(
             groups=() if is_off else profile.fill or USUAL_NAMES,
             paths=() if is_off else profile.paths,
             setter=profile.setter,

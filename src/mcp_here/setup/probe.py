@@ -22,7 +22,7 @@ from mcp_here.nested import dig
 from mcp_here.project.clues import Clues, Query
 from mcp_here.project.resolution import Resolution
 from mcp_here.proxy.filling.fill import fill
-from mcp_here.proxy.filling.rules import Rules
+from mcp_here.proxy.filling.rules import FillRules
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.routing import Router
 from mcp_here.setup import offers, wrapping
@@ -35,7 +35,7 @@ TIME_LIMIT = 90
 
 
 @dataclass(frozen=True)
-class Parameter:
+class ProbedParameter:
     tool: str
     name: str
     value: str | None
@@ -47,7 +47,7 @@ class Parameter:
 @dataclass(frozen=True)
 class Probed:
     process: Process
-    parameters: list[Parameter]
+    parameters: list[ProbedParameter]
 
 
 def probe(entry: Entry, parse: ParseWrap, trusted: Path | None) -> Probed:
@@ -100,22 +100,24 @@ def _launch_folder(environment: Environment) -> str:
     return os.getcwd() if entry.host.gives_project else os.path.abspath(os.sep)
 
 
-def _parameters(tool: Table, rules: Rules, here: Resolution) -> Iterator[Parameter]:
+def _parameters(tool: Table, rules: FillRules, here: Resolution) -> Iterator[ProbedParameter]:
     plan, name = rules.plan(tool), tool["name"]
     for group in plan.groups:
         try:
             filled = fill(rules, replace(plan, groups=(group,)), {}, here, {})
         except HereError as error:
             refusal = f"refused here: {error.cause}"
-            yield from (Parameter(name, slot.name, None, refusal) for slot in group)
+            yield from (ProbedParameter(name, slot.name, None, refusal) for slot in group)
         else:
             origin = f"from {'; '.join(filled.origins)}"
-            yield from (Parameter(name, *pair, origin) for pair in filled.values.items())
+            yield from (ProbedParameter(name, *pair, origin) for pair in filled.values.items())
     for parameter, reason in plan.passed_over.items():
-        yield Parameter(name, parameter, None, reason)
+        yield ProbedParameter(name, parameter, None, reason)
     for parameter in dig(tool, "inputSchema", "required") or ():
         if parameter not in plan.names:
-            yield Parameter(name, parameter, None, "not known to mean the project; see --fill")
+            yield ProbedParameter(
+                name, parameter, None, "not known to mean the project; see --fill"
+            )
 
 
 def _ask(environment: Environment, arguments: Sequence[str]) -> tuple[str, list[Table]]:

@@ -15,10 +15,9 @@ from mcp_here.project.resolution import Candidate, Head, Resolution, Unfit, know
 from mcp_here.project.spelling import is_dot, is_unset
 from mcp_here.proxy.filling.plan import Arguments, Group, Plan, Slot
 from mcp_here.proxy.filling.proposals import Proposal
-from mcp_here.proxy.filling.rules import Rules
+from mcp_here.proxy.filling.rules import FillRules
 from mcp_here.proxy.filling.templates import REPO_FIELDS
-from mcp_here.proxy.filling.values import Spell, agrees, field_of, is_lacking, rendered
-from mcp_here.proxy.filling.values import lacks as lacks
+from mcp_here.proxy.filling.values import Spell, agrees, field_of, is_lacking, lacks, rendered
 from mcp_here.text import printable
 
 _REF = re.compile(r"(?:[^:]*:|(?:refs/)?heads/)?((?!.*\.\.)[^\x00- ~^:?*[\\\ud800-\udfff]{1,250})")
@@ -39,7 +38,7 @@ class Filled(NamedTuple):
         return Filled({**self.values, **values}, origins, (*self.doubts, doubt))
 
 
-def topic_of(rules: Rules, plan: Plan, arguments: Arguments) -> Topic | None:
+def topic_of(rules: FillRules, plan: Plan, arguments: Arguments) -> Topic | None:
     """The branch or commit that a call is about, if that bears on what is filled."""
     if not (plan.refs or plan.request):
         return None
@@ -52,13 +51,13 @@ def topic_of(rules: Rules, plan: Plan, arguments: Arguments) -> Topic | None:
     return Topic(purpose, ref[1]) if ref and given is not None else None
 
 
-def folders_in(rules: Rules, plan: Plan, arguments: Arguments) -> list[str]:
+def folders_in(rules: FillRules, plan: Plan, arguments: Arguments) -> list[str]:
     """What the caller pointed the call at, unless that is just `.`."""
     paths = [given for _, given in _paths(plan, arguments) if not is_dot(given)]
     return paths if rules.reach.takes_paths else list(filter(_is_relative, paths))
 
 
-def ours_among(rules: Rules, named: Mapping[str, Resolution]) -> dict[str, Resolution]:
+def ours_among(rules: FillRules, named: Mapping[str, Resolution]) -> dict[str, Resolution]:
     """A server elsewhere has absolute paths of its own, which may happen to exist here too."""
     return {
         given: there
@@ -68,7 +67,7 @@ def ours_among(rules: Rules, named: Mapping[str, Resolution]) -> dict[str, Resol
 
 
 def fill(
-    rules: Rules,
+    rules: FillRules,
     plan: Plan,
     arguments: Arguments,
     agent: Resolution,
@@ -76,9 +75,9 @@ def fill(
 ) -> Filled:
     """The values to set. Raises `HereError` if one is needed, and is unknown or too doubtful.
 
-    `agent` is where the agent is, and `named` where each of the call's `folders_in` leads.
+    `agent` is where the agent is, and `named` where the call's folders lead, from `ours_among`.
     """
-    filled, named = Filled(), ours_among(rules, named)
+    filled = Filled()
     lacking = [group for group in plan.groups or plan.withheld if is_lacking(group, arguments)]
     if (proposal := _proposal(rules, plan, arguments)) or lacking:
         target = next(iter(named.values()), agent)
@@ -97,7 +96,7 @@ def fill(
 
 
 def _supplied(
-    rules: Rules,
+    rules: FillRules,
     plan: Plan,
     groups: list[Group],
     proposal: Proposal | None,
@@ -129,13 +128,13 @@ def _supplied(
     return Filled(values, (_origin(rules, target, groups),), (doubt,))
 
 
-def _proposal(rules: Rules, plan: Plan, arguments: Arguments) -> Proposal | None:
+def _proposal(rules: FillRules, plan: Plan, arguments: Arguments) -> Proposal | None:
     """None unless the call opens a request, and leaves some of that to us."""
     proposal = plan.request and Proposal(rules, plan.request, plan.repo_group, arguments)
     return proposal if proposal and not proposal.is_complete else None
 
 
-def current_values(rules: Rules, group: Group, agent: Resolution) -> Values:
+def current_values(rules: FillRules, group: Group, agent: Resolution) -> Values:
     """What a call that left out these parameters would be about. Empty if that is not known."""
     try:
         return rendered(rules, [group], {}, agent.best, _spelling(rules, agent))
@@ -144,7 +143,11 @@ def current_values(rules: Rules, group: Group, agent: Resolution) -> Values:
 
 
 def _permitted(
-    rules: Rules, found: Resolution, render: Callable[..., Values], writes: bool, caution: str = ""
+    rules: FillRules,
+    found: Resolution,
+    render: Callable[..., Values],
+    writes: bool,
+    caution: str = "",
 ) -> tuple[Values, str]:
     """Candidates are told apart by our own paths: to a container, they may all be `/work`."""
     values, note = permit(found, Use(render, writes, caution=caution))
@@ -153,11 +156,11 @@ def _permitted(
     ), note
 
 
-def _spelling(rules: Rules, found: Resolution) -> Spell:
+def _spelling(rules: FillRules, found: Resolution) -> Spell:
     return lambda path: rules.reach.insist(path, found.served_root)
 
 
-def _is_mapped(rules: Rules, found: Resolution) -> bool:
+def _is_mapped(rules: FillRules, found: Resolution) -> bool:
     place = found.opening and found.place
     return bool(place and rules.reach.translate(place.directory, found.served_root))
 
@@ -168,7 +171,12 @@ def _paths(plan: Plan, arguments: Arguments) -> list[tuple[Slot, str]]:
 
 
 def _absolute(
-    rules: Rules, slot: Slot, given: str, best: Candidate, candidate: Candidate, spell: Spell = str
+    rules: FillRules,
+    slot: Slot,
+    given: str,
+    best: Candidate,
+    candidate: Candidate,
+    spell: Spell = str,
 ) -> Values:
     if is_dot(given):
         return {slot.name: slot.template.render(partial(field_of, rules, candidate, spell))}
@@ -190,7 +198,7 @@ def _is_ours_to_resolve(slot: Slot, given: str, agent: Resolution) -> bool:
     return bool(agent.place and os.path.exists(agent.place.directory / given))
 
 
-def _origin(rules: Rules, resolution: Resolution, groups: Sequence[Group]) -> str:
+def _origin(rules: FillRules, resolution: Resolution, groups: Sequence[Group]) -> str:
     fields = frozenset().union(*(slot.template.fields for group in groups for slot in group))
     if fields.isdisjoint(REPO_FIELDS):
         return resolution.origin if fields else "--fill" if rules.custom else "the profile"

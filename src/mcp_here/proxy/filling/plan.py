@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from mcp_here.proxy.filling.templates import PATH_FIELDS, Template
+from mcp_here.proxy.filling.templates import PATH_FIELDS, ValueTemplate
 
 Arguments = Mapping[str, Any]
 
@@ -14,7 +14,7 @@ class Slot(NamedTuple):
     """A parameter of one tool, by its real name."""
 
     name: str
-    template: Template
+    template: ValueTemplate
     required: bool
     """Whether the tool requires it, and all else in its group that is not marked with `?`."""
     is_wanted: bool
@@ -25,7 +25,7 @@ Group = tuple[Slot, ...]
 """Parameters that name one thing together, such as `owner` and `repo`."""
 
 
-class Request(NamedTuple):
+class RequestParameters(NamedTuple):
     """The parameters with which a tool opens a pull or merge request. See `RequestForm`."""
 
     head: str
@@ -62,7 +62,7 @@ class Plan:
     """The other parameters that hold the paths which it works on."""
     refs: tuple[str, ...] = ()
     """Those that hold the branch or commit which it is about, the strongest first."""
-    request: Request | None = None
+    request: RequestParameters | None = None
     unlimited: Group | None = None
     """What would limit it to one repository, if it is not otherwise. Empty if no parameter does."""
     selector: str | None = None

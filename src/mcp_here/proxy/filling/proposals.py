@@ -6,8 +6,8 @@ from mcp_here.errors import HereError
 from mcp_here.project.doubt import Unready, Values
 from mcp_here.project.model import Repo
 from mcp_here.project.resolution import Candidate, Head, known
-from mcp_here.proxy.filling.plan import Arguments, Group, Request
-from mcp_here.proxy.filling.rules import Rules
+from mcp_here.proxy.filling.plan import Arguments, Group, RequestParameters
+from mcp_here.proxy.filling.rules import FillRules
 from mcp_here.proxy.filling.templates import template
 from mcp_here.proxy.filling.values import Spell, agrees, field_of, is_lacking, lacks, rendered
 from mcp_here.text import printable
@@ -17,7 +17,7 @@ class Proposal:
     """One call that opens a request. `repo_group` has the parameters that say where."""
 
     def __init__(
-        self, rules: Rules, request: Request, repo_group: Group, arguments: Arguments
+        self, rules: FillRules, request: RequestParameters, repo_group: Group, arguments: Arguments
     ) -> None:
         self._rules, self._request, self._repo_group = rules, request, repo_group
         self._arguments = arguments

@@ -6,12 +6,12 @@ from collections.abc import Set
 from mcp_here.project.resolution import Head, Resolution
 from mcp_here.proxy.filling.fill import current_values
 from mcp_here.proxy.filling.plan import Arguments, Group, Plan
-from mcp_here.proxy.filling.rules import Rules
+from mcp_here.proxy.filling.rules import FillRules
 from mcp_here.proxy.filling.values import agrees, lacks
 from mcp_here.text import printable
 
 
-def on_no_limit(rules: Rules, plan: Plan, arguments: Arguments, agent: Resolution) -> str:
+def on_no_limit(rules: FillRules, plan: Plan, arguments: Arguments, agent: Resolution) -> str:
     """For a call that leaves the repository out, where that means all of them."""
     group, repo = plan.unlimited, agent.repo
     if group is None or not (repo and repo.host == rules.forge and agrees(group, arguments, repo)):
@@ -25,7 +25,7 @@ def on_no_limit(rules: Rules, plan: Plan, arguments: Arguments, agent: Resolutio
 
 
 def on_another_project(
-    rules: Rules,
+    rules: FillRules,
     group: Group,
     arguments: Arguments,
     agent: Resolution,

@@ -7,13 +7,9 @@ from typing import NamedTuple
 
 from mcp_here.nested import Json
 from mcp_here.project.urls import DEFAULT_FORGE
-from mcp_here.proxy.filling.plan import NO_PLAN as NO_PLAN
-from mcp_here.proxy.filling.plan import Group as Group
-from mcp_here.proxy.filling.plan import Plan as Plan
-from mcp_here.proxy.filling.plan import Request, Slot, naming_a_repo
+from mcp_here.proxy.filling.plan import Group, Plan, RequestParameters, Slot, naming_a_repo
 from mcp_here.proxy.filling.reach import Reach
-from mcp_here.proxy.filling.schemas import Tool
-from mcp_here.proxy.filling.schemas import relaxed as relaxed
+from mcp_here.proxy.filling.schemas import ListedTool
 from mcp_here.proxy.filling.templates import template
 from mcp_here.tools import directory, risk
 from mcp_here.tools.parameters import (
@@ -33,7 +29,7 @@ USUAL_NAMES: tuple[Fill, ...] = (
 _OPTIONAL = "it is optional", "the tool does not require all of these"
 
 
-class Rules(NamedTuple):
+class FillRules(NamedTuple):
     """How one server's tools are filled. The default suits a local server with no profile."""
 
     groups: Sequence[Fill] = USUAL_NAMES
@@ -55,7 +51,7 @@ class Rules(NamedTuple):
     reach: Reach = Reach()
 
     def plan(self, listed: Json) -> Plan:
-        tool = Tool.listed_as(listed)
+        tool = ListedTool.of(listed)
         # What these are given is the model's own choice of folder.
         if tool.name in (directory.SET, self.setter):
             return Plan(writes=False)
@@ -65,7 +61,7 @@ class Rules(NamedTuple):
         plan = self._plan(tool)
         return replace(plan, selector=selector, operations=operations) if operations else plan
 
-    def _told_apart(self, variants: list[Tool]) -> list[Tool]:
+    def _told_apart(self, variants: list[ListedTool]) -> list[ListedTool]:
         """Most operations are planned just as their tool is."""
         if not variants:
             return []
@@ -82,7 +78,7 @@ class Rules(NamedTuple):
             if _matches(tool, patterns) or risk.sounds_destructive(tool.operation, tool.hints)
         ]
 
-    def _plan(self, tool: Tool) -> Plan:
+    def _plan(self, tool: ListedTool) -> Plan:
         recognised = tuple(self._recognise(tool))
         writes = not (_matches(tool, self.reads) or tool.hints.get("readOnlyHint") is True)
         objection, caution = self._risk(tool, recognised, writes) if recognised else ("", "")
@@ -114,7 +110,7 @@ class Rules(NamedTuple):
             unlimited=optional or (() if _matches(tool, self.unlimited) else None),
         )
 
-    def _risk(self, tool: Tool, recognised: Iterable[Group], writes: bool) -> tuple[str, str]:
+    def _risk(self, tool: ListedTool, recognised: Iterable[Group], writes: bool) -> tuple[str, str]:
         """Why its target is not filled, for the user and for the model. Empty if it may be.
 
         The user approves a call before it is filled, so they would not see what it is aimed at.
@@ -138,7 +134,7 @@ class Rules(NamedTuple):
             )
         return "", ""
 
-    def _recognise(self, tool: Tool) -> Iterator[Group]:
+    def _recognise(self, tool: ListedTool) -> Iterator[Group]:
         free = {plain(name): name for name in tool.properties if tool.takes_text(name)}
         # The last `--fill` wins. Those that name a repository belong together, as a pair does.
         custom = {f"{name}?": form for tools, name, form in self.custom if _matches(tool, [tools])}
@@ -155,7 +151,7 @@ class Rules(NamedTuple):
             if forms and all(plain(key) in free for key in forms) and _matches(tool, tools):
                 yield _group({free.pop(plain(key)): key for key in forms}, forms, tool.required)
 
-    def _request(self, tool: Tool, taken: Iterable[str]) -> Request | None:
+    def _request(self, tool: ListedTool, taken: Iterable[str]) -> RequestParameters | None:
         def is_free(name: str) -> bool:
             return name not in taken and not self._is_excluded(tool, name)
 
@@ -165,10 +161,10 @@ class Rules(NamedTuple):
             if takes_both and is_free(head) and _matches(tool, form["tools"]):
                 from_fork = form.get("from_fork") if all(map(tool.takes_text, needs)) else None
                 ours = base if is_free(base) else None
-                return Request(head, ours, form.get("prefix", ""), from_fork, needs)
+                return RequestParameters(head, ours, form.get("prefix", ""), from_fork, needs)
         return None
 
-    def _objection(self, tool: Tool, group: Group) -> str:
+    def _objection(self, tool: ListedTool, group: Group) -> str:
         if any(self._is_excluded(tool, slot.name) for slot in group):
             return "--no-fill excludes it"
         if not any(slot.is_wanted for slot in group):
@@ -179,7 +175,7 @@ class Rules(NamedTuple):
             return "the server's forge is not known; see --forge"
         return ""
 
-    def _is_excluded(self, tool: Tool, parameter: str) -> bool:
+    def _is_excluded(self, tool: ListedTool, parameter: str) -> bool:
         names = *tool.labels, parameter, f"{tool.name}.{parameter}"
         return any(_fits(name, pattern) for pattern in self.never for name in names)
 
@@ -194,7 +190,7 @@ def _group(keys: Mapping[str, str], forms: Mapping[str, str], required: frozense
     )
 
 
-def _matches(tool: Tool, patterns: Sequence[str]) -> bool:
+def _matches(tool: ListedTool, patterns: Sequence[str]) -> bool:
     """The last pattern that fits decides, and one that starts with `!` says no."""
     name, with_operation = tool.labels
     for pattern in reversed(patterns):

@@ -9,7 +9,7 @@ _SELECTORS = ("method", "action", "operation", "mode")
 _MOST_OPERATIONS = 100
 
 
-class Tool(NamedTuple):
+class ListedTool(NamedTuple):
     name: str
     properties: Json
     required: frozenset[str]
@@ -18,9 +18,9 @@ class Tool(NamedTuple):
     """Of a tool that does one of several things."""
 
     @staticmethod
-    def listed_as(tool: Json) -> "Tool":
+    def of(tool: Json) -> "ListedTool":
         listed = dig(tool, "inputSchema", "required")
-        return Tool(
+        return ListedTool(
             text(tool.get("name")) or "",
             obj(dig(tool, "inputSchema", "properties")),
             frozenset(filter(text, listed) if isinstance(listed, list) else ()),

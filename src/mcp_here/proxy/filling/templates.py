@@ -18,7 +18,7 @@ FIELDS = (*REPO_FIELDS, *PATH_FIELDS, "branch")
 _FIELD = re.compile(r"\{(\w+)\}")
 
 
-class Template:
+class ValueTemplate:
     def __init__(self, text: str) -> None:
         self.text = text
         self._pieces = _FIELD.split(text)
@@ -43,4 +43,4 @@ class Template:
         return ours.lower() == str(given).lower().replace("%2f", "/")
 
 
-template = lru_cache(256)(Template)
+template = lru_cache(256)(ValueTemplate)

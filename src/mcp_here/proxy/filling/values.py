@@ -10,7 +10,7 @@ from mcp_here.project.model import Repo
 from mcp_here.project.resolution import Candidate, Head, Unfit, known
 from mcp_here.project.spelling import is_unset
 from mcp_here.proxy.filling.plan import Arguments, Group, Slot
-from mcp_here.proxy.filling.rules import Rules
+from mcp_here.proxy.filling.rules import FillRules
 from mcp_here.proxy.filling.templates import REPO_FIELDS
 from mcp_here.text import printable
 from mcp_here.tools.parameters import half_a_name
@@ -37,7 +37,7 @@ def agrees(slots: Iterable[Slot], arguments: Arguments, repo: Repo) -> bool:
 
 
 def rendered(
-    rules: Rules,
+    rules: FillRules,
     groups: Sequence[Group],
     arguments: Arguments,
     candidate: Candidate,
@@ -53,7 +53,7 @@ def rendered(
     return {s.name: s.template.render(value_of) for s in slots if lacks(arguments.get(s.name))}
 
 
-def field_of(rules: Rules, candidate: Candidate, spell: Spell, name: str) -> str:
+def field_of(rules: FillRules, candidate: Candidate, spell: Spell, name: str) -> str:
     if name in REPO_FIELDS:
         repo, accounts = known(candidate.repo), rules.accounts
         if accounts and repo.owner.partition("/")[0].lower() not in map(str.lower, accounts):

@@ -9,7 +9,7 @@ from mcp_here.nested import Json, text
 from mcp_here.protocol import UNCACHEABLE
 from mcp_here.proxy import wire
 from mcp_here.proxy.decision import Decision, decide
-from mcp_here.proxy.filling.rules import NO_PLAN, Plan
+from mcp_here.proxy.filling.plan import NO_PLAN, Plan
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay import handles
 from mcp_here.proxy.relay.actions import HOST

@@ -14,7 +14,7 @@ from mcp_here.nested import Json
 from mcp_here.protocol import GREETINGS, INITIALIZE, UNCACHEABLE, VERSION_KEY
 from mcp_here.proxy import wire
 from mcp_here.proxy.decision import Decision, decide
-from mcp_here.proxy.filling.rules import Plan
+from mcp_here.proxy.filling.plan import Plan
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay import handles
 from mcp_here.proxy.relay.actions import HOST

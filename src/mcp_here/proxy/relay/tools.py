@@ -4,7 +4,8 @@ from typing import Any
 
 from mcp_here.nested import obj, text
 from mcp_here.proxy import wire
-from mcp_here.proxy.filling.rules import Plan, relaxed
+from mcp_here.proxy.filling.plan import Plan
+from mcp_here.proxy.filling.schemas import relaxed
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.wire import Members
 from mcp_here.tools import directory
