@@ -7,7 +7,8 @@ from support.fence import sitecustomize
 
 # Any other might lead to a real folder, as CLINE_DIR does, or pass for a host's word.
 INHERITED = re.compile(
-    r"PATH|LANG|LC_\w+|TERM|TMPDIR|USER|LOGNAME|SHELL|(DY)?LD_\w+|PYTHON\w+|PYTEST_\w+|COV\w+"
+    r"PATH|LANG|LC_\w+|TERM|TMPDIR|USER|LOGNAME|SHELL|(DY)?LD_\w+|PYTEST_\w+|COV\w+"
+    r"|PYTHON(?!DONTWRITEBYTECODE)\w+"  # Each of thousands of processes would compile us anew.
     r"|PATHEXT|COMSPEC|SYSTEM(ROOT|DRIVE)|WINDIR|(USER|COMPUTER)NAME|\w*PROCESSOR\w+|WINE\w+"
     r"|HOSTRIG_\w+|SOAK_\w+|TEST_\w+"
 )
