@@ -27,6 +27,7 @@ from support.wire import HANDSHAKE, META
 
 from mcp_here.project.candidates import AskGit
 from mcp_here.proxy import wire
+from mcp_here.proxy.cache import Cache
 from mcp_here.proxy.options import Options
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay.actions import HOST, Send, Start
@@ -59,7 +60,8 @@ class Day(RuleBasedStateMachine):
         policy = Policy(Options(["server"], directory_tools=True), {}, str(self.here))
         resolver = policy.resolver()
         router = Router(policy, resolver, str(self.here))
-        self.relay = Relay(policy, resolver, router, lambda: self.now)
+        cache = Cache(policy.options, [], {}, lambda save: None)
+        self.relay = Relay(policy, resolver, router, cache, lambda: self.now)
         if era == HANDSHAKE:
             self.host_sends("hello", "initialize", {"capabilities": {"roots": {}}})
 
