@@ -210,3 +210,9 @@ def test_a_lost_overload_is_a_break_though_the_body_would_take_it():
     frame = "export function f(a: A): R\n{}export function f(a: A, b?: B) {{}}"
     old, new = frame.format("export function f(a: A, b: B): R\n"), frame.format("")
     assert breaks({"a.ts": (old, new)}) == {"removed f"}
+
+
+def test_a_ruby_classs_own_method_is_named_with_that_class(branch):
+    frame = "module Shop\nclass << self\ndef open; end\n{}\nend\nend\n"
+    branch.change({"lib/a.rb": frame.format("def close; end")}, {"lib/a.rb": frame.format("")})
+    assert "Removed `def close` from `Shop` in" in branch.markdown()

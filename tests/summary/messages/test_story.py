@@ -35,6 +35,20 @@ def test_the_title_is_the_commit_that_the_branch_is_named_for(branch):
     assert branch.json()["title"] == "Retry uploads that time out"
 
 
+def test_where_no_commit_speaks_for_the_rest_the_branchs_name_does(branch):
+    branch.git("branch", "--move", "support-json-exports")
+    for part in "orders", "users", "carts", "prices", "taxes", "stock", "refunds", "JSON notes":
+        branch.commit(f"Write {part} to a file", {f"src/{part[-5:]}.py": f"{part[-5:]} = 1\n"})
+    assert branch.json()["title"] == "Support JSON exports"
+
+
+def test_a_branch_that_is_named_for_undone_work_gives_no_title(branch):
+    branch.git("branch", "--move", "add-page-cache")
+    branch.commit("Add a page cache", {"src/cache.py": "pages = {}\n"})
+    branch.commit("wip", {"src/cache.py": None, "src/log.py": "def log_miss():\n    pass\n"})
+    assert branch.json()["title"] == "Add log_miss"
+
+
 def test_vague_commits_leave_the_title_to_the_branchs_name(branch):
     branch.git("branch", "--move", "fix/123-slow-start")
     branch.commit("wip", {"src/app.py": "x = 2\n"})

@@ -22,10 +22,9 @@ def tell(
     recent: Sequence[str],
 ) -> Story:
     """`recent` are titles from the base, which show how this repository writes one."""
-    told = [commit for commit in commits if not commit.folded]
     own = [commit for commit in commits if commit.folded in (None, "fixup")]
     references = references_in(own, branch)
-    title, teller = choose_title(told, contents, branch, recent)
+    title, teller = choose_title(commits, contents, branch, recent)
     if not (own or contents.files):
         title = f"No changes from {span.base} to {span.current}"
     title = title or f"Changes from {span.base} to {span.current}"

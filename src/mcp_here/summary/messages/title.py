@@ -26,24 +26,32 @@ _MINOR_KINDS = ("constant", "variable", "field", "variant", "export", "module")
 
 
 def choose_title(
-    told: Sequence[Commit], contents: Contents, branch: str | None, recent: Sequence[str]
+    commits: Sequence[Commit], contents: Contents, branch: str | None, recent: Sequence[str]
 ) -> tuple[str | None, Commit | None]:
     """The title, and the commit that stands for the whole.
 
     `recent` are titles from the base, which show how this repository writes one.
     """
-    topic = _topic(branch)
     paths = {path for file in contents.files for path in (file.path, file.old_path)}
-    # One that has lost most of its work, and a whole file, would promise what is not there.
-    told = [commit for commit in told if commit.held >= 0.5 or paths.issuperset(commit.touched)]
+    told: list[Commit] = []
+    undone: list[Commit] = []
+    for commit in (commit for commit in commits if commit.folded in (None, "reverted")):
+        # One that has lost most of its work, and a whole file, would promise what is not there.
+        is_held = not commit.folded and (commit.held >= 0.5 or paths.issuperset(commit.touched))
+        (told if is_held else undone).append(commit)
+    topic = _topic(branch)
+    if undone and _stems(topic) & (_stems_of(undone) - _stems_of(told)):
+        topic = ""  # The branch was named for that work.
     is_many = len(told) > _MANY_COMMITS
     if is_many:  # No one commit speaks for so many, unless the branch says so.
         told = [commit for commit in told if topic and _stems(topic) <= _stems(commit.subject)]
-    best = _best(told, contents, topic)
+    best, merit = _best(told, contents, topic)
     is_all = (
         best and all(file.path in best.touched for file in contents.files) and not contents.news
     )
-    if best and (not is_vague(best.headline) or (is_all and names_a_chore(best.headline))):
+    if not is_many and merit < _merit_of(topic, told):
+        words = _spelled_as_in(told, topic)
+    elif best and (not is_vague(best.headline) or (is_all and names_a_chore(best.headline))):
         words = _with_true_version(still_true(best), contents)
     elif is_many:
         words = topic
@@ -86,13 +94,30 @@ def _is_random(word: str, folder: str) -> bool:
     return (len(word) >= 6 and "0" in kinds and turns > 2) or kinds.count("0") >= 4
 
 
-def _best(commits: Sequence[Commit], contents: Contents, topic: str) -> Commit | None:
-    """The commit that best stands for the whole. `benchmarks/summary_accuracy.py` scores it."""
+def _merit_of(topic: str, commits: Sequence[Commit]) -> float:
+    """The more commits there are, the less any one of them says, and the more the branch does."""
+    telling, wanted = [c for c in commits if not is_vague(c.headline)], _stems(topic)
+    if len(telling) < 2 or " " not in topic or not wanted:
+        return -math.inf
+    return 1 + 3 * math.log(len(telling)) + 1.5 * len(wanted & _stems_of(telling)) / len(wanted)
+
+
+def _spelled_as_in(commits: Sequence[Commit], topic: str) -> str:
+    """A branch's name is in lower case, but the subjects show where a word has capitals."""
+    words = (word for commit in commits for word in re.findall(r"\w+", commit.headline))
+    spellings = {word.lower(): word for word in words if not word[1:].islower()}
+    text = " ".join(spellings.get(word, word) if len(word) > 1 else word for word in topic.split())
+    return text[0].upper() + text[1:] if text.split()[0].islower() else text
+
+
+def _best(commits: Sequence[Commit], contents: Contents, topic: str) -> tuple[Commit | None, float]:
+    """The one that best stands for the whole, and how well. The weights are fitted to requests."""
     declared = [commit for commit in commits if commit.certainty == "declared"]
     if any(c.type in _MAIN_WORK and not is_vague(c.headline) for c in declared):
         commits = [c for c in commits if not (c in declared and c.type in _SIDE_WORK)]
     if len(commits) < 2:
-        return next(iter(commits), None)
+        return next(iter(commits), None), math.inf
+    first = next((commit for commit in commits if not is_vague(commit.headline)), None)
     files = contents.files
     churn = {file.path: file.churn for file in files if file.role not in NOISE}
     source = {file.path for file in files if file.role == "source"}
@@ -100,19 +125,18 @@ def _best(commits: Sequence[Commit], contents: Contents, topic: str) -> Commit |
     total, wanted = sum(churn.values()) or 1, _stems(topic)
     news = _stems(" ".join(entry.text for entry in contents.news[:_NAMED]))
 
-    def merit(index: int) -> float:
-        commit = commits[index]
+    def merit(commit: Commit) -> float:
         words = _stems(commit.subject)
         share = sum(churn.get(path, 0) / touches[path] for path in commit.touched) / total
         side_work = bool(source) and commit.type in _SIDE_WORK and commit.certainty != "guessed"
         return (
             6.5 * len(wanted & words) / max(2, len(wanted))
-            + 2.5 * len(news & words) / max(3, len(words))
-            + 3 * (index == 0)
-            + 2.5 * math.sqrt(share)
+            + 1.5 * len(news & words) / max(3, len(words))
+            + 4 * (commit is first)
+            + 1.5 * math.sqrt(share)
             + 2 * min(1, len(commit.body) / 300)
-            + 3 * says_it_closes(f"{commit.subject}\n{commit.body}")
-            + 3 * (commit.certainty == "declared" and commit.type in _MAIN_WORK)
+            + 1.5 * says_it_closes(f"{commit.subject}\n{commit.body}")
+            + 2 * (commit.certainty == "declared" and commit.type in _MAIN_WORK)
             + (commit.type == "feat")
             - (commit.type == "refactor")
             + bool(commit.breaking)
@@ -122,11 +146,16 @@ def _best(commits: Sequence[Commit], contents: Contents, topic: str) -> Commit |
             - 20 * is_vague(commit.headline)
         )
 
-    return commits[max(range(len(commits)), key=merit)]
+    best = max(commits, key=merit)
+    return best, merit(best)
 
 
 def _stems(text: str) -> set[str]:
     return {word[:5] for word in re.findall(r"[^\W_]{3,}", text.lower())}
+
+
+def _stems_of(commits: Iterable[Commit]) -> set[str]:
+    return _stems(" ".join(commit.headline for commit in commits))
 
 
 def _from_news(contents: Contents) -> str:

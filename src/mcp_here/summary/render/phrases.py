@@ -190,10 +190,15 @@ def _symbol(symbol: SymbolChange) -> str:
 
 def _short(name: str, path: str) -> str:
     """A member with its class alone, and without it where the file is named after the class."""
-    parts = name.split(".")[-2:]
+    parts = _parts(name)[-2:]
     return literal(
         parts[-1] if f"/{parts[0]}." in path and parts[0][:1].isupper() else ".".join(parts)
     )
+
+
+def _parts(name: str) -> list[str]:
+    """Ruby's `self.` only tells a class's own method from its instances'."""
+    return name.replace(".self.", ".").split(".")
 
 
 def _owned(symbol: SymbolChange, signature: str) -> str:
@@ -203,5 +208,5 @@ def _owned(symbol: SymbolChange, signature: str) -> str:
 
 def _unnamed_owner(symbol: SymbolChange, signature: str) -> str:
     """A member's class, unless the signature names that itself."""
-    owner = "".join(symbol.name.split(".")[-2:-1])
+    owner = "".join(_parts(symbol.name)[-2:-1])
     return "" if f"{owner}::" in signature or f"{owner}) " in signature[:60] else owner
