@@ -9,6 +9,7 @@ import time
 import psutil
 import pytest
 from support.command import ECHO, MCP_HERE, mcp_here, wrapped
+from support.waiting import eventually
 from support.wire import Wire
 
 from mcp_here.proxy.wire import MESSAGE_LIMIT
@@ -85,7 +86,7 @@ def test_misuse_is_status_2(words):
 def test_noise_goes_to_standard_error(noise, connect):
     host = connect(wrapped())
     assert host.json("echo", {"raw": noise})["calls"] == 1
-    assert (host.notifications, host.stderr.strip()) == ([], noise)
+    assert (host.notifications, eventually(lambda: host.stderr.strip())) == ([], noise)
 
 
 def test_when_the_child_dies_pending_calls_fail_and_its_status_is_ours(connect):

@@ -8,6 +8,7 @@ import time
 import pytest
 from support.command import ECHO, mcp_here, record_hook, wrapped
 from support.echo_server import READS, tool
+from support.waiting import eventually
 from support.wire import HANDSHAKE, SILENT, STATELESS, Wire
 
 ACME = {"owner": "acme", "repo": "widgets"}
@@ -89,7 +90,7 @@ def test_options_name_the_project_and_what_to_fill(connect, repo, tmp_path):
     options = "--project", repo.path, "--repo", "g/s/p", "--forge", "https://Git.Corp", "--verbose"
     host = connect(wrapped(*fills, *options), env={"ECHO_TOOLS": tmp_path / "t.json"})
     assert host.json("get")["arguments"] == {"id": "git.corp:g/s/p", "ref": "main"}
-    assert f"get: {repo.path} (from --project)" in host.stderr
+    assert eventually(lambda: f"get: {repo.path} (from --project)" in host.stderr)
 
 
 def test_a_server_is_recognised_by_the_name_it_gives(connect, era, repo, tmp_path):

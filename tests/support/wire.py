@@ -36,7 +36,7 @@ class Wire:
         self._reading = threading.Event()
         self.pause, self.resume = self._reading.clear, self._reading.set
         self.resume()
-        self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
+        self._stderr = tempfile.TemporaryFile("a+b")  # noqa: SIM115
         self.process = subprocess.Popen(
             [str(word) for word in command],
             cwd=cwd or os.path.abspath(os.sep),

@@ -95,6 +95,7 @@ PRIVATE = [
     ("a.kt", "class K {\n@\n}", "actual fun f() {}"),
     ("a.hpp", "class K { protected: @ };", "int count_;"),
     ("src/jvmTest/a.kt", "@", "fun f() {}"),
+    ("a.rb", "class K\n@\nend", "def respond_to_missing?(name, all); end"),
 ]
 
 

@@ -250,3 +250,13 @@ def test_a_keyword_that_is_not_earned_does_nothing_when_posted(branch):
     assert "not fix `#5`, and might close `acme/app#6`. It fixes #7, `#8`." in markdown
     assert "> Faster cache, fixes `#9`" in markdown
     assert "Closes #7.\n" in markdown
+
+
+def test_a_subject_that_is_too_long_gives_its_first_sentence(branch):
+    branch.commit(f"Check the claims. {'Then some more words. ' * 6}", {"src/app.py": "x = 2\n"})
+    assert branch.json()["title"] == "Check the claims"
+
+
+def test_a_message_of_many_squashed_ones_does_not_fill_the_page(branch):
+    branch.commit("Add exports\n\n" + "Mend one more part of them.\n\n" * 300, {"a.py": "x = 2\n"})
+    assert "more characters in the commit message" in branch.markdown()[:3200]

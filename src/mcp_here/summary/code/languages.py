@@ -236,6 +236,10 @@ _HEADER = _CPP._replace(
     given="~.*",
     mixin=rb"using \w+::.*",
 )
+# Ruby itself calls these hooks.
+_OPEN_IN_RUBY = (
+    r"^(?!private|protected|def (self\.)?((method|respond_to|const)_missing|inherited)\b)"
+)
 _RUBY = Language(
     "ruby",
     "tree_sitter_ruby.language",
@@ -248,8 +252,8 @@ _RUBY = Language(
     "body_statement if then else",
     wrappers="call argument_list",  # `private def name`
     scopes="module singleton_class",
-    visible=r"^(?!private|protected)",
-    visible_member=r"^(?!private|protected)",
+    visible=_OPEN_IN_RUBY,
+    visible_member=_OPEN_IN_RUBY,
     given="initialize|to_s|inspect",
     private_list=rb"\bprivate(?:_class_method|_constant)? (:.*)",
     mixin=rb"\b(?:include|extend|prepend) [A-Z].*|def method_missing",

@@ -28,6 +28,8 @@ def tell(
     if not (own or contents.files):
         title = f"No changes from {span.base} to {span.current}"
     title = title or f"Changes from {span.base} to {span.current}"
+    if len(title) > MAX_TITLE:
+        title = re.split(r"(?<=[^.]{3})\. (?=[A-Z])", title)[0]
     earned = {reference.text for reference in references if reference.closes}
     return Story(
         clip(without_unearned(title, earned), MAX_TITLE),

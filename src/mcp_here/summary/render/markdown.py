@@ -45,6 +45,7 @@ _ROLES = {
     "renamed": "Renamed only",
 }
 _FOLDED = {"fixup": "fixup", "merge": "merge", "reverted": "undone or inherited commit"}
+_LONGEST_LEAD = 3000  # A longer message is mostly those of the commits that were squashed into it.
 _COVER_THEM = "To cover them, use `--uncommitted` (on the tool, `uncommitted`)."
 
 
@@ -200,7 +201,7 @@ class _Page:
         return f"{self.totals}. The details are left out to fit the budget{among and ': '}{among}."
 
     def _lead(self, limit: int) -> str:
-        lead, room = self.story.lead, LINE * (1 + 2 * limit)
+        lead, room = self.story.lead, min(LINE * (1 + 2 * limit), _LONGEST_LEAD)
         left_out = f"\n\n…and {count(len(lead) - room, 'more character')} in the commit message."
         return prose(clip(lead, room)) + (left_out if len(lead) > room else "")
 
