@@ -238,7 +238,7 @@ _HEADER = _CPP._replace(
 )
 # Ruby itself calls these hooks.
 _OPEN_IN_RUBY = (
-    r"^(?!private|protected|def (self\.)?((method|respond_to|const)_missing|inherited)\b)"
+    r"^(?!private|protected|def (self\.)?(method|respond_to|const)_missing\b)"
 )
 _RUBY = Language(
     "ruby",
