@@ -121,7 +121,8 @@ def _accepts(old: Symbol, call: Calls, new: Symbol, now: Calls | None) -> bool:
         return True  # A variable may hold any function.
     if _is_async(old) != _is_async(new) and not re.search(_AWAITABLE, old.text + new.text):
         return False
-    if call.result not in (now.result, "void", "auto") and now.result != "auto":
+    is_narrower = {*now.result.split("|")} <= {*call.result.split("|"), "auto"}
+    if not (is_narrower or call.result in ("void", "auto")):
         return False
     fits = _keeps_members if old.outline.language.callers_use == "unions" else _fits
     return call.rest <= now.rest and _keeps_order(call, now, fits) and _keeps_names(call, now)
@@ -146,7 +147,7 @@ def _keeps_names(before: Calls, after: Calls) -> bool:
 
 
 def _fits(old: str, new: str) -> bool:
-    if old in ("", new) or new in _ANY:
+    if not old or new in _ANY or {*old.split("|")} <= {*new.split("|")}:
         return True
     return any(re.sub(narrow, wide, old) == new for narrow, wide in _WIDENINGS)
 
