@@ -68,7 +68,7 @@ def test_no_answer_is_lost_repeated_or_about_the_wrong_project(connect, era, mak
             filled = filled.get(params["name"], {"owner": "acme", "repo": name})
             assert report["arguments"] == params["arguments"] | filled
             # If a process is killed as it starts, a call that names its project goes to the first.
-            assert report["cwd"] in (str(folder), filled and str(host.cwd))
+            assert report["cwd"] in (str(folder), filled and os.path.abspath(os.sep))
             answered += 1
         if burst % 50 == 12:
             at_rest = held_by(proxy)
