@@ -97,7 +97,8 @@ class Day(RuleBasedStateMachine):
         old, new = self.existing(number), self.top / f"moved{next(self.names)}"
         self.repos[new] = self.repos[old]
         old.rename(new)
-        self.launch += [new] * (old in self.launch)
+        for names in self.launch, *self.children.values():  # A process moves with its folder.
+            names += [new] * (old in names)
 
     @rule(number=numbers, how=ANSWERS)
     def a_directory_is_set(self, number, how):
@@ -158,7 +159,7 @@ class Day(RuleBasedStateMachine):
                     if len(self.calls) % 3:
                         self.late.pop()()
                 case Start(child, directory):
-                    self.children[child] = Path(directory)
+                    self.children[child] = [Path(directory)]
                 case Send(to, line) if to == HOST:
                     self.host_hears(json.loads(line))
                 case Send(to, line):
@@ -208,12 +209,12 @@ class Day(RuleBasedStateMachine):
 
     def child_hears(self, child, message):
         if message.get("method") == "tools/call":
-            self.check(message["id"], message["params"]["arguments"], self.children.get(child))
+            self.check(message["id"], message["params"]["arguments"], self.children[child])
         if "id" in message:
             result = {"tools": TOOLS, "content": []}
             self.perform(self.relay.from_child(child, wire.result(message["id"], result)))
 
-    def check(self, id, sent, directory):
+    def check(self, id, sent, folders):
         tool, given, _, since, chosen, trees = self.calls[id]
         self.sent.append(tool)
         if given:
@@ -223,7 +224,7 @@ class Day(RuleBasedStateMachine):
         if tool == "create_issue":
             assert sent["repo"] in map(self.repos.get, allowed)
         elif tool == "edit":
-            assert allowed.intersection([directory] if directory else self.launch)
+            assert allowed.intersection(folders)
         else:
             folder = Path(sent["repo_path"])
             assert folder in allowed
