@@ -3,7 +3,7 @@
 import os
 from typing import TYPE_CHECKING
 
-from mcp_here.hosts.command import Command
+from mcp_here.hosts.command import HostCommand
 from mcp_here.hosts.config.host import ENV_VARIABLE, Folders, Host, moved_by
 from mcp_here.hosts.habits import Habits
 from mcp_here.nested import dig
@@ -21,7 +21,7 @@ _LONG_OPTIONS = """
 _SUBCOMMANDS = ("connect", "dashboard", "h", "history", "hub", "kanban", "schedule")
 
 
-def _started_as(command: Command) -> Habits:
+def _started_as(command: HostCommand) -> Habits:
     import getopt
 
     program, *arguments = command.words

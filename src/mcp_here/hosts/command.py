@@ -6,18 +6,18 @@ from typing import NamedTuple
 from mcp_here.processes import host_process
 
 
-class Command(NamedTuple):
+class HostCommand(NamedTuple):
     words: Sequence[str]
     directory: str
 
 
-def host_command() -> Command | None:
+def host_command() -> HostCommand | None:
     import psutil
 
     if not (host := host_process()):
         return None
     try:
         process = psutil.Process(host.pid)
-        return Command(words, process.cwd()) if (words := process.cmdline()) else None
+        return HostCommand(words, process.cwd()) if (words := process.cmdline()) else None
     except psutil.Error:
         return None

@@ -1,11 +1,11 @@
 """Crush. Its roots are empty, and it starts servers in its folder, after `--cwd`."""
 
-from mcp_here.hosts.command import Command
+from mcp_here.hosts.command import HostCommand
 from mcp_here.hosts.config.host import SHELL_VARIABLES, Folders, Host, moved_by
 from mcp_here.hosts.habits import Habits
 
 
-def _started_as(command: Command) -> Habits:
+def _started_as(command: HostCommand) -> Habits:
     """One `crush server` serves every project, from wherever it was started."""
     is_alone = "server" not in command.words[1:2]
     return HABITS._replace(launches_in_project=is_alone, is_one_window=is_alone)

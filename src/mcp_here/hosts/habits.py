@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
-from mcp_here.hosts.command import Command
+from mcp_here.hosts.command import HostCommand
 from mcp_here.nested import Json
 from mcp_here.project.clues import Clue
 
@@ -33,7 +33,7 @@ class Habits(NamedTuple):
     """The keys of its `_meta` that say nothing of the user's machine."""
     variables: Mapping[str, Callable[[str], Iterable[str]]] = {}
     """Those in which it names its folders, and how to split each."""
-    started_as: Callable[[Command], "Habits"] | None = None
+    started_as: Callable[[HostCommand], "Habits"] | None = None
     """Its habits under one command line, for a host whose options change them."""
     commanded: tuple[Clue, ...] = ()
     """The folder that that command line names."""

@@ -19,12 +19,12 @@ from mcp_here.proxy.relay.catalog import Catalog
 from mcp_here.proxy.relay.child import Child
 from mcp_here.proxy.relay.children import Children
 from mcp_here.proxy.relay.notes import Notes, explanation
-from mcp_here.proxy.relay.opening import WITHOUT_ASKING, Opening
 from mcp_here.proxy.relay.pending import Pending, Request
 from mcp_here.proxy.relay.requests import ONLY_READS
 from mcp_here.proxy.relay.retries import LOST, Delivery, Retries
 from mcp_here.proxy.relay.scheduler import Scheduler, Work
 from mcp_here.proxy.relay.setter import Setter
+from mcp_here.proxy.relay.startup import WITHOUT_ASKING, Startup
 from mcp_here.proxy.routing import Router
 from mcp_here.proxy.wire import Id, Members, Message
 from mcp_here.text import printable
@@ -44,7 +44,7 @@ class Calls:
         children: Children,
         pending: Pending,
         callbacks: Callbacks,
-        opening: Opening,
+        startup: Startup,
     ) -> None:
         self._scheduler = scheduler
         self._policy = policy
@@ -53,7 +53,7 @@ class Calls:
         self._catalog = catalog
         self._children = children
         self._pending = pending
-        self._opening = opening
+        self._startup = startup
         self._callbacks = callbacks
         self._retries = Retries()
         self._setter = Setter(policy, router, children)
@@ -63,7 +63,7 @@ class Calls:
         call, id = Call(message, self._policy, self._scheduler.prefix), message.id
         try:
             if call.tool in directory.DESCRIPTIONS and (
-                self._policy.has_directory_tools or self._opening.awaits_project
+                self._policy.has_directory_tools or self._startup.awaits_project
             ):
                 return self._reply(call, (yield from self._directory_tool(call)))
             delivery = self._retries.resume(call) if call.is_retry else None
@@ -86,7 +86,7 @@ class Calls:
         asked = children.current
         plan = ONLY_READS if call.tool is None else self._catalog.tools.plans.get(call.tool)
         if not plan:
-            asked = asked or (yield from self._opening.wake(call.meta, call.answers))
+            asked = asked or (yield from self._startup.wake(call.meta, call.answers))
             plan = yield from self._plan(asked, call)
         patterns = self._handle_patterns
         issuers = patterns and handles.issuers(call, patterns, children.by_number.values())
@@ -130,8 +130,8 @@ class Calls:
             given = text(dict(call.arguments([directory.PARAMETER])).get(directory.PARAMETER))
             reply = yield from directory.set_directory(lookup, given or "")
             self._catalog.outdate()
-        if self._opening.awaits_project:
-            self._opening.check(WITHOUT_ASKING | call.answers)
+        if self._startup.awaits_project:
+            self._startup.check(WITHOUT_ASKING | call.answers)
         return reply
 
     def _send(self, call: Call, delivery: Delivery, id: Id, own_retries: int = 0) -> None:

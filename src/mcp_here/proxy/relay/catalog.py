@@ -1,6 +1,6 @@
 """The server as the host knows it: its greeting and its lists. They outlast any one process.
 
-While no process is ready, the host is answered from the `Record`. Each new process is asked the
+While no process is ready, the host is answered from the `Transcript`. Each new process is asked the
 same again, and the host is told where that differs from what it has.
 """
 
@@ -10,9 +10,9 @@ from mcp_here.protocol import DISCOVER, INITIALIZE, SERVER_KEY
 from mcp_here.proxy import wire
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay.lists import CAPABILITIES, KINDS, TOOLS
-from mcp_here.proxy.relay.record import Record, instructions_in, result_in
 from mcp_here.proxy.relay.subscriptions import Subscriptions
 from mcp_here.proxy.relay.tools import ToolList
+from mcp_here.proxy.relay.transcript import Transcript, instructions_in, result_in
 from mcp_here.proxy.routing import Site
 from mcp_here.proxy.wire import Members
 from mcp_here.text import printable
@@ -22,13 +22,13 @@ _LONGEST_DIFFERENCE = 600
 
 class Catalog:
     def __init__(
-        self, policy: Policy, subscriptions: Subscriptions, record: Record, first: Site
+        self, policy: Policy, subscriptions: Subscriptions, transcript: Transcript, first: Site
     ) -> None:
         self._policy = policy
         self._subscriptions = subscriptions
         self._latest = first
         """Where the latest call went."""
-        self.record = record
+        self.transcript = transcript
         self.opening: dict[str, Members] = {}
         """The requests that a new process needs to hear first, by method."""
         self.tools = ToolList(policy)
@@ -86,14 +86,14 @@ class Catalog:
                 "If its calls fail, the user has to restart the session."
             )
         if is_of_an_older_era or result:
-            self.record.put(method, site, answer)
+            self.transcript.put(method, site, answer)
         else:
-            self.record.discard(method, site)
+            self.transcript.discard(method, site)
 
     def last_known(self, method: str, site: Site) -> bytes | None:
         """A list, for while no process there is ready."""
         is_latest = method == TOOLS and site == self._latest
-        return (is_latest and self.tools.answer) or self.record.get(method, site)
+        return (is_latest and self.tools.answer) or self.transcript.get(method, site)
 
     def take_news(self) -> list[str]:
         news, self._news = self._news, {}
@@ -105,7 +105,7 @@ class Catalog:
         if method == TOOLS:
             self._unchecked_tools = None if is_live else answer
         if answer:
-            self._shown[self.record.key(method, site)] = _digest(method, answer)
+            self._shown[self.transcript.key(method, site)] = _digest(method, answer)
         if method != TOOLS and self._policy.follows:
             self._listed_at[KINDS[method].capability] = site
         self._subscriptions.relisted(KINDS[method].capability)
@@ -113,13 +113,13 @@ class Catalog:
     def heard(self, method: str, site: Site, answer: bytes, is_fresh: bool) -> None:
         """A process `is_fresh` if it has served no call, and so is like the next one."""
         if is_fresh:
-            self.record.put(method, site, answer)
+            self.transcript.put(method, site, answer)
         # Prompts and resources change with the project's files, so they are worth a start.
         if method != TOOLS and result_in(answer):
-            self.record.withdraw(method, site)
+            self.transcript.withdraw(method, site)
 
     def compare(self, method: str, site: Site, answer: bytes) -> None:
-        key, now = self.record.key(method, site), _digest(method, answer)
+        key, now = self.transcript.key(method, site), _digest(method, answer)
         if self._shown.get(key, now) != now:
             self._announce(KINDS[method].capability)
         if method == TOOLS and self._unchecked_tools:
@@ -134,20 +134,20 @@ class Catalog:
 
     def to_check(self, site: Site) -> list[str]:
         """The lists, other than its tools, that a new process there should be asked for."""
-        record = self.record
+        transcript = self.transcript
         return [
             method
             for method in KINDS
             if method != TOOLS
-            and (record.get(method, site) or record.key(method, site) in self._shown)
+            and (transcript.get(method, site) or transcript.key(method, site) in self._shown)
         ]
 
     def changed(self, capability: str, site: Site) -> None:
         """A process has told the host so itself."""
         for method, kind in KINDS.items():
             if kind.capability == capability:
-                self.record.withdraw(method, site)
-                self._shown.pop(self.record.key(method, site), None)
+                self.transcript.withdraw(method, site)
+                self._shown.pop(self.transcript.key(method, site), None)
 
     def turn_to(self, site: Site, tools: ToolList) -> None:
         """Calls now go to this process."""

@@ -241,7 +241,7 @@ class Children:
             if not child.end:
                 self._retire(child)
             if not (self.last_site or scheduler.host_has_left):
-                self._catalog.record.forget()
+                self._catalog.transcript.forget()
             return scheduler.settle(child.ready, problem or child.end)
         self._subscriptions.renew(child.number)
         methods = self._catalog.to_check(child.site)

@@ -26,13 +26,13 @@ from mcp_here.proxy.relay.catalog import Catalog
 from mcp_here.proxy.relay.child import Child
 from mcp_here.proxy.relay.children import FIRST_CHILD, Children
 from mcp_here.proxy.relay.lists import CAPABILITIES
-from mcp_here.proxy.relay.opening import Opening, introduction_in
 from mcp_here.proxy.relay.outbound import outbound
 from mcp_here.proxy.relay.pending import Pending
-from mcp_here.proxy.relay.record import Record
 from mcp_here.proxy.relay.requests import Requests
 from mcp_here.proxy.relay.scheduler import Scheduler, Work
+from mcp_here.proxy.relay.startup import Startup, introduction_in
 from mcp_here.proxy.relay.subscriptions import ACKNOWLEDGED, Subscriptions
+from mcp_here.proxy.relay.transcript import Transcript
 from mcp_here.proxy.relay.waiting import Waiting
 from mcp_here.proxy.routing import Router
 from mcp_here.proxy.wire import Id, Message
@@ -56,17 +56,17 @@ class Relay:
         self._connection = connection = Connection(resolver)
         self._scheduler = scheduler = Scheduler(clock, policy.options.verbose)
         self._subscriptions = subscriptions = Subscriptions(scheduler)
-        record = Record(policy, cache, router.first)
-        self._catalog = catalog = Catalog(policy, subscriptions, record, router.first)
+        transcript = Transcript(policy, cache, router.first)
+        self._catalog = catalog = Catalog(policy, subscriptions, transcript, router.first)
         self._children = Children(scheduler, policy, router, catalog, subscriptions)
         self._waiting = Waiting(scheduler)
         self._pending = Pending(scheduler)
         self._callbacks = Callbacks(scheduler, policy, connection)
         parts = scheduler, policy, connection, router, catalog, self._children
-        self._opening = Opening(*parts)
-        self._calls = Calls(*parts, self._pending, self._callbacks, self._opening)
+        self._startup = Startup(*parts)
+        self._calls = Calls(*parts, self._pending, self._callbacks, self._startup)
         self._requests = Requests(
-            *parts, self._pending, self._callbacks, self._opening, subscriptions
+            *parts, self._pending, self._callbacks, self._startup, subscriptions
         )
         self._gathering = Gathering()
         self._has_crashed = False
@@ -109,7 +109,7 @@ class Relay:
         # One that we were still greeting has failed only those who wait for it.
         was_hosts = child.ready.done or not (child.is_greeted or self._catalog.opening)
         self._children.remove(child, reason)
-        if was_hosts and self._opening.outlives(child, reason):
+        if was_hosts and self._startup.outlives(child, reason):
             for request in unanswered:
                 self._host_requested(request)
             return self._actions()
@@ -143,7 +143,7 @@ class Relay:
         """Call this every second or so, and often while `has_deadlines`."""
         self._scheduler.tick(hearing_host)
         self._children.sweep(self._clock())
-        self._opening.look_for_project()
+        self._startup.look_for_project()
         return self._actions()
 
     @property
@@ -153,7 +153,7 @@ class Relay:
     @property
     def is_over(self) -> bool:
         """Whether the host should see the server end, as it would have unwrapped."""
-        return self._has_crashed or self._opening.has_failed
+        return self._has_crashed or self._startup.has_failed
 
     @property
     def has_waiting_calls(self) -> bool:
@@ -180,7 +180,7 @@ class Relay:
     def _host_requested(self, request: Message) -> None:
         if request.method in GREETINGS:
             self._greeted_by(introduction_in(request), request.method)
-        own_answer = self._opening.take(request)
+        own_answer = self._startup.take(request)
         if request.method in CALLS:
             self._waiting.begin(request, self._calls.serve(request))
         else:
@@ -219,8 +219,8 @@ class Relay:
             self._requests.initialized(line)
         elif notice.method == "notifications/roots/list_changed":
             self._catalog.outdate()
-            if self._opening.awaits_project:
-                self._opening.check()
+            if self._startup.awaits_project:
+                self._startup.check()
             for child in self._children.by_number.values() if self._shows_roots() else ():
                 # One that is still starting may have asked for them already.
                 if child.ready.done or child.has_roots is not None:
@@ -233,9 +233,9 @@ class Relay:
 
     def _pass_on(self, line: bytes) -> Work[None]:
         """For what means nothing to us, and may to the server."""
-        self._opening.take(None)
+        self._startup.take(None)
         with suppress(HereError):
-            child = self._children.current or (yield from self._opening.wake())
+            child = self._children.current or (yield from self._startup.wake())
             self._scheduler.send(child.number, line)
 
     def _child_said(self, child: Child, message: Message) -> None:

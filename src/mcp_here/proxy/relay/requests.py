@@ -23,13 +23,13 @@ from mcp_here.proxy.relay.catalog import Catalog
 from mcp_here.proxy.relay.child import Child
 from mcp_here.proxy.relay.children import Children, DidNotStart
 from mcp_here.proxy.relay.lists import KINDS, TOOLS
-from mcp_here.proxy.relay.opening import WITHOUT_ASKING, Opening, introduction_in
 from mcp_here.proxy.relay.outbound import outbound, outbound_meta
 from mcp_here.proxy.relay.pending import Pending, Request
-from mcp_here.proxy.relay.record import result_in
 from mcp_here.proxy.relay.scheduler import Scheduler, Work
+from mcp_here.proxy.relay.startup import WITHOUT_ASKING, Startup, introduction_in
 from mcp_here.proxy.relay.subscriptions import Subscriptions
 from mcp_here.proxy.relay.tools import ToolList
+from mcp_here.proxy.relay.transcript import result_in
 from mcp_here.proxy.routing import Route, Router
 from mcp_here.proxy.wire import Members, Message
 
@@ -49,7 +49,7 @@ class Requests:
         children: Children,
         pending: Pending,
         callbacks: Callbacks,
-        opening: Opening,
+        startup: Startup,
         subscriptions: Subscriptions,
     ) -> None:
         self._scheduler = scheduler
@@ -60,7 +60,7 @@ class Requests:
         self._children = children
         self._pending = pending
         self._callbacks = callbacks
-        self._opening = opening
+        self._startup = startup
         self._subscriptions = subscriptions
         self._awaits_initialized: Child | None = None
 
@@ -118,11 +118,11 @@ class Requests:
             self._reply_with_list(request, answer, ToolList(self._policy))
             if method != TOOLS and result_in(answer):
                 return self._scheduler.run(self._start_behind(request, decision))
-            return self._opening.check() if method == TOOLS else None
+            return self._startup.check() if method == TOOLS else None
         try:
             child = yield from self._child_for(request, decision)
         except DidNotStart as error:
-            if not self._opening.awaits_project:
+            if not self._startup.awaits_project:
                 raise
             nothing = wire.encode({"result": {KINDS[method].member: []}})
             catalog.show(method, site, nothing)
@@ -237,7 +237,7 @@ class Requests:
             yield from self._child_for(request, decision)
 
     def _any_child(self, request: Message) -> Work[Child]:
-        return self._children.current or (yield from self._opening.wake(_meta(request)))
+        return self._children.current or (yield from self._startup.wake(_meta(request)))
 
     def _send(
         self, request: Message, child: Child, on_response: Callable[[Message], None] | None = None

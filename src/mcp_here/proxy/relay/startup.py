@@ -1,4 +1,4 @@
-"""How a connection opens: from the record if it can, with the server starting behind it.
+"""How a connection opens: from the transcript if it can, with the server starting behind it.
 
 Otherwise the host greets the server itself. If that exits because the host launched it outside any
 project, we greet the host in its place, and start it once a project is known.
@@ -29,8 +29,8 @@ from mcp_here.proxy.relay.child import Child
 from mcp_here.proxy.relay.children import FIRST_CHILD, Children, DidNotStart
 from mcp_here.proxy.relay.lists import CAPABILITIES, TOOLS
 from mcp_here.proxy.relay.outbound import outbound_meta
-from mcp_here.proxy.relay.record import result_in
 from mcp_here.proxy.relay.scheduler import Scheduler, Work
+from mcp_here.proxy.relay.transcript import result_in
 from mcp_here.proxy.routing import Route, Router, Site
 from mcp_here.proxy.wire import Message
 
@@ -42,7 +42,7 @@ _LISTING_SECONDS = 0.2
 _GREETING_SECONDS = 1.0
 
 
-class Opening:
+class Startup:
     def __init__(
         self,
         scheduler: Scheduler,
@@ -67,7 +67,7 @@ class Opening:
 
     def take(self, request: Message | None) -> bytes | None:
         """Hear a request, or with None something else. Returns our own answer to a greeting."""
-        record, first, children = self._catalog.record, self._router.first, self._children
+        transcript, first, children = self._catalog.transcript, self._router.first, self._children
         method = (request and request.method) or ""
         if self._is_open and method not in GREETINGS:
             return None
@@ -75,10 +75,10 @@ class Opening:
         meta = obj(params.get("_meta"))
         if request and (method in GREETINGS or VERSION_KEY in meta):
             if not introduction_in(request).habits.needs_live_lists:
-                record.open_for(method, _client_in(method, params))
+                transcript.open_for(method, _client_in(method, params))
             self._meta = meta
         # In the stateless era a host need not greet at all, or may do so again and again.
-        answer = record.get(method if method in GREETINGS else TOOLS, first)
+        answer = transcript.get(method if method in GREETINGS else TOOLS, first)
         if self._is_open:
             return answer if method == DISCOVER and not children.current else None
         if answer and (method in GREETINGS or VERSION_KEY in meta):

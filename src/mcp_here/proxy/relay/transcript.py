@@ -24,7 +24,7 @@ _MOST = 32
 _PROJECT = "project"
 
 
-class Record:
+class Transcript:
     def __init__(self, policy: Policy, cache: Cache, first: Site) -> None:
         self._cache = cache
         self._first = first
