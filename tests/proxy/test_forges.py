@@ -72,6 +72,10 @@ def github(tmp_path, connect):
     )
 
 
+def pushed_by_another(forge, name, branch):
+    forge.clone(name, forge.folder.parent / "another").work(branch, "origin", branch)
+
+
 def notes(result):
     return "\n".join(block["text"] for block in result["content"][1:])
 
@@ -116,6 +120,49 @@ class TestOpeningInAClone:
         clone.work("fix", "-u", "origin", "fix:me/rounding")
         assert added(clone, OPEN) == {**BASE, "head": "me/rounding", "base": "main"}
 
+    def test_its_local_name_stands_for_that(self, clone):
+        clone.work("fix", "-u", "origin", "fix:me/rounding")
+        assert added(clone, OPEN, head="fix")["head"] == "me/rounding"
+
+    @pytest.mark.parametrize("how", ["renamed", "pushed aside"])
+    def test_its_earlier_copy_under_another_name_is_no_parent(self, clone, how):
+        if how == "renamed":
+            clone.work("draft", "-u", "origin", "draft")
+            clone.git("branch", "--move", "fix")
+        else:
+            clone.work("fix", "origin", "fix:draft")
+        clone.commit("More", {"more.txt": "1"})
+        clone.git("push", "--quiet", "-u", "origin", "fix")
+        assert added(clone, OPEN) == {**BASE, "head": "fix", "base": "main"}
+
+    def test_a_parent_that_it_was_rebased_onto_is_one(self, clone, forge):
+        pushed_by_another(forge, "acme/shop", "parent")
+        clone.git("fetch", "--quiet")
+        clone.git("switch", "--quiet", "--create", "fix")
+        clone.git("rebase", "--quiet", "origin/parent")
+        clone.commit("Fix it", {"fix.txt": "1"})
+        clone.git("push", "--quiet", "origin", "fix")
+        assert added(clone, OPEN)["base"] == "parent"
+
+    @pytest.mark.parametrize(
+        ("start", "base"),
+        [("develop", "develop"), ("release/2", "release/2"), ("master", "main"), ("done", "main")],
+    )
+    def test_a_long_lived_branch_is_the_base_even_when_level_with_the_trunk(
+        self, clone, start, base
+    ):
+        clone.git("push", "--quiet", "origin", f"main:{start}")
+        clone.git("switch", "--quiet", start)
+        clone.work("draft")
+        clone.git("branch", "--move", "fix")
+        clone.git("push", "--quiet", "origin", "fix")
+        assert added(clone, OPEN)["base"] == base
+        clone.git("switch", "--quiet", "main")
+        clone.commit("Move on", {"later.txt": "1"})
+        clone.git("rebase", "--quiet", "main", "fix")
+        clone.git("push", "--quiet", "--force", "origin", "main", "fix")
+        assert added(clone, OPEN)["base"] == "main"
+
     def test_a_clone_of_one_branch_keeps_no_track_of_what_it_pushes(self, forge, tmp_path):
         clone = forge.clone("acme/shop", tmp_path / "shallow", "--depth=1")
         clone.work("fix", "-u", "origin", "fix")
@@ -131,6 +178,11 @@ class TestOpeningInAClone:
         clone.work("fix", "origin", "fix")
         clone.commit("More")
         assert "lacks 1 commit of `fix`" in notes(github(clone).call("create_pull_request"))
+
+    def test_and_so_do_commits_that_are_only_on_the_forge(self, clone, github):
+        clone.work("fix", "origin", "fix")
+        clone.git("reset", "--quiet", "--hard", "HEAD~")
+        assert "has 1 commit that your `fix`" in notes(github(clone).call("create_pull_request"))
 
     def test_there_has_to_be_a_branch_with_work(self, clone):
         assert "`main` is the base branch itself" in held(clone, OPEN)
@@ -230,6 +282,42 @@ class TestOpeningInAFork:
         fork.work("fix")
         assert "Push it to github.com/me/shop" in held(fork, OPEN, head="fix", base="main")
         assert added(fork, OPEN, head="you:fix", base="main") == BASE
+
+    @pytest.mark.parametrize("name", ["develop", "release/1.x", "new-parser"])
+    def test_work_on_one_of_the_bases_branches_goes_back_to_it(self, fork, forge, name):
+        pushed_by_another(forge, "acme/shop", name)
+        fork.git("fetch", "--quiet", "upstream")
+        fork.git("config", "remote.pushDefault", "origin")
+        fork.git("switch", "--quiet", name)
+        fork.commit("Fix it", {"fix.txt": "1"})
+        assert "Push it to github.com/me/shop" in held(fork, OPEN)
+        fork.git("push", "--quiet", "origin", name)
+        assert added(fork, OPEN) == {**BASE, "head": f"me:{name}", "base": name}
+
+    def test_but_not_if_that_is_the_users_own_earlier_push(self, fork):
+        fork.work("fix", "upstream", "fix")
+        fork.commit("More")
+        fork.git("push", "--quiet", "origin", "fix")
+        assert added(fork, OPEN) == self.FROM_FORK
+
+    @pytest.mark.parametrize(("owner", "start"), [("acme", "main"), ("bob", "theirs/fix")])
+    def test_anothers_branch_of_the_same_name_is_not_ours(self, fork, forge, owner, start):
+        pushed_by_another(forge, f"{owner}/shop", "fix")
+        remote = "upstream" if owner == "acme" else "theirs"
+        fork.git("remote", "add", "theirs", forge.repository("bob/shop"))
+        fork.git("fetch", "--quiet", remote)
+        fork.git("switch", "--quiet", "--no-track", "--create", "fix", start)
+        fork.commit("Our work", {"ours.txt": "1"})
+        assert "Push it to github.com/me/shop" in held(fork, OPEN)
+        assert offers(held(fork, PUSH, branch="fix")) == [FORK]
+        fork.git("push", "--quiet", "origin", "fix")
+        assert added(fork, OPEN) == self.FROM_FORK
+
+    def test_a_branch_that_is_pushed_to_a_url_is_there(self, fork, forge):
+        fork.git("push", "--quiet", "origin", "main:fix")
+        fork.work("fix", "-u", forge.repository("bob/shop"), "fix")
+        assert offers(held(fork, PUSH, branch="fix")) == [{**FORK, "owner": "bob"}]
+        assert added(fork, OPEN)["head"] == "bob:fix"
 
     def test_an_owners_two_repositories_cannot_be_told_apart(self, forge, tmp_path):
         fork = forge.fork(tmp_path / "shop", to="acme/shop-next")
@@ -435,6 +523,7 @@ def test_a_search_of_everything_is_told_of_the_current_repository_once(clone, gi
             "update_pull_request_branch merge_pull_request archive_repository",
             False,
         ),
+        ("github-mcp-server", "run_workflow rerun_failed_jobs create_release create_tag", False),
         ("github-mcp-server", "get_issue create_issue lock_issue", True),
         ("gitea-mcp", "tag_write release_write commit_write branch_write", False),
         ("gitea-mcp", "tag_read release_read commit_read issue_write", True),

@@ -11,6 +11,11 @@ from mcp_here.project.urls import repo_at
 from mcp_here.text import as_text
 
 TRUNKS = ("main", "master", "develop", "trunk")
+_MAINS = {"main", "master"}
+_LONG_LIVED = re.compile(
+    r"main|master|trunk|dev|devel|develop|development|next|staging|production"
+    r"|(release|stable|maint|maintenance|support)s?([-_/].*)?|v?\d+(\.(\d+|x))+"
+)
 _SPARE = r"(?i:backup|bak|copy|old|orig|saved?|te?mp|wip|(?:before|pre)[-_]?(?:rebase|squash))"
 _MADE_HERE = ("commit", "cherry-pick", "revert", "rebase")  # How a reflog's entries start.
 _SAMPLE_PATHS = 100
@@ -35,7 +40,7 @@ def find_base(
 
     `repo` is where the request will be opened, so its remote's branches are preferred.
     """
-    branches, defaults = _list_branches(git, config, repo)
+    branches, defaults, forks = _list_branches(git, config, repo)
 
     def named(name: str | None) -> Branch | None:
         return next((each for each in branches if name in (each.name, str(each))), None)
@@ -61,6 +66,10 @@ def find_base(
             f"{', '.join(TRUNKS)} exists.",
             "Name the base branch, or run `git remote set-head origin --auto`.",
         )
+    start = started_from(git, branch) if branch else None
+    namesakes = [each for each in branches if each.remote and each.name == branch != trunk.name]
+    if theirs := _continued_in_a_fork(git, namesakes, forks, trunk, start):
+        return theirs, "this branch continues it in a fork"
     # A detached head goes by the names of the branches that point at it.
     own = {
         each.name
@@ -69,8 +78,11 @@ def find_base(
     }
     if own and own.isdisjoint((trunk.name, *TRUNKS)):
         others = [each for each in branches if each.name != trunk.name and not _is_copy(each, own)]
-        if others and (parent := _find_parent(git, current, branch, trunk, others, config)):
+        if others and (parent := _find_parent(git, current, branch, start, trunk, others, config)):
             return parent, f"this branch is stacked on it, not directly on {trunk}"
+        first = next((named(each.name) for each in others if str(each) == start), None)
+        if first and _is_a_line_beside(git, current, first, trunk):
+            return first, "this branch was started from it"
     return trunk, reason
 
 
@@ -85,21 +97,60 @@ def split_ref(ref: str, config: dict[str, str]) -> tuple[str | None, str]:
 
 
 def started_from(git: Git, branch: str) -> str | None:
-    def oldest(ref: str, pattern: str) -> str | None:
-        log = git.run("log", "--walk-reflogs", "--format=%gs", ref, "--", ok=(0, 128))
-        found: list[str] = re.findall(pattern, as_text(log), re.MULTILINE)
+    def oldest(log: str, pattern: str) -> str | None:
+        found: list[str] = re.findall(pattern, log, re.MULTILINE)
         return found[-1] if found else None
 
-    start = oldest(f"refs/heads/{branch}", r"^branch: Created from (?:refs/\w+/)?(\S+)$")
-    if start == "HEAD":
-        return oldest("HEAD", rf"^checkout: moving from (\S+) to {re.escape(branch)}$")
-    return start
+    log = _reflog(git, f"refs/heads/{branch}")
+    start = oldest(log, r"^branch: Created from (?:refs/\w+/)?(\S+)$")
+    if start != "HEAD":
+        return start
+    first_name = re.escape(oldest(log, r"^Branch: renamed refs/heads/(\S+)") or branch)
+    return oldest(_reflog(git, "HEAD"), rf"^checkout: moving from (\S+) to {first_name}$")
+
+
+def was_pushed_to(git: Git, tracking_ref: str) -> bool:
+    """From this clone, as opposed to being only fetched."""
+    return "update by push" in _reflog(git, tracking_ref).split("\n")
+
+
+def _reflog(git: Git, ref: str) -> str:
+    return as_text(git.run("log", "--walk-reflogs", "--format=%gs", ref, "--", ok=(0, 128)))
+
+
+def _commits_past(git: Git, tip: str, base: Branch) -> list[str]:
+    return git.run("rev-list", "--first-parent", tip, f"^{base.tip}", "--").decode().split()
+
+
+def _continued_in_a_fork(
+    git: Git, namesakes: list[Branch], forks: set[str], trunk: Branch, start: str | None
+) -> Branch | None:
+    """The base repository's `develop`, for work on `develop` that is pushed to a fork."""
+    theirs = next((each for each in namesakes if each.remote not in forks), None)
+    mine = next((each for each in namesakes if each.remote in forks), None)
+    if not (theirs and mine) or was_pushed_to(git, theirs.ref):
+        return None
+    added, all_ours = (len(_commits_past(git, mine.tip, each)) for each in (theirs, trunk))
+    is_related = added < all_ours or (added == all_ours and start in set(map(str, namesakes)))
+    return theirs if added and is_related else None
+
+
+def _is_a_line_beside(git: Git, current: str, start: Branch, trunk: Branch) -> bool:
+    """Just after a release, `develop` or `release/2` has no commit that the trunk lacks."""
+    if not (start.remote and _LONG_LIVED.fullmatch(start.name)):
+        return False
+    if {start.name, trunk.name} == _MAINS:  # One is the other's old name.
+        return False
+    return len(_commits_past(git, current, start)) <= len(_commits_past(git, current, trunk))
 
 
 def _list_branches(
     git: Git, config: dict[str, str], repo: Repo | None
-) -> tuple[list[Branch], list[Branch]]:
-    """All branches and the remotes' default ones. Remote copies lead: a local one may be stale."""
+) -> tuple[list[Branch], list[Branch], set[str]]:
+    """All branches, the remotes' default ones, and the remotes that are not `repo`.
+
+    Remote copies lead: a local one may be stale.
+    """
     fields = "--format=%(objectname) %(refname) %(symref)"
     listing = git.run("for-each-ref", fields, "refs/heads", "refs/remotes")
     branches, targets = [], set()
@@ -116,13 +167,18 @@ def _list_branches(
     if repo and rivals == repos.keys():  # Behind an alias of ssh's or git's, the host differs.
         rivals = {name for name in rivals if repos[name].full_name != repo.full_name}
     branches.sort(key=lambda each: (not each.remote, each.remote in rivals, rank_of(each.remote)))
-    return branches, [branch for branch in branches if branch.ref in targets]
+    return (
+        branches,
+        [branch for branch in branches if branch.ref in targets],
+        set(filter(None, rivals)),
+    )
 
 
 def _find_parent(
     git: Git,
     current: str,
     branch: str | None,
+    start: str | None,
     trunk: Branch,
     others: list[Branch],
     config: dict[str, str],
@@ -133,26 +189,23 @@ def _find_parent(
     looks just like a child of ours. It counts only if it is long-lived, or the reflogs say that we
     started from it or that one of our commits was made on it.
     """
-
-    def commits_past(base: Branch) -> list[str]:
-        return git.run("rev-list", "--first-parent", current, f"^{base.tip}", "--").decode().split()
-
-    ours = commits_past(trunk)
+    ours = _commits_past(git, current, trunk)
     if len(ours) < 2:
         return None
     depth_of = {commit: depth for depth, commit in enumerate(ours)}
-    start = started_from(git, branch) if branch else None
     remote, merge = (config.get(f"branch.{branch}.{key}", "") for key in ("remote", "merge"))
     upstream = f"{remote}/{merge.removeprefix('refs/heads/')}"
     earlier_tips = _earlier_tips(git, start)
+    local_names = {other.name for other in others if not other.remote}
     depths = {}
     for other in others:
-        if str(other) == upstream != start:  # We were pushed there, under another name.
-            continue
+        has_our_tip = other.name not in local_names and other.tip in earlier_tips.get(branch, ())
+        if str(other) != start and (str(other) == upstream or has_our_tip):
+            continue  # We were pushed there, under another name or a former one.
         tips = (other.tip, *earlier_tips.get(str(other), ()))
         depths[other] = min(depth_of.get(tip, len(ours)) for tip in tips)
         if other.tip not in depth_of and (start == str(other) or other.name in TRUNKS):
-            depths[other] = min(depths[other], len(commits_past(other)))
+            depths[other] = min(depths[other], len(_commits_past(git, current, other)))
     parents = [other for other, depth in depths.items() if 0 < depth < len(ours)]
     for parent in sorted(parents, key=lambda other: (depths[other], str(other) != start)):
         if parent.name in TRUNKS or not _has_landed(git, parent, trunk):
@@ -160,14 +213,15 @@ def _find_parent(
     return None
 
 
-def _earlier_tips(git: Git, start: str | None) -> dict[str, list[str]]:
+def _earlier_tips(git: Git, start: str | None) -> dict[str | None, list[str]]:
     """The commits that were made on each local branch, and all that `start` has pointed at."""
     refs = ("--branches", *([start] if start and not start.startswith("-") else []))
     shape = ("--walk-reflogs", "--ignore-missing", "--format=%H %gd %gs")
-    tips: dict[str, list[str]] = {}
+    tips: dict[str | None, list[str]] = {}
     log = as_text(git.run("log", *shape, *refs, "--", ok=(0, 128)))
     for commit, name, action in re.findall(r"(?m)^(\w+) (\S+)@\{\S*\} (.*)", log):
-        if name == start or action.startswith(_MADE_HERE):
+        # A rebase that had nothing to move ends on another branch's commit.
+        if name == start or (action.startswith(_MADE_HERE) and not action.endswith(commit)):
             tips.setdefault(name, []).append(commit)
     return tips
 

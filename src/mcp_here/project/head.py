@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from mcp_here.errors import HereError
 from mcp_here.git import Git, GitError
-from mcp_here.project.base import TRUNKS, find_base, started_from
+from mcp_here.project.base import TRUNKS, find_base, started_from, was_pushed_to
 from mcp_here.project.checkout import GIT_TIME_LIMIT, Checkout
 from mcp_here.project.clues import Topic
 from mcp_here.project.disk import Disk
@@ -39,7 +39,7 @@ def head_of(
     """None if nothing speaks for another repository than `base`, or nothing is known of it."""
     _watch(disk, checkout, topic, remotes)
     try:
-        clone = _Clone(Git(checkout.top, GIT_TIME_LIMIT), base, remotes)
+        clone = _Clone(Git(checkout.top, GIT_TIME_LIMIT), base, remotes, topic.name)
         if topic.purpose == "propose":
             return clone.proposed(topic.name)
         return clone.written(topic.name) if topic.purpose == "write" else clone.read(topic.name)
@@ -60,10 +60,14 @@ def _watch(disk: Disk, checkout: Checkout, topic: Topic, remotes: Sequence[Ends]
 
 
 class _Clone:
-    def __init__(self, git: Git, base: Repo, remotes: Sequence[Ends]) -> None:
+    def __init__(self, git: Git, base: Repo, remotes: Sequence[Ends], branch: str) -> None:
         self._git, self._base = git, base
-        self._remotes = {remote.name: remote for remote in remotes}
         self._config = git.settings("branch", "remote")
+        self._remotes = {remote.name: remote for remote in remotes}
+        # `gh pr checkout` and `git push -u URL` leave a URL where a remote's name would be.
+        for one in remotes_at((url, url) for url in self._named_remotes(branch)):
+            if there := one.on(base.host):
+                self._remotes.setdefault(one.name, Ends(one.name, there.repo, there.repo))
         self._tips: dict[str, str] = {}
         self._tracking: set[str] = set()
         """The local branches whose upstream git fetches."""
@@ -86,14 +90,13 @@ class _Clone:
         return self.written(name) if is_own else None
 
     def written(self, name: str) -> Head:
-        if copies := self._copies(name):
+        if copies := self._own_copies(name):
             return Head(copies[0].repo, name)
-        repos = (self._remotes[remote].pushes_to for remote in self._push_order(name))
-        return Head(next(repos, self._base), name, is_pushed=False)
+        return Head(self._destination(name), name, is_pushed=False)
 
     def proposed(self, name: str) -> Head | None:
         tip = self._tip(name)
-        if not (copy := self._likeliest(name, self._copies(name)) or self._renamed(name)):
+        if not (copy := self._likeliest(name, self._own_copies(name)) or self._renamed(name)):
             return self.written(name) if tip else None
         ahead = behind = 0
         if tip and copy.tip not in (None, tip):
@@ -115,23 +118,37 @@ class _Clone:
 
     def _copies(self, name: str) -> list[_Copy]:
         """Of that name, starting where git would push."""
-        tips = ((remote, self._tip(name, remote)) for remote in self._push_order(name))
-        copies = [self._copy(remote, name, tip) for remote, tip in tips if tip]
-        remote, theirs = self._upstream(name)
-        if copies or theirs != name:
-            return copies
-        # `push -u` to a URL, or from a clone of one branch, leaves nothing but these settings.
-        if ends := self._remotes.get(remote):
-            is_gone = f"refs/heads/{name}" in self._tracking and ends.fetches_from == ends.pushes_to
-            return [] if is_gone else [_Copy(remote, ends.pushes_to, name, None)]
-        at_url = (one.on(self._base.host) for one in remotes_at([("", remote)]))
-        return [_Copy("", one.repo, name, None) for one in at_url if one]
+        copies = []
+        for remote in self._push_order(name):
+            _, fetches_from, pushes_to = self._remotes[remote]
+            would_be_tracked = f"refs/heads/{name}" in self._tracking and fetches_from == pushes_to
+            if tip := self._tip(name, remote):
+                copies.append(self._copy(remote, name, tip))
+            # `push -u` to a URL, or from a clone of one branch, leaves nothing but this setting.
+            elif self._upstream(name) == (remote, name) and not would_be_tracked:
+                copies.append(_Copy(remote, pushes_to, name, None))
+        return copies
+
+    def _own_copies(self, name: str) -> list[_Copy]:
+        """Without other people's branches of that name, which a local one may be built on."""
+        tip, destination = self._tip(name), self._destination(name)
+        return [
+            copy
+            for copy in self._copies(name)
+            if not tip
+            or copy.tip in (None, tip)
+            or copy.repo.matches(destination)
+            or self._was_pushed(copy.remote, name)
+            or (self._upstream(name) == (copy.remote, name) and not self._is_past(tip, copy.tip))
+        ]
 
     def _copy(self, remote: str, name: str, tip: str) -> _Copy:
         _, fetches_from, pushes_to = self._remotes[remote]
-        log = "log", "--walk-reflogs", "--format=%gs", f"refs/remotes/{remote}/{name}", "--"
-        was_pushed = fetches_from == pushes_to or "update by push" in self._lines(*log)
+        was_pushed = fetches_from == pushes_to or self._was_pushed(remote, name)
         return _Copy(remote, pushes_to if was_pushed else fetches_from, name, tip)
+
+    def _was_pushed(self, remote: str, name: str) -> bool:
+        return was_pushed_to(self._git, f"refs/remotes/{remote}/{name}")
 
     def _renamed(self, name: str) -> _Copy | None:
         """Its upstream, if that is itself under another name, and not what it was started from."""
@@ -159,15 +176,26 @@ class _Clone:
         bases = next((copy for copy in copies if copy.repo.matches(self._base)), None)
         if bases is None or bases is copies[0]:
             return next(iter(copies), None)
-        more = "rev-list", "--max-count=1", f"{bases.tip}..{copies[0].tip}", "--"
-        return copies[0] if self._tip(name) and self._lines(*more) else bases
+        tip = self._tip(name)
+        return copies[0] if tip and self._is_past(copies[0].tip or tip, bases.tip) else bases
+
+    def _is_past(self, tip: str, other: str | None) -> bool:
+        """Whether `tip` has a commit that `other` is not known to have."""
+        return not other or bool(self._lines("rev-list", "--max-count=1", f"{other}..{tip}", "--"))
+
+    def _destination(self, name: str) -> Repo:
+        repos = (self._remotes[remote].pushes_to for remote in self._push_order(name))
+        return next(repos, self._base)
 
     def _push_order(self, name: str) -> list[str]:
-        config, (remote, theirs) = self._config, self._upstream(name)
-        named = [config.get(f"branch.{name}.pushremote"), config.get("remote.pushdefault")]
-        named += [remote if theirs == name else None, "origin"]
         others = sorted(self._remotes, key=rank_of, reverse=True)
-        return [each for each in dict.fromkeys(named + others) if each and each in self._remotes]
+        order = dict.fromkeys([*self._named_remotes(name), "origin", *others])
+        return [each for each in order if each in self._remotes]
+
+    def _named_remotes(self, name: str) -> list[str]:
+        config, (remote, theirs) = self._config, self._upstream(name)
+        named = config.get(f"branch.{name}.pushremote"), config.get("remote.pushdefault")
+        return list(filter(None, (*named, remote if theirs == name else None)))
 
     def _upstream(self, name: str) -> tuple[str, str]:
         remote, merge = (self._config.get(f"branch.{name}.{k}", "") for k in ("remote", "merge"))

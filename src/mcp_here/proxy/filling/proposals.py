@@ -48,12 +48,14 @@ class Proposal:
         return self._checked_from_fork(values, head, target)
 
     def note(self, candidate: Candidate) -> str:
-        if not (isinstance(head := candidate.head, Head) and head.ahead):
+        head = candidate.head
+        if not (isinstance(head, Head) and self._is_about(head, candidate)):
             return ""
-        commits = "1 commit" if head.ahead == 1 else f"{head.ahead} commits"
-        return (
-            f"mcp-here: the request lacks {commits} of `{printable(head.branch)}` until you push."
-        )
+        count, branch = head.ahead or head.behind, printable(head.branch)
+        commits = "1 commit" if count == 1 else f"{count} commits"
+        if head.ahead:
+            return f"mcp-here: the request lacks {commits} of `{branch}`, not yet in {head.repo}."
+        return f"mcp-here: the request has {commits} that your `{branch}` lacks." if count else ""
 
     def _target(self, candidate: Candidate, head: Head | None) -> Repo | None:
         """None if the call names a repository that is not the clone's."""
@@ -67,10 +69,9 @@ class Proposal:
         return known(candidate.repo) if named and is_from_a_fork else named
 
     def _is_about(self, head: Head, candidate: Candidate) -> bool:
-        """Whether the head that the call gives, if any, is a name for this one."""
-        names = "", head.branch, self._request.prefix + head.branch
+        """`head` was found by the branch that the call gives, but not by its owner."""
         from_fork = self._from_fork(head.repo, head, candidate).get(self._request.head, "")
-        return self._given in names or self._given.casefold() == from_fork.casefold()
+        return ":" not in self._given or self._given.casefold() == from_fork.casefold()
 
     def _without_branches(
         self, values: Values, candidate: Candidate, target: Repo | None
@@ -105,7 +106,8 @@ class Proposal:
                 f"The branch `{branch}` differs from what was pushed to {head.repo}",
                 f"Push it first, or give `{request.head}` to open the request as it is there.",
             )
-        values = {} if self._given else {request.head: request.prefix + head.branch}
+        name = request.prefix + head.branch
+        values = {} if self._given == name or ":" in self._given else {request.head: name}
         if head.repo.matches(target) or ":" in self._given:
             return values
         theirs = self._from_fork(head.repo, head, candidate)
