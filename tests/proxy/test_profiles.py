@@ -48,6 +48,7 @@ def own(content):
         ("docker run -i --rm mcp/github", "GitHub"),
         ("mise x node@22 -- npx -y @eslint/mcp", "ESLint"),
         ("npx -y dotenv-cli -e .env -- npx -y @modelcontextprotocol/server-github", "GitHub"),
+        ("npx -y github:yamadashy/repomix#main --mcp", "Repomix"),
         ("doppler run -- my-server -- eslint", None),
         ("npx nx run my-server:serve", None),
         ("node server.js --formatter eslint", None),
@@ -89,6 +90,11 @@ def test_our_tables_pass_the_checks_of_a_users(name):
         ("uv run --project /opt/serena serena start-mcp-server", {}, []),
         ("sh -c 'npx shadcn mcp'", {}, []),
         ("npx nx mcp --tools a/b", {}, []),
+        ("npx nx-mcp --minimal /", {}, ["/"]),
+        (f"{SERENA} /a", {}, ["/a"]),
+        (f"{SERENA} --context /a/context.yml", {}, []),
+        ("sh -c 'cd {root} && npx eslint --mcp'", {}, []),
+        ("uv --directory /opt/serena run serena start-mcp-server", {}, []),
         ("repomix --sandbox --mcp", {}, []),
         ("backlog mcp start", {"BACKLOG_CWD": "/a"}, ["/a"]),
         ("env BACKLOG_CWD=/a backlog mcp start", {}, ["/a"]),
@@ -97,6 +103,35 @@ def test_our_tables_pass_the_checks_of_a_users(name):
 )
 def test_an_entry_pins_a_server_only_with_a_folder_that_stays(repo, command, env, pins):
     assert list(policy(command, env, repo.path).placing.pins) == pins
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sh -c 'cd ~/shop && npx eslint --mcp'",
+        "bash -c 'cd ~/shop; exec backlog mcp start'",
+        "env -C ~/shop npx shadcn mcp",
+        "uvx --directory=~/shop code-review-graph serve",
+    ],
+)
+def test_a_launcher_that_enters_a_folder_pins_a_server_that_works_where_it_runs(command, home):
+    assert list(map(Path, policy(command).placing.pins)) == [home / "shop"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "docker run -i -eGITHUB_HOST=https://ghe.example mcp/github",
+        "sh -c 'export GITHUB_HOST=https://ghe.example; exec github-mcp-server stdio'",
+        "docker run -i --env-file ~/.env mcp/github",
+        "op run --env-file=~/.env -- github-mcp-server stdio",
+    ],
+)
+def test_a_forges_host_is_read_however_it_is_set(command, home):
+    (home / ".env").write_bytes(
+        b'# GITHUB_HOST=old\r\nexport GITHUB_HOST="https://ghe.example"\r\n'
+    )
+    assert policy(command).forge == "ghe.example"
 
 
 def test_a_pinned_folder_may_have_spaces(home):
@@ -303,6 +338,24 @@ def test_an_optional_mode_can_make_a_call_hard_to_undo(mode, is_filled):
     stash["inputSchema"]["properties"]["mode"] = {"enum": ["list", "push", "drop", "clear"]}
     plan = policy("npx @cyanheads/git-mcp-server").rules.plan(stash)
     assert bool(plan.for_call({"mode": mode}).groups) == is_filled
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"anyOf": [{"enum": ["create", "delete"]}, {"type": "null"}]},
+        {"oneOf": [{"const": "create"}, {"const": "delete"}]},
+        {"$ref": "#/$defs/Action"},
+        {"type": "string", "description": "One of 'create' or 'delete'."},
+    ],
+)
+def test_however_its_schema_lists_the_operations(schema):
+    listed = tool("branch", ["repo_path", "action"])
+    listed["inputSchema"]["properties"]["action"] = schema
+    listed["inputSchema"]["$defs"] = {"Action": {"enum": ["create", "delete"]}}
+    plan = policy("server").rules.plan(listed)
+    assert plan.for_call({"action": "create"}).groups
+    assert plan.for_call({"action": "delete"}).withheld
 
 
 def test_task_master_is_left_to_find_a_root_that_it_does_not_require():

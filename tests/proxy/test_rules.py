@@ -284,6 +284,8 @@ def test_and_it_is_found_behind_any_launcher(words):
         *((name, {}, False) for name in ["repo.dropTable", "force-sync", "get_and_remove"]),
         *((name, {}, False) for name in ["merge_merge_request", "accept_merge_request", "rmdir"]),
         *((name, {}, False) for name in ["check_run_delete", "redeploy", "enable_automerge"]),
+        *((name, {}, False) for name in ["create_deployment", "flush_cache", "find_then_merge"]),
+        *((name, {}, True) for name in ["get_deployment", "list_deployments"]),
         *((name, {}, True) for name in ["get_deploy_keys", "git_merge_base", "release_notes"]),
         *((name, {}, True) for name in ["create_merge_request", "list_releases", "dropdown"]),
         ("delete_draft", {"destructiveHint": False}, True),

@@ -11,6 +11,8 @@ from mcp_here.proxy.command import Command
 from mcp_here.proxy.options import ROOT
 from mcp_here.proxy.profiles import Profile, setting_in, tokens_of
 
+_ENTERS = ("cd", "-C", "--chdir", "--cwd", "--dir", "--directory")
+
 
 class Placing(NamedTuple):
     pins: tuple[str, ...] = ()
@@ -32,7 +34,8 @@ def placing(
     program = profile.program_among(command.identifiers(), tokens)
     # A launcher's flags are not the server's: `uv run --project` and `sh -c` mean other things.
     end = program.split()[-1] if program else None
-    arguments = tokens[tokens.index(end) + 1 :] if end in tokens else []
+    position = tokens.index(end) if end in tokens else None
+    arguments = [] if position is None else tokens[position + 1 :]
     folders = [
         folder
         for name in profile.pins
@@ -40,6 +43,8 @@ def placing(
     ]
     is_pinned = not any(_moves(folder, launch) for folder in folders)
     pins = tuple(map(os.path.expanduser, folders)) if is_pinned else ()
+    if not (pins or profile.fill or profile.set_at_start):
+        pins = _entered(tokens[: position or 0])
     may_place = bool(program) and not (folders or is_off)
 
     added = profile.start_arguments if program in command.words else ()
@@ -49,10 +54,21 @@ def placing(
     return Placing(pins, added, profile.set_at_start if may_place else {})
 
 
+def _entered(launcher: Sequence[str]) -> tuple[str, ...]:
+    """The folder that `cd`, `env -C` or `uv --directory` runs the server in, wherever we do."""
+    words = [part for word in launcher for part in word.split("=", 1)]
+    folders = (word for before, word in pairwise(words) if before in _ENTERS)
+    fixed = [os.path.expanduser(folder.rstrip(";")) for folder in folders]
+    return tuple(filter(os.path.isabs, fixed[-1:]))
+
+
 def _values(name: str, words: Sequence[str], environ: Mapping[str, str]) -> Iterator[str]:
     if name == "*":
-        plain = (word for before, word in pairwise(["", *words]) if not before.startswith("-"))
-        yield from (word for word in plain if re.search(r"^[.~{$]|[/\\]", word))
+        for before, word in pairwise(["", *words]):
+            # After a flag, a word may be that flag's value, and then hardly a folder.
+            is_plain = not before.startswith("-") or os.path.isdir(os.path.expanduser(word))
+            if is_plain and re.search(r"^[.~{$]|[/\\]", word):
+                yield word
     elif (value := setting_in(name, words, environ)) and not value.startswith("-"):
         yield value
 

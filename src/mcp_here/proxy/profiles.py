@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import pairwise
@@ -11,6 +12,8 @@ from typing import Literal, NamedTuple
 from mcp_here.project.identity import unread_forge
 from mcp_here.project.urls import forge_at, forge_host
 from mcp_here.tools.parameters import RequestForm
+
+_LARGEST_ENV_FILE = 1 << 20
 
 
 class Profile(NamedTuple):
@@ -126,14 +129,28 @@ class Profile(NamedTuple):
 
 
 def setting_in(name: str, words: Sequence[str], environ: Mapping[str, str]) -> str | None:
-    """A flag's value, or a variable's: as `env` or `docker -e` sets it, or else inherited."""
+    """A flag's value, or a variable's: as `env` or `docker -e` sets it, inherited, or in a file."""
     tokens = tokens_of(words)
     for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
-        if token.removeprefix("--env=").startswith(f"{name}="):
-            return token.partition(f"{name}=")[2].strip("'\"")
+        if token.startswith((f"{name}=", f"-e{name}=", f"--env={name}=")):
+            return token.partition(f"{name}=")[2].strip("'\";")
         if token == name and name.startswith("-"):
             return following
-    return environ.get(name)
+    if name in environ or name.startswith("-"):
+        return environ.get(name)
+    file = setting_in("--env-file", words, {})
+    return _variable_in(os.path.expanduser(file), name) if file else None
+
+
+def _variable_in(path: str, name: str) -> str | None:
+    """A secrets manager may serve the file through a pipe, which only the server may read."""
+    with suppress(OSError, ValueError):
+        if os.path.isfile(path):
+            with open(path, encoding="utf-8-sig", errors="replace") as file:
+                line = rf"(?m)^ *(?:export +)?{re.escape(name)} *= *['\"]?([^\s'\"]*)"
+                values: list[str] = re.findall(line, file.read(_LARGEST_ENV_FILE))
+            return values[-1] if values else None
+    return None
 
 
 def tokens_of(words: Sequence[str]) -> list[str]:
@@ -149,7 +166,7 @@ def tokens_of(words: Sequence[str]) -> list[str]:
 def _plain(word: str) -> str:
     """As a path from `/`, with no registry, version, tag, extras or extension."""
     path = word.replace("\\", "/").lower().removeprefix("npm:")
-    return "/" + re.sub(r"(?<=[^/])(/v\d+@|@|[=>~]=|:|\[)[^/]*$|\.(exe|cmd|git)$", "", path)
+    return "/" + re.sub(r"(?<=[^/])(/v\d+@|@|[=>~]=|[:[#])[^/]*$|\.(exe|cmd|git)$", "", path)
 
 
 def _awaits_value(word: str) -> bool:

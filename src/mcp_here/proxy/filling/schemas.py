@@ -1,6 +1,7 @@
 """Reads a tool's schema, and rewrites it for the model."""
 
-from typing import NamedTuple
+import re
+from typing import Any, NamedTuple
 
 from mcp_here.nested import Json, dig, obj, text
 from mcp_here.proxy.filling.plan import Plan
@@ -14,17 +15,18 @@ class ListedTool(NamedTuple):
     properties: Json
     required: frozenset[str]
     hints: Json
+    definitions: Json
     operation: str = ""
     """Of a tool that does one of several things."""
 
     @staticmethod
     def of(tool: Json) -> "ListedTool":
-        listed = dig(tool, "inputSchema", "required")
         return ListedTool(
             text(tool.get("name")) or "",
             obj(dig(tool, "inputSchema", "properties")),
-            frozenset(filter(text, listed) if isinstance(listed, list) else ()),
+            frozenset(filter(text, _listed(dig(tool, "inputSchema", "required")))),
             obj(tool.get("annotations")),
+            obj(dig(tool, "inputSchema", "$defs") or dig(tool, "inputSchema", "definitions")),
         )
 
     @property
@@ -34,10 +36,27 @@ class ListedTool(NamedTuple):
 
     def operations(self) -> tuple[str | None, list[str]]:
         """The parameter that says what it is to do, and what that may say."""
-        for name in sorted(_SELECTORS, key=lambda name: name not in self.required):
-            if isinstance(of := dig(self.properties, name, "enum"), list):
-                return name, list(filter(text, of[:_MOST_OPERATIONS]))
+        selectors = [name for name in _SELECTORS if name in self.properties]
+        selectors.sort(key=lambda name: name not in self.required)
+        for name in selectors:
+            if choices := self._choices(self.properties[name]):
+                return name, choices[:_MOST_OPERATIONS]
+        # Where it is free text, only its description lists them.
+        for name in selectors:
+            words = re.findall(r"\w[\w-]*", text(dig(self.properties, name, "description")) or "")
+            if words:
+                return name, list(dict.fromkeys(words))[:_MOST_OPERATIONS]
         return None, []
+
+    def _choices(self, schema: object, depth: int = 3) -> list[str]:
+        """An optional or named enumeration is wrapped in other schemas."""
+        if not (isinstance(schema, dict) and depth):
+            return []
+        inner = [self.definitions.get(str(schema.get("$ref")).rpartition("/")[2])]
+        inner += [form for key in ("anyOf", "oneOf", "allOf") for form in _listed(schema.get(key))]
+        values = *_listed(schema.get("enum")), schema.get("const")
+        own = (value for value in values if isinstance(value, str))
+        return [*own, *(choice for form in inner for choice in self._choices(form, depth - 1))]
 
     def takes_text(self, parameter: str) -> bool:
         return _takes_text(self.properties.get(parameter))
@@ -77,6 +96,10 @@ def _defaults(plan: Plan) -> dict[str, str]:
         )
         uses |= zip(plan.request.branches, branches, strict=False)
     return {name: f"Leave out to {use}." for name, use in uses.items()}
+
+
+def _listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
 
 
 def _takes_text(schema: object) -> bool:
