@@ -9,12 +9,19 @@ TICKET = r"[A-Z][A-Z0-9]{1,9}-\d+\b"
 _NOT_TICKETS = ("UTF-", "SHA-", "ISO-", "RFC-", "CVE-", "PEP-", "AES-", "TLS-", "HTTP-")
 _ISSUE = r"(?:[\w.-]{1,99}/[\w./-]{1,99})?#[1-9]\d*\b|https://[\w./-]{1,200}/issues/\d+\b|GH-\d+\b"
 _CLOSING = r"(?i:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing))"
+# The words around a keyword that deny it, hedge it or put it off.
 _DOUBT = (
-    r"(?i:(?:not|n't|never|no longer|partial(?:ly)?|partly|may(?:be)?|might|possibly|hopefully"
+    r"(?i:(?:not|n['\u2019]t|never|no longer|partial(?:ly)?|partly|may(?:be)?|might|possibly"
+    r"|hopefully|helps?|towards?|todo:?|follow-?up|(?:later|future|separate|next) (?:[pm]r|commit)"
+    r"|(?:until|before|once) (?:we|they|upstream)"
     r"|(?:attempt|try|trying|tries|needed|step|prepare|preparation) to) +"
-    r"(?:\w+ly +|yet +|quite +)?)"
+    r"(?:(?:\w+ly|yet|quite|will|can|to) +){0,2})"
 )
-_MENTION = rf"({_DOUBT})?(?<![\w&/])({_CLOSING}:? +)?({_ISSUE})"
+_AFTERTHOUGHT = (
+    r"(?i:\?(?!\w)|[ ,(]+(?:(?:only )?(?:partial(?:ly)?|partly|in part|later)(?= *(?:[).,]|$))"
+    r"|in an? (?:later|future|separate|follow-?up)\b))"
+)
+_MENTION = rf"({_DOUBT})?(?<![\w&/])({_CLOSING}:? +)?({_ISSUE})({_AFTERTHOUGHT})?"
 _MARKS = ("#", "/issues/", "GH-")
 # Where `#1` is no issue: in code, pasted output or a stack's frames, and as a colour or a count.
 # A revert quotes the subject that it undoes, with any keyword in it.
@@ -36,7 +43,7 @@ def references_in(commits: Sequence[Commit], branch: str | None) -> list[Referen
     """Those that close come first. A later commit's doubt takes back an earlier one's keyword."""
     closes: dict[str, bool] = {}
     for commit in commits:
-        for doubt, verb, issue in _mentions(f"{commit.subject}\n{commit.body}"):
+        for doubt, verb, issue in _mentions(f"{commit.subject}\n\n{commit.body}"):
             is_earned = bool(verb) and commit.held >= 0.5
             closes[issue] = not (doubt and verb) and (is_earned or closes.get(issue, False))
     if ticket := ticket_in(branch):
@@ -99,4 +106,5 @@ def _mentions(message: str) -> list[tuple[str, str, str]]:
         for a, b in zip(["", *lines], lines, strict=False)
         if _may_mention(b)
     )
-    return [found for text in texts for found in re.findall(_MENTION, text)]
+    found = (each for text in texts for each in re.findall(_MENTION, text))
+    return [(before or after, verb, issue) for before, verb, issue, after in found]
