@@ -93,6 +93,12 @@ class SymbolChange(NamedTuple):
     public: bool = False
     breaks: bool = False
 
+    @property
+    def is_nameless(self) -> bool:
+        """Whether it is, or is in, a JavaScript default export that has no name of its own."""
+        is_script = self.path.removesuffix("x").endswith(("js", "ts"))
+        return is_script and self.name.partition(".")[0] == "default"
+
 
 class Dependency(NamedTuple):
     """`old` is None if it was added and `new` if it was removed; "" means any version."""

@@ -131,6 +131,28 @@ def test_a_negated_keyword_closes_nothing(branch):
     assert [issue["closes"] for issue in branch.json()["issues"]] == [False, False]
 
 
+@pytest.mark.parametrize(
+    ("body", "closes"),
+    [
+        ("This doesn\u2019t fix #7.", False),
+        ("Fixes #7 (partially)", False),
+        ("Fixes #7?", False),
+        ("We will fix #7 in a later PR.", False),
+        ("A follow-up will close #7.", False),
+        ("TODO: fix #7", False),
+        ("A step towards fixing #7.", False),
+        ("Needed before we can\nclose #7.", False),
+        ("Do this until upstream fixes acme/lib#7.", False),
+        ("fixes #7", True),
+        ("This will finally fix #7.", True),
+        ("Fixes #7, later reads are fast.", True),
+    ],
+)
+def test_a_keyword_that_is_hedged_or_put_off_closes_nothing(branch, body, closes):
+    branch.commit(f"Cache the help\n\n{body}", {"help.py": "cache = {}\n"})
+    assert [issue["closes"] for issue in branch.json()["issues"]] == [closes]
+
+
 def test_numbers_in_code_and_pasted_output_are_not_issues(branch):
     body = "See #7, in step #2.\n\n    #0 0x55 in read\n    #1 0x56 in main\n\n```\n#3\n```\n`#4`"
     branch.commit(f"Stop the crash\n\n{body}")
@@ -186,6 +208,8 @@ def test_commits_that_say_nothing_leave_the_title_to_the_diff(branch, files, tit
         ("claude/add-upload-retry-011CUoVx3kLm9Qw", "Add upload retry"),
         ("codex/add-upload-retry-x7k2pq", "Add upload retry"),
         ("cursor/add-upload-retry-4f2a", "Add upload retry"),
+        ("claude/festive-hopper-Xk3pQ", "Add backoff"),
+        ("claude/slower-backoff-Xk3pQ", "Slower backoff"),
         ("ada/support-oauth2", "Support oauth2"),
         ("worktree-bright-running-fox", "Add backoff"),
     ],

@@ -42,6 +42,10 @@ def choose_title(
     topic = _topic(branch)
     if undone and _stems(topic) & (_stems_of(undone) - _stems_of(told)):
         topic = ""  # The branch was named for that work.
+    if (branch or "").startswith("claude/") and topic.count(" ") == 1:
+        names = (*filter(None, paths), *(symbol.name for symbol in contents.symbols))
+        if _stems(topic).isdisjoint(_stems_of(told) | _stems(" ".join(names))):
+            topic = ""  # It is drawn at random, as `festive-hopper` is.
     is_many = len(told) > _MANY_COMMITS
     if is_many:  # No one commit speaks for so many, unless the branch says so.
         told = [commit for commit in told if topic and _stems(topic) <= _stems(commit.subject)]
@@ -170,6 +174,7 @@ def _from_news(contents: Contents) -> str:
 
 def _from_diff(contents: Contents) -> str:
     symbols = [s for s in contents.symbols if s.change not in ("moved", "removed or moved")]
+    symbols = [s for s in symbols if not s.is_nameless]
     symbols = [s for s in symbols if s.kind not in _MINOR_KINDS] or symbols
     for change in ("added", "removed", "renamed", None):
         if chosen := [symbol for symbol in symbols if change in (symbol.change, None)]:

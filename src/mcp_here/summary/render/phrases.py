@@ -185,6 +185,9 @@ def _opening(signature: str) -> str:
 def _symbol(symbol: SymbolChange) -> str:
     if symbol.change == "renamed":
         return f"{_short(symbol.origin or '', symbol.path)} → {_short(symbol.name, symbol.path)}"
+    if symbol.is_nameless:
+        member = symbol.name.partition(".")[2]
+        return literal(member) if member else "its default export"
     return _short(symbol.name, symbol.path)
 
 
@@ -208,5 +211,5 @@ def _owned(symbol: SymbolChange, signature: str) -> str:
 
 def _unnamed_owner(symbol: SymbolChange, signature: str) -> str:
     """A member's class, unless the signature names that itself."""
-    owner = "".join(_parts(symbol.name)[-2:-1])
+    owner = "".join(_parts(symbol.name)[symbol.is_nameless :][-2:-1])
     return "" if f"{owner}::" in signature or f"{owner}) " in signature[:60] else owner
