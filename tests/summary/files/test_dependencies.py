@@ -55,6 +55,7 @@ def test_gradle_maven_and_others_are_read(branch, path, text):
         ("Cargo.toml", '[package]\nversion = "N.0.0"\nrust-version = "N"', "rust"),
         ("build.gradle.kts", 'version = "N.0.0"\nkotlin { jvmToolchain(N) }', "java"),
         ("a.gemspec", "s.version = 'N.0.0'\ns.required_ruby_version = 'N'", "ruby"),
+        ("setup.py", 'setup(name="a", version="N.0.0", python_requires="N")', "python"),
         ("setup.py", 'setup(\n  version="N.0.0",\n  python_requires="N",\n)', "python"),
         (
             "pom.xml",
@@ -158,3 +159,9 @@ def test_one_change_in_many_manifests_takes_one_line(branch):
     branch.change(old, dict.fromkeys(old, "rich==9\n"))
     line = "- `rich … → 9` in `a/requirements.txt`, `b/requirements.txt` and 1 more\n"
     assert line in branch.markdown()
+
+
+def test_a_kotlin_plugin_has_its_whole_name():
+    old, new = (f'plugins {{ kotlin("jvm") version "{version}" }}' for version in "12")
+    [change], _ = compare_manifests("build.gradle.kts", old, new)
+    assert change.name == "org.jetbrains.kotlin.jvm"

@@ -13,6 +13,9 @@ ENTRY = "Retry uploads that `time out`."
         (".changeset/brave-owls.md", f'---\n"@acme/ui": minor\n---\n\n{ENTRY}\n'),
         ("newsfragments/12.feature.rst", ENTRY),
         ("news/12.bugfix.rst", ENTRY),
+        ("changes/12.deprecation", ENTRY.replace("`", "``")),
+        (".changelog/12.txt", f"```release-note:bug\n{ENTRY}\n```\n"),
+        ("RELEASES.md", f"* {ENTRY}\n"),
         ("changelog.d/20260105_ada.md", f"### Fixed\n\n<!-- - A bullet item -->\n- {ENTRY}\n"),
         (".changes/unreleased/Added-1.yaml", f"kind: Added\nbody: {ENTRY}\ntime: 2026-01-05\n"),
         ("releasenotes/notes/retry-1a.yaml", f"---\nfeatures:\n  - |\n    {ENTRY}\n"),
@@ -48,3 +51,9 @@ def test_names_headings_and_bare_links_are_no_news(branch):
     new = "Ada Lovelace\n\n[v1...v2](https://e.com/c)\n\nFixed: a hang\nFixed: an old leak\n"
     branch.change({"NEWS": "Fixed: an old leak\n"}, {"NEWS": new})
     assert [entry["text"] for entry in branch.json()["changelog"]] == ["Fixed: a hang"]
+
+
+def test_an_entry_that_an_earlier_release_had_too_is_news(branch):
+    old = f"## 1.0\n- {ENTRY}\n"
+    branch.change({"CHANGELOG.md": old}, {"CHANGELOG.md": f"## 1.1\n- {ENTRY}\n{old}"})
+    assert [entry["text"] for entry in branch.json()["changelog"]] == [ENTRY]

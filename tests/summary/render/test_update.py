@@ -82,3 +82,8 @@ def test_a_section_that_loses_our_part_is_not_left_empty(branch):
     early = to_description(branch.summary())
     branch.commit("Read in bulk", {"cache.py": None, "bulk.py": "size = 9\n"})
     assert to_description(branch.summary(), update=early) == to_description(branch.summary())
+
+
+def test_a_description_that_was_pasted_twice_keeps_no_stale_copy(branch):
+    early, late = grow(branch)
+    assert to_description(late, update=to_description(early) * 2) == to_description(late)

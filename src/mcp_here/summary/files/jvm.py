@@ -8,7 +8,7 @@ from mcp_here.summary.model import Manifest
 _QUOTE = "[\"']"
 _GRADLE_DEPENDENCIES = (
     rf"{_QUOTE}([\w.-]+:[\w.-]+):([^\"'\s:@]+)[^\"'\s]*{_QUOTE}",
-    rf"\b(?:id|kotlin) ?\(?{_QUOTE}([\w.-]+){_QUOTE}\)? +version ?\(?{_QUOTE}([^\"']+)",
+    rf"\bid ?\(?{_QUOTE}([\w.-]+){_QUOTE}\)? +version ?\(?{_QUOTE}([^\"']+)",
     rf"\b(\w+(?:Version|_version|_VERSION)|\w+\.version) *= *{_QUOTE}?(\d[\w.+-]*)",
 )
 _GRADLE_MAP = r"\bgroup *[:=] *Q(.+?)Q, *name *[:=] *Q(.+?)Q, *version *[:=] *Q(.+?)Q"
@@ -22,6 +22,7 @@ _JAVA_PROPERTIES = ("maven.compiler.release", "maven.compiler.target", "java.ver
 def gradle(text: str) -> Manifest:
     """A build script, or its properties."""
     text = re.sub(r"(?ms)^\s*/\*.*?(\*/|\Z)|(^|\s)(//|#)[^\n]*", "", text)
+    text = text.replace('kotlin("', 'id("org.jetbrains.kotlin.')  # What it is short for.
     declared = [found for form in _GRADLE_DEPENDENCIES for found in re.findall(form, text)]
     maps = re.findall(_GRADLE_MAP.replace("Q", _QUOTE), text)
     declared += [(f"{group}:{name}", version) for group, name, version in maps]

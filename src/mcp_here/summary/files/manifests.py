@@ -208,6 +208,11 @@ def _script(text: str) -> Manifest:
     return Manifest(gems, runtimes, version=versions[0].strip() if versions else None)
 
 
+def _setup_script(text: str) -> Manifest:
+    """The arguments of `setup` may share a line."""
+    return _script(re.sub(r"(?<=[(,]) *(?=\w+=)", "\n", text))
+
+
 def _pin(runtime: str) -> Callable[[str], Manifest]:
     """A file that holds a runtime's version and little else."""
     version = r"(?m)^(?:channel *= *\")?([\w./*-]+)\"?\s*$"
@@ -236,8 +241,8 @@ _READERS: dict[str, Callable[[str], Manifest]] = {
     **dict.fromkeys(("*.gradle", "build.gradle.kts", "settings.gradle.kts"), jvm.gradle),
     **dict.fromkeys(("gradle.properties", "gradle-wrapper.properties"), jvm.gradle),
     **dict.fromkeys(("*.csproj", "*.fsproj", "*.props"), _msbuild),
-    **dict.fromkeys(("setup.py", "setup.cfg", "*.gemspec", "version.rb", "VERSION"), _script),
-    "Gemfile": _script,
+    "setup.py": _setup_script,
+    **dict.fromkeys(("setup.cfg", "*.gemspec", "Gemfile", "version.rb", "VERSION"), _script),
     **dict.fromkeys((".nvmrc", ".node-version"), _pin("node")),
     **dict.fromkeys(("rust-toolchain", "rust-toolchain.toml"), _pin("rust")),
     ".python-version": _pin("python"),

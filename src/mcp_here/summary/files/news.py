@@ -1,14 +1,19 @@
 """What a change adds to a changelog, a changeset or a news fragment."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
-_LOG = r"(change[-_]?log|changes|history|news|release[-_]?notes)([-_.][\w.-]*)?"
+_LOG = r"(change[-_]?log|changes|history|news|releases|release[-_]?notes)([-_.][\w.-]*)?"
 _FRAGMENT_FOLDER = (
     r"\.?(changesets?|changes|changelogs?(\.d)?|news(\.d|fragments)?|rel(ease[-_]?)?notes)"
 )
 _TEXT = ("", "md", "mdx", "markdown", "rst", "txt", "adoc", "rdoc")
-_KINDS = ("feature", "bugfix", "fixed", "added", "changed", "removal", "doc", "misc", "yaml", "yml")
+# A fragment's name may end in its kind.
+_KINDS = (
+    r"ya?ml|feat(ure)?|bug(fix)?|fix(ed)?|added|changed?|remov(al|ed)|deprecat(ion|ed)|breaking"
+    r"|security|improvement|enhancement|doc|misc"
+)
 _BULLET = r" {0,3}[-*+] +"
 _LABELLED = r"(New|Add(ed)?|Fix(ed)?|Changed|Removed): "  # In a log with no bullets.
 # Headings and their underlines, link targets, directives, comments, and a release's date.
@@ -21,25 +26,23 @@ _YAML_TEXT = r"(?m)^(?:body|title|summary|note|description): *[|>]?[-+]?((?:.*)(
 def holds_news(path: str) -> bool:
     *folders, name = path.lower().split("/")
     suffix = name.rpartition(".")[2] if "." in name else ""
-    if not any(word in path.lower() for word in ("change", "history", "news", "notes")):
+    if not any(word in path.lower() for word in ("change", "history", "news", "notes", "release")):
         return False
     if any(re.fullmatch(_FRAGMENT_FOLDER, folder) for folder in folders[-2:]):
         is_about_them = name.startswith((".", "_", "readme", "template", "config"))
-        return not is_about_them and suffix in (*_TEXT, *_KINDS) and not _is_content(folders, name)
+        is_text = suffix in _TEXT or bool(re.fullmatch(_KINDS, suffix))
+        return is_text and not is_about_them and not _is_content(folders, name)
     return suffix in _TEXT and bool(re.fullmatch(_LOG, name))
 
 
 def added_entries(path: str, old: str, new: str) -> list[str]:
     """One that was moved, rewrapped or touched up is no news."""
-    before = dict.fromkeys(_entries(path, old))
-    after = dict.fromkeys(_entries(path, new))
+    before, after = Counter(_entries(path, old)), Counter(_entries(path, new))
     gone = [_words(entry) for entry in before if entry not in after][:100]
     return [
         _plain(entry)
-        for entry in after
-        if entry not in before
-        and _says_something(entry)
-        and not any(_is_same(_words(entry), other) for other in gone)
+        for entry in after - before
+        if _says_something(entry) and not any(_is_same(_words(entry), other) for other in gone)
     ]
 
 
@@ -69,6 +72,7 @@ def _entries(path: str, text: str) -> Iterator[str]:
     if path.endswith((".yaml", ".yml")):  # Changie's field, or reno's lists.
         fields = "\n\n".join(field.strip("\"' ") for field in re.findall(_YAML_TEXT, text))
         text = re.sub(r"(?m)^ +", "", fields) or re.sub(r"(?m)^\w+:.*|(?<=- )[|>][-+]?$", "", text)
+    text = re.sub(r"(?ms)^```release-note.*?$(.*?)^```", r"\1", text)  # HashiCorp's form.
     text = re.sub(r"(?ms)\A---\n.*?^---$|<!--.*?(-->|\Z)|^ *```.*?(^ *```|\Z)", "", text)
     text = re.sub(r"(?m)^\S.*\n[-=~^]{3,}$", "", text)
     entry: list[str] = []
@@ -88,6 +92,7 @@ def _plain(entry: str) -> str:
     entry = re.sub(r"[:{](?:issue|pr|pull|gh)[:}]`#?(\d+)`", r"#\1", entry)
     entry = re.sub(r"`([^`<]+?) ?<(https?://[^>`]+)>`__?", r"[\1](\2)", entry)
     entry = re.sub(r"(?::[\w:-]+:|\{[\w:-]+\})`[~!.]*([^`<]+?)(?: ?<[^>`]*>)?`", r"`\1`", entry)
+    entry = re.sub(r"``([^`]+)``", r"`\1`", entry)
     return re.sub(r"(`+).+?\1|\*\*([^*]+)\*\*", lambda match: match[2] or match[0], entry)
 
 

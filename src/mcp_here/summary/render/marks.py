@@ -41,15 +41,17 @@ def take_out_ours(description: str) -> Draft:
     while position < len(lines):
         line, position = lines[position], position + 1
         mark = _OPENING in line and marks < _MAX_MARKS and re.fullmatch(_MARK, line.strip())
-        if mark and mark[1] not in draft.gaps:
+        if mark:
             marks += 1
             if end := _end_of_part(lines, position, int(mark[2], 16)):
                 # The part takes one of the blank lines around it along.
                 is_set_apart = draft.lines[-1:] == lines[end : end + 1] == [""]
-                draft.gaps[mark[1]], position = len(draft.lines), end + is_set_apart
+                draft.gaps.setdefault(mark[1], len(draft.lines))
+                position = end + is_set_apart
                 draft.edited.pop(mark[1], None)
                 continue
-            draft.edited[mark[1]] = len(draft.lines)
+            if mark[1] not in draft.gaps:
+                draft.edited[mark[1]] = len(draft.lines)
         draft.lines.append(line)
     return draft
 
