@@ -198,6 +198,12 @@ def test_a_changed_member_breaks_only_if_its_uses_do(path, frame, old, new, brok
             "public class K { public void F(int a, int b = 1) {} }",
             "public class K { public void F(int a) {} public void F(int a, int b) {} }",
         ),
+        (
+            "a.ts",
+            "export function f(a: string | number) {}",
+            "export function f(a: string): R\nexport function f(a: number): R\n"
+            "export function f(a: any) {}",
+        ),
         ("a.hpp", "void f(int a, int b = 1);", "void f(int a); void f(int a, int b);"),
         ("a.kt", "fun f(a: Int = 1) {}", "fun f() {}\nfun f(a: Int) {}"),
         ("a.swift", "public func f(a: Int = 1) {}", "public func f() {}\npublic func f(a: Int) {}"),
@@ -217,3 +223,35 @@ def test_a_ruby_classs_own_method_is_named_with_that_class(branch):
     frame = "module Shop\nclass << self\ndef open; end\n{}\nend\nend\n"
     branch.change({"lib/a.rb": frame.format("def close; end")}, {"lib/a.rb": frame.format("")})
     assert "Removed `def close` from `Shop` in" in branch.markdown()
+
+
+def test_a_default_export_with_no_name_is_not_called_default(branch):
+    files = {"a.js": "export default () => N\n", "b.ts": "export default class { f() { N } }\n"}
+    branch.start_from({path: text.replace("N", "1") for path, text in files.items()})
+    branch.commit("wip", {path: text.replace("N", "2") for path, text in files.items()})
+    assert branch.markdown().startswith(
+        "# Update a.js and b.ts\n\n"
+        "- `a.js` (+1 -1): changes its default export\n- `b.ts` (+1 -1): changes `f`\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "export interface O extends Omit<Base<T>, 'b'> { @ }",
+        "export type O = Partial<Base> & { @ }",
+    ],
+)
+def test_a_member_may_come_from_a_mapped_type(frame):
+    frame += "\nexport interface Base { a?: A; b: B }"
+    assert not breaks({"a.ts": (frame.replace("@", "a?: A"), frame.replace("@", ""))})
+
+
+def test_a_move_to_typescript_is_not_a_break():
+    old, new = "export function f(a, b) {}", "export function f(a: A, b: B) {}"
+    assert not breaks({"a.js": (old, None), "a.ts": (None, new)})
+
+
+def test_python_2s_special_methods_are_not_public():
+    old = "class K:\n  def __bool__(self): 0\n  def __nonzero__(self): 1\n  def __cmp__(a, b): 2"
+    assert breaks({"a.py": (old, "class K: pass")}) == {"removed K.__bool__"}

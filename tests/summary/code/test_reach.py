@@ -415,3 +415,38 @@ def test_circular_and_damaged_imports_come_to_an_end(suffix, data):
     files = {f"p/{name}.{suffix}": (data.draw(text), data.draw(text)) for name in (front, "a", "b")}
     before = "".join(old for old, _ in files.values())
     assert all(change.split()[-1] in before for change in breaks(files))
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "front", "is_public"),
+    [
+        ("ext/keys.py", "Key = tuple[str, int]", "", False),
+        ("ext/keys.py", "Key = tuple[str, int]", "from .ext.keys import Key", True),
+        ("ext/keys.py", "__all__ = ['Key']\nKey = tuple[str, int]", "", True),
+        ("ext/keys.py", "Key = namedtuple('Key', 'a b')", "", True),
+        ("keys.py", "Key = tuple[str, int]", "", True),
+        ("packages/keys.py", "class Key: 0", "", False),
+        ("packages/keys.py", "class Key: 0", "from .packages.keys import Key", True),
+        ("packages.py", "class Key: 0", "", True),
+    ],
+)
+def test_inner_aliases_and_bundled_packages_count_only_if_passed_on(path, text, front, is_public):
+    files = {"pyproject.toml": PYPROJECT, "src/shop/__init__.py": front}
+    assert breaks(files | {f"src/shop/{path}": (text, "")}) == (
+        {"removed Key"} if is_public else set()
+    )
+
+
+@pytest.mark.parametrize(
+    ("path", "frame", "member", "is_public"),
+    [
+        ("a.rb", "module A # :nodoc: all\nclass B\n@\nend\nend", "def self.f; end", False),
+        ("a.rb", "# @api private\nmodule A\nX = 1\n@\nend", "def f; end", False),
+        ("a.rb", "module A # :nodoc:\nX = 1\n@\nend", "def f; end", False),
+        ("a.rb", "module A # :nodoc:\nclass B\n@\nend\nend", "def f; end", True),
+        ("a.rs", "pub struct K;\n#[doc(hidden)]\nimpl K {\n@\n}", "pub fn f() {}", False),
+    ],
+)
+def test_a_mark_on_a_module_or_impl_covers_what_is_in_it(path, frame, member, is_public):
+    head, _, tail = frame.rpartition("@")
+    assert bool(breaks({path: (head + member + tail, head + tail)})) == is_public

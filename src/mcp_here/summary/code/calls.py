@@ -53,13 +53,25 @@ def still_serve(old: Symbol, successors: Sequence[Symbol]) -> bool:
     successors = [new for new in successors if not _is_restricted(old, new)]
     if old.is_callable and any(new.signature == old.signature for new in successors):
         return True
-    before = _calls(old)
+    language = old.outline.language
+    before = _calls(old, language)
     if before is None:
         return any(_keeps_type(old, new) for new in successors)
-    offers = [(new, _calls(new)) for new in successors]
-    if any(now and _is_adapted(old, before, new, now) for new, now in offers):
-        return True
-    return all(any(_accepts(old, call, *new) for new in offers) for call in _each_length(before))
+    is_untyped = language.callers_use == "order"  # Its callers stay so if it becomes TypeScript.
+    offers = [
+        (new, _calls(new, language if is_untyped else new.outline.language)) for new in successors
+    ]
+    for new, now in offers:
+        if now and (_is_adapted(old, before, new, now) or _names_the_rest(before, now)):
+            return True
+
+    def is_taken(call: Calls) -> bool:
+        return any(_accepts(old, call, *new) for new in offers)
+
+    def is_shared_out(call: Calls) -> bool:
+        return len(offers) > 1 and any(all(map(is_taken, each)) for each in _each_member(call))
+
+    return all(is_taken(call) or is_shared_out(call) for call in _each_length(before))
 
 
 def _is_restricted(old: Symbol, new: Symbol) -> bool:
@@ -79,6 +91,15 @@ def _each_length(calls: Calls) -> Iterator[Calls]:
     yield calls._replace(positional=given, keywords=dict.fromkeys(calls.keywords, False))
 
 
+def _each_member(call: Calls) -> Iterator[list[Calls]]:
+    """They may also share them out by the members of one parameter's union."""
+    for index, parameter in enumerate(call.positional):
+        if "|" in parameter.identity:
+            head, tail = call.positional[:index], call.positional[index + 1 :]
+            members = (Parameter(each, False) for each in parameter.identity.split("|"))
+            yield [call._replace(positional=[*head, member, *tail]) for member in members]
+
+
 def _keeps_type(old: Symbol, new: Symbol) -> bool:
     use = old.outline.language.callers_use
     if use == "unions":
@@ -90,7 +111,7 @@ def _keeps_type(old: Symbol, new: Symbol) -> bool:
 
 
 def _union(node: Node) -> str:
-    """The TypeScript type of a property, parameter or alias, unless it has brackets."""
+    """The declared type of a property, parameter or alias, unless it has brackets."""
     is_alias = node.type == "type_alias_declaration"
     text = text_of(field(node, "value" if is_alias else "type")).replace('"', "'")
     text = re.sub(r"(?s)/\*.*?\*/|//[^\n]*|^:|\s", "", text)
@@ -121,11 +142,17 @@ def _accepts(old: Symbol, call: Calls, new: Symbol, now: Calls | None) -> bool:
         return True  # A variable may hold any function.
     if _is_async(old) != _is_async(new) and not re.search(_AWAITABLE, old.text + new.text):
         return False
-    is_narrower = {*now.result.split("|")} <= {*call.result.split("|"), "auto"}
-    if not (is_narrower or call.result in ("void", "auto")):
+    if not _keeps_result(old, call.result, now.result):
         return False
     fits = _keeps_members if old.outline.language.callers_use == "unions" else _fits
     return call.rest <= now.rest and _keeps_order(call, now, fits) and _keeps_names(call, now)
+
+
+def _keeps_result(old: Symbol, before: str, now: str) -> bool:
+    if not before:  # Callers can ignore a new one, but what implements an interface cannot.
+        is_bound = old.parent and old.parent.kind == "interface"
+        return now in ("", "auto") or not (is_bound or old.outline.language.family == "go")
+    return before in ("void", "auto") or {*now.split("|")} <= {*before.split("|"), "auto"}
 
 
 def _keeps_order(before: Calls, after: Calls, fits: Callable[[str, str], bool]) -> bool:
@@ -168,14 +195,21 @@ def _is_adapted(old: Symbol, before: Calls, new: Symbol, now: Calls) -> bool:
     )
 
 
+def _names_the_rest(before: Calls, now: Calls) -> bool:
+    """Whether `*args, **kwargs` are now spelled out. What they really took, we cannot see."""
+    had, has = (dict(calls.positional) | calls.keywords for calls in (before, now))
+    keeps_order = now.positional[: len(before.positional)] == before.positional
+    return before.rest == {"*", "**"} and keeps_order and had.items() < has.items()
+
+
 def _decorators(function: Symbol) -> set[str]:
     texts = (text_of(node) for node in function.statement.children if node.type == "decorator")
     return {text for text in texts if not text.partition("(")[0].endswith(_PLAIN_DECORATORS)}
 
 
-def _calls(function: Symbol) -> Calls | None:
+def _calls(function: Symbol, language: Language) -> Calls | None:
     """None if it takes no arguments in a way that we can read."""
-    definition, language = function.definition, function.outline.language
+    definition = function.definition
     listed = parameters_of(definition)
     is_tuple = function.kind == "struct" and "(pub " in function.signature
     takes_values = is_tuple or function.kind == "variant" or definition.type == "record_declaration"

@@ -53,7 +53,8 @@ _PYTHON = Language(
     "block if_statement elif_clause else_clause try_statement except_clause expression_statement",
     wrappers="decorated_definition",
     visible=r"\b((?!_)\w+|__version__)$",
-    visible_member=r"\b(?!_)\w+$|def __\w+__$",
+    # Python 3 never calls Python 2's special methods.
+    visible_member=r"\b(?!_)\w+$|def __(?!(nonzero|cmp|unicode|\w+slice|[ri]?div|long)__)\w+__$",
     private_block=rb"if __name__ ==",
     mixin=rb"def __getattr__",
     given="__(init|new|del|repr|str|eq|ne|hash|format|setattr|[gs]etstate|reduce|(deep)?copy|dir"
@@ -237,9 +238,7 @@ _HEADER = _CPP._replace(
     mixin=rb"using \w+::.*",
 )
 # Ruby itself calls these hooks.
-_OPEN_IN_RUBY = (
-    r"^(?!private|protected|def (self\.)?(method|respond_to|const)_missing\b)"
-)
+_OPEN_IN_RUBY = r"^(?!private|protected|def (self\.)?(method|respond_to|const)_missing\b)"
 _RUBY = Language(
     "ruby",
     "tree_sitter_ruby.language",
@@ -274,6 +273,7 @@ _PHP = Language(
     wrappers="const_declaration property_declaration",
     visible_member=r"^(?!.*\bprivate\b)",
     field_parameter=rb"\b(public|protected|readonly) ",
+    callers_use="unions",
     restrictions=_CLASS_RESTRICTIONS,
     given="__(construct|destruct|clone|sleep|wakeup)",
     mixin=rb"[ \t]use [A-Z\\].*|function __(?:call|get)",

@@ -79,6 +79,14 @@ class Outline:
                 heirs.setdefault(base.rpartition(".")[2], []).append(symbol)
         return heirs
 
+    def scopes_around(self, node: Node) -> Iterator[Node]:
+        """The nearest first."""
+        outer = node.parent if self._scopes else None
+        while outer:
+            if outer.type in self._scopes:
+                yield outer
+            outer = outer.parent
+
     def may_define(self, name: str) -> bool:
         """Whether a dotted name is here in a form that we do not list: aliased, or unparsed."""
         owner, _, word = name.rpartition(".")

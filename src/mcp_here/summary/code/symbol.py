@@ -13,10 +13,12 @@ if TYPE_CHECKING:
 
 DATA = ("constant", "variable", "field", "property", "variant", "macro")
 _UNSUPPORTED = (
-    rb"@internal\b|@private\b|@api private|:nodoc:|doc\(hidden\)|cfg\((all\()?test|@_spi"
+    rb"@internal\b|@private\b|@api private|:nodoc:( all)?|doc\(hidden\)|cfg\((all\()?test|@_spi"
     rb"|@(\w+\.)?(Internal\w*|VisibleForTesting|RestrictTo)\b"
 )
 _NOT_BASES = r"\[[^\[\]]*\]|<[^<>]*>|\w+=[\w.]+|\b(where|permits)\b.*"
+# TypeScript's types that have another's members.
+_MAPPED = r"\b(?:Omit|Pick|Partial|Required|Readonly)< ?([\w.]+)"
 _SIGNATURES = ("function_signature", "method_signature")  # TypeScript's, which have no body.
 _COMBINED = ("intersection_type", "union_type", "parenthesized_type")
 _KEYWORDS = {"extends", "implements", "public", "protected", "private", "virtual", "final"}
@@ -72,10 +74,11 @@ class Symbol:
             parts = [field(self.definition, "right", "value", "type")]
             for part in parts:
                 parts += part.named_children if part and part.type in _COMBINED else []
-            named = (re.match(r"(?:new )?([\w.:]+)(?=$|[<\[(])", text_of(part)) for part in parts)
+            texts = (re.sub(_MAPPED, r"\1<", text_of(part)) for part in parts)
+            named = (re.match(r"(?:new )?([\w.:]+)(?=$|[<\[(])", text) for text in texts)
             text = " ".join(name[1] for name in named if name)
         else:
-            text = self.signature.partition(f" {self.short_name}")[2]
+            text = re.sub(_MAPPED, r"\1<", self.signature.partition(f" {self.short_name}")[2])
         while (plainer := re.sub(_NOT_BASES, "", text)) != text:
             text = plainer
         names = re.findall(r"\w[\w.]*", text.replace("::", "."))
@@ -137,15 +140,26 @@ class Symbol:
     @cached_property
     def notes(self) -> bytes:
         """Its comments and attributes, and itself as far as the line of its name."""
-        outer, source = self.statement.parent, self.outline.source
+        outer = self.statement.parent
         whole = outer if outer and outer.type == "expression_statement" else self.statement
-        line_end = source.find(b"\n", self.name_node.start_byte, whole.end_byte + 80)
-        start, note = whole.start_byte, whole.prev_named_sibling
-        while note and note.type.endswith(("comment", "attribute_item")):
-            start, note = note.start_byte, note.prev_named_sibling
-        return source[start : line_end if line_end > 0 else self.name_node.end_byte]
+        return _notes(whole, self.name_node, self.outline.source)
 
     @property
     def is_supported(self) -> bool:
-        """Whether its authors have not marked it as internal."""
+        """Whether its authors have not marked it, or a module or `impl` around it, as internal."""
+        # A bare `:nodoc:` hides a module's methods, but not the classes and modules in it.
+        is_method = self.is_callable and not self.parent
+        for depth, scope in enumerate(self.outline.scopes_around(self.statement)):
+            notes = _notes(scope, field(scope, "name", "type") or scope, self.outline.source)
+            mark = re.search(_UNSUPPORTED, notes)
+            if mark and (mark[0] != b":nodoc:" or (is_method and not depth)):
+                return False
         return not re.search(_UNSUPPORTED, self.notes)
+
+
+def _notes(node: Node, name: Node, source: bytes) -> bytes:
+    line_end = source.find(b"\n", name.start_byte, node.end_byte + 80)
+    start, note = node.start_byte, node.prev_named_sibling
+    while note and note.type.endswith(("comment", "attribute_item")):
+        start, note = note.start_byte, note.prev_named_sibling
+    return source[start : line_end if line_end > 0 else name.end_byte]

@@ -1,7 +1,7 @@
 """Python: every module without an underscore is an entry, and offers what `__all__` lists."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from posixpath import join
 
 from mcp_here.summary.code.api.base import Found, Route, is_beside_the_package, is_internal
@@ -17,6 +17,7 @@ _COMMAND = r"\[(project|tool\.poetry)\.(gui-)?scripts\]|console_scripts"
 _OF_THE_COMMAND = r"^\w+\._?(cli|cmd|cmdline|commands?)\b"
 _ALSO_LIBRARY = r":: Libraries|Framework ::"
 _SHIPPED = r"(?:name|modules|packages) *= *(\[[^\]]*|.*(?:\n[ \t].*)*)"
+_VENDORED = r"\w+/(packages|extern(als?)?)/"
 _FEW = 5  # Names at the top of a package.
 # A string of several lines, or the inside of a function or a class.
 _NOT_MODULE_LEVEL = (
@@ -52,6 +53,16 @@ class Rules(ModuleApi):
                     file = each if "." in each[len(folder) :] else f"{each}/__init__.py"
                     if self._is_entry(file, root):
                         yield _module_name(file, root), file
+
+    def own_routes(self, symbol: Symbol, *, is_member: bool) -> Iterable[Route]:
+        """Deep in a package, a type's alias is public only if something lists or passes it on."""
+        path = symbol.outline.path
+        if _is_type_alias(symbol) and self.address(path).count(".") > 1:
+            files = (path, *(f"{folder}/__init__.py" for folder in folders_of(path)))
+            listings = (self.module(file) for file in files)
+            if not any(symbol.name in m.offered or Place(path) in m.stars for m in listings):
+                return ()
+        return super().own_routes(symbol, is_member=is_member)
 
     def address(self, path: str) -> str:
         return _module_name(path, self._root(path))
@@ -166,7 +177,7 @@ class Rules(ModuleApi):
         name = _module_name(path, root)
         if suffix not in ("py", "pyi") or is_internal(name) or name.endswith("__"):
             return False
-        return self._file(stem) == path
+        return not re.match(_VENDORED, path[len(root) :].lstrip("/")) and self._file(stem) == path
 
     def _is_library(self, path: str, root: str) -> bool:
         top = _module_name(path, root).partition(".")[0]
@@ -205,6 +216,12 @@ class Rules(ModuleApi):
         found = self.manifests(path)
         nearest = (each for each in found if folder_of(each) == folder_of(found[0]))
         return "\n".join(self.sources.text(each) or "" for each in nearest)
+
+
+def _is_type_alias(symbol: Symbol) -> bool:
+    """Such as `Key = tuple[str, int]`. A call that is given the name makes a new class."""
+    is_named_so = symbol.kind in ("variable", "type") and symbol.name[0].isupper()
+    return is_named_so and symbol.text.count(symbol.name.encode()) == 1
 
 
 def _parameters(record: Symbol, *, by_keyword: bool) -> dict[str, str]:
