@@ -116,6 +116,8 @@ def test_a_hook_that_would_not_run_is_a_problem(home, change, expected):
         ("cursor", wrapped("--project", "${workspaceFolder}", "--", "git"), ""),
         ("gemini", wrapped("--project", "${workspaceFolder}", "--", "git"), "not expand ${works"),
         ("gemini", wrapped("--", "git", env={"A": "$HOME ${NOT_SET:-x} ${HOME}"}), ""),
+        ("gemini", wrapped("--", "git", "${workspaceFolder}", env={"A": "${workspaceFolder}"}), ""),
+        ("gemini", wrapped("--", "git", env={"MCP_HERE_PROJECT": "${workspaceFolder}"}), "not exp"),
         ("gemini", wrapped("--", "git", "-c", "${a}", "{root}"), ""),
     ],
 )

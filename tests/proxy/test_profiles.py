@@ -83,6 +83,7 @@ def test_our_tables_pass_the_checks_of_a_users(name):
         (f"{FILESYSTEM} ../notes", {}, ["../notes"]),
         (f"{FILESYSTEM} . /b", {}, []),
         (f"{FILESYSTEM} src/", {}, []),
+        (f"{FILESYSTEM} src /b", {}, []),
         (f"{FILESYSTEM} {{root}}", {}, []),
         (f"{SERENA} --project /a", {}, ["/a"]),
         (f"{SERENA} --project=shop", {}, ["shop"]),

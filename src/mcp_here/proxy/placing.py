@@ -39,7 +39,7 @@ def placing(
     folders = [
         folder
         for name in profile.pins
-        for folder in _values(name, arguments if name[0] in "-*" else tokens, environ)
+        for folder in _values(name, arguments if name[0] in "-*" else tokens, environ, launch)
     ]
     is_pinned = not any(_moves(folder, launch) for folder in folders)
     pins = tuple(map(os.path.expanduser, folders)) if is_pinned else ()
@@ -62,12 +62,15 @@ def _entered(launcher: Sequence[str]) -> tuple[str, ...]:
     return tuple(filter(os.path.isabs, fixed[-1:]))
 
 
-def _values(name: str, words: Sequence[str], environ: Mapping[str, str]) -> Iterator[str]:
+def _values(
+    name: str, words: Sequence[str], environ: Mapping[str, str], launch: str
+) -> Iterator[str]:
     if name == "*":
         for before, word in pairwise(["", *words]):
             # After a flag, a word may be that flag's value, and then hardly a folder.
-            is_plain = not before.startswith("-") or os.path.isdir(os.path.expanduser(word))
-            if is_plain and re.search(r"^[.~{$]|[/\\]", word):
+            is_folder = os.path.isdir(os.path.join(launch, os.path.expanduser(word)))
+            is_plain, is_path = not before.startswith("-"), re.search(r"^[.~{$]|[/\\]", word)
+            if (is_plain and (is_path or is_folder)) or (is_path and is_folder):
                 yield word
     elif (value := setting_in(name, words, environ)) and not value.startswith("-"):
         yield value

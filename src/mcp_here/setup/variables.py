@@ -9,6 +9,7 @@ from mcp_here.hosts.config.entries import Entry
 from mcp_here.hosts.config.environment import Environment
 from mcp_here.project import identity, saved
 from mcp_here.project.settings import PROJECT_VARIABLE
+from mcp_here.proxy.options import ROOT, root_variables
 from mcp_here.proxy.recognition import own_file
 from mcp_here.setup.launcher import Invocation
 
@@ -35,15 +36,20 @@ def is_name(text: str) -> bool:
 
 def unexpanded(environment: Environment) -> Findings:
     """The variables in an entry that would not reach the server as a value."""
-    entry = environment.entry
+    entry, ours = environment.entry, Invocation.of(environment.entry.command)
+    # In its server's command and variables, `wrap` puts in the folder that an editor would.
+    child = ours.child if ours and ours.child else []
+    words = [*entry.command[: len(entry.command) - len(child)], *(ROOT.sub("", w) for w in child)]
+    for_wrap = root_variables({name: str(text) for name, text in entry.env.items()})
+    env = entry.env | {name: ROOT.sub("", text) for name, text in for_wrap.items() if child}
     for text in (entry.url, entry.table.get("cwd")):
         yield from _unexpanded_in(text, environment)
-    for name, text in entry.env.items():
+    for name, text in env.items():
         if re.fullmatch(entry.host.ignored_variables, name):
             yield f"{entry.host.name} ignores {name} in an entry", _set_it(entry)
         yield from _unexpanded_in(text, environment, f"the value of {name}")
     # A shell, or a bridge such as mcp-remote, expands its own arguments.
-    for word in entry.command if "-c" not in entry.command else ():
+    for word in words if "-c" not in words else ():
         if not any(match["name"] in entry.env for match in _PLACEHOLDER.finditer(word)):
             yield from _unexpanded_in(word, environment)
     yield from _missing_secrets(environment)
