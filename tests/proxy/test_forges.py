@@ -294,8 +294,10 @@ class TestOpeningInAFork:
         fork.git("push", "--quiet", "origin", name)
         assert added(fork, OPEN) == {**BASE, "head": f"me:{name}", "base": name}
 
-    def test_but_not_if_that_is_the_users_own_earlier_push(self, fork):
-        fork.work("fix", "upstream", "fix")
+    @pytest.mark.parametrize("is_the_users_push", [True, False])
+    def test_but_not_if_that_is_an_earlier_copy_of_ours(self, fork, forge, is_the_users_push):
+        fork.work("fix", "upstream" if is_the_users_push else forge.repository("acme/shop"), "fix")
+        fork.git("fetch", "--quiet", "upstream")
         fork.commit("More")
         fork.git("push", "--quiet", "origin", "fix")
         assert added(fork, OPEN) == self.FROM_FORK
@@ -528,6 +530,7 @@ def test_a_search_of_everything_is_told_of_the_current_repository_once(clone, gi
         ("gitea-mcp", "tag_write release_write commit_write branch_write", False),
         ("gitea-mcp", "tag_read release_read commit_read issue_write", True),
         ("mcp-gitlab", "play_pipeline_job create_pipeline create_deployment create_tag", False),
+        ("mcp-gitlab", "protect_branch unprotect_branch update_default_branch", False),
         ("mcp-gitlab", "update_project_variable create_webhook retry_pipeline wipe_cache", False),
         (
             "docker run -i zereight050/gitlab-mcp",

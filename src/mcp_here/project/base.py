@@ -130,9 +130,11 @@ def _continued_in_a_fork(
     mine = next((each for each in namesakes if each.remote in forks), None)
     if not (theirs and mine) or was_pushed_to(git, theirs.ref):
         return None
+    # Any other may have the name by chance, or be a maintainer's copy of ours.
+    if start != str(theirs) and not _LONG_LIVED.fullmatch(theirs.name):
+        return None
     added, all_ours = (len(_commits_past(git, mine.tip, each)) for each in (theirs, trunk))
-    is_related = added < all_ours or (added == all_ours and start in set(map(str, namesakes)))
-    return theirs if added and is_related else None
+    return theirs if 0 < added <= all_ours else None
 
 
 def _is_a_line_beside(git: Git, current: str, start: Branch, trunk: Branch) -> bool:
