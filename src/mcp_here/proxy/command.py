@@ -28,6 +28,7 @@ _LAUNCHERS = {
     *("env", "exec", "sudo", "sshpass", "op", "npx", "bunx", "uvx", "pipx", "uv", "npm", "pnpm"),
     *("node", "bun", "deno", "tsx", "ts-node", "python", "py", "ruby", "php", "java", "dotnet"),
     *("go", "fastmcp", "mcp", "run", "tool", "dlx", "x", "yarn", "pnpx", "volta", "asdf"),
+    *("fnm", "poetry", "pdm", "nice", "nohup"),
 }
 _TAKES_VALUE = re.compile(r"--(?!yes$|no-)[\w-]+|-[uprCw]")
 _FOLDER_OPTIONS = ("--directory", "--project", "--prefix")
@@ -37,11 +38,14 @@ _VALUE_OPTIONS = {
     *("--cwd", "--dir", "--chdir", "-C", "-u", "-p", "-r", "-w", "--require", "--import"),
     *("--python", "--with", "--with-editable", "--with-requirements", "--env-file", "--config"),
     *("--index", "--index-url", "--registry", "--extra", "--group"),
+    *("--default-index", "--extra-index-url", "--exclude-newer", "--cache-dir", "--cache"),
+    *("--loglevel", "--userconfig"),
 }
 _BARE_CONTAINER_OPTION = re.compile(
     r"-[itdqPTACnv46-]{2,}|-[itdqPTACn46-]"
-    r"|--(rm|init|interactive|tty|privileged|read-only|quiet|stdin|exec)"
+    r"|--(rm|init|interactive|tty|privileged|read-only|quiet|stdin|exec|no-[\w-]+)"
 )
+_BEFORE_A_SCRIPT = re.compile(r"(?i)-[eilux]*c|/[ck]|-command")
 _SCRIPT = re.compile(r"(?i).+\.([cm]?[jt]s|py|rb|php|sh|ps1|jar|dll|go|exs?)")
 _CLIMBS = re.compile(r"(\.[/\\])?\.\.([/\\]|$)")
 _SETTINGS = re.compile(r"(?i)\benv\b|config|settings|credentials|secret|token|key|cert")
@@ -75,8 +79,9 @@ class Command:
         """The words that say which server this is: never its arguments, or a folder to run in."""
         words = self.words[:1]
         for before, word in pairwise(self.words):
-            is_script = "ssh" in self._programs or re.fullmatch(r"(?i)-l?c|/[ck]|-command", before)
-            words += [token.strip("'\"") for token in word.split()] if is_script else [word]
+            is_script = "ssh" in self._programs or _BEFORE_A_SCRIPT.fullmatch(before)
+            tokens = re.sub(r"\$\([^()]*\)", "", word).split()
+            words += [token.strip("'\"") for token in tokens] if is_script else [word]
         found = list(_identifiers(words))
         is_bridge = not {*_BRIDGES, "fastmcp"}.isdisjoint(map(_name, found))
         return found + [word for word in words if is_bridge and "://" in word]
@@ -250,6 +255,8 @@ def _identifiers(words: Sequence[str]) -> Iterator[str]:
 
 
 def _is_value_of(option: str, launcher: str) -> bool:
+    if launcher == "wsl":
+        return option in ("-d", "--distribution", "-u", "--user", "--cd", "--shell-type")
     if launcher in _ELSEWHERE:
         return bool(re.fullmatch(r"-[^=]+", option)) and not _BARE_CONTAINER_OPTION.fullmatch(
             option
