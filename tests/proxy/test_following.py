@@ -90,6 +90,17 @@ def test_no_child_starts_where_only_a_cd_or_an_argument_points(connect, repo, ma
     assert host.json("echo", meta=strayed)["cwd"] == str(lib.path)
 
 
+def test_a_choice_starts_no_child_above_or_beside_its_folder_but_in_a_project(connect, home, repo):
+    (notes := home / "notes").mkdir()
+    host = connect(wrapped("--directory-tools"), cwd=home)
+    for folder in notes, repo.path:
+        host.text("set_working_directory", {"working_directory": str(folder)})
+        assert host.json("echo")["cwd"] == str(folder)
+    for folder in home.parent, repo.path.parent:
+        host.text("set_working_directory", {"working_directory": str(folder)})
+        assert "projects add" in host.error("echo")
+
+
 def test_a_removed_worktree_is_refused_and_a_remade_one_gets_a_new_child(connect, repo):
     tree = repo.worktree("fix")
     host = connect(wrapped(), cwd=repo.path, roots=[tree.path])

@@ -216,6 +216,14 @@ def test_one_that_has_no_project_yet_offers_to_be_given_one(connect, era, slow, 
     assert host.json("echo")["cwd"] == str(repo.path)
 
 
+def test_one_that_exits_in_a_folder_of_clones_starts_in_a_clone(connect, slow, make_repo):
+    slow.set(needs=".git")
+    api = make_repo("work/api").path
+    host = connect(slow.wrapped(), cwd=api.parent, env={"CLAUDE_PROJECT_DIR": api.parent}, roots=[])
+    host.text("set_working_directory", {"working_directory": str(api)})
+    assert host.json("echo")["cwd"] == str(api)
+
+
 def test_failing_in_a_worktree_gives_its_last_words_and_safe_advice(connect, era, slow, repo):
     slow.set(needs="settings.ini")
     (repo.path / "settings.ini").touch()

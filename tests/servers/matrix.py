@@ -21,7 +21,7 @@ from servers.world import SITUATIONS, Failed, Host, make_trees, marks_in
 from support.command import mcp_here
 from support.isolation import at_home
 
-OUTCOMES = ("wrong", "error", "right")
+OUTCOMES = ("wrong", "error", "held", "right")
 """From the worst to the best."""
 GOAL = 0.9
 HERE = Path(__file__).resolve().parent
@@ -134,10 +134,11 @@ def _outcome(server, host, tree, call):
             host.open().tools()
         answer = call(host, tree)
         marks = marks_in(answer)
-    except (Failed, AssertionError, BrokenPipeError, queue.Empty) as failure:
+    except (Failed, AssertionError, BrokenPipeError, KeyError, queue.Empty) as failure:
         answer, marks = repr(failure), set()
     wanted = f"mark{tree.repository}" if server.is_about_the_repository else tree.mark
-    outcome = "right" if marks == {wanted} else "wrong" if marks else "error"
+    otherwise = "held" if "Repeat the call, adding" in answer else "error"
+    outcome = "right" if marks == {wanted} else "wrong" if marks else otherwise
     print(f"  {tree.name}: {outcome}: {answer[:400]!r}", file=sys.stderr)
     return outcome
 

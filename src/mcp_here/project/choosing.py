@@ -118,7 +118,10 @@ def _moved_to(search: Search, found: Found, chosen: str) -> Found:
         return found.moved_to(Hit(clue, problem=problem))
     # The model makes this call. It opens only what the user saved, unless there is no other way.
     has_project = found.host.named or (found.host.started_in and search.clues.launches_in_project)
-    opens = not has_project or search.locator.is_saved(place.root)
+    # Even then, a server that was given `.` must not come to reach `/` or any folder at all.
+    launch = search.launch_place
+    is_modest = place.marked or not launch or place.root.is_relative_to(launch.directory)
+    opens = (is_modest and not has_project) or search.locator.is_saved(place.root)
     # Of an opened repository it may pick a package. A worktree's top keeps the one that is open.
     if any(place.same_repository(other.place) for other in found.opened):
         opens = place.directory != place.top

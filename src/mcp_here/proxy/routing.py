@@ -227,10 +227,10 @@ def _how_to_move(found: Resolution) -> str:
 
 
 def _how_to_open(found: Resolution, root: Path) -> str:
-    if not found.host_is_in:
-        return _how_to_move(found)
     if found.clue and found.clue.source == "chosen":
         return f"Set another directory, or have the user run `{save_command(root)}`."
+    if not found.host_is_in:
+        return _how_to_move(found)
     return (
         "Go back to the opened project, or have the user add this folder to the session "
         "(/add-dir in Claude Code)."

@@ -103,8 +103,10 @@ class Startup:
         was_of_use = child.has_served or child.tools.answer or child.number != FIRST_CHILD
         if was_of_use or child.site.root or self._scheduler.host_has_left:
             return False
-        is_greeted = bool(self._catalog.opening)
-        if not self._policy.follows or self._found().launch_is_a_project:
+        is_greeted, found = bool(self._catalog.opening), self._found()
+        # An opened folder with no marker may be a folder of clones.
+        was_in_a_project = found.launch_is_a_project and found.launch and found.launch.marked
+        if was_in_a_project or not self._policy.follows:
             return False
         if is_greeted and not self._may_find_project():
             return False
