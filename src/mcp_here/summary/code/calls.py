@@ -21,7 +21,7 @@ _AWAITABLE = rb"Promise|Awaitable|Coroutine|Future|Task|\.then\("
 
 # Ways to spell a type that do not make it another one.
 _SPELLINGS = (
-    (r"\b(struct|enum|any|sending|consuming|borrowing) (?=[\w(])", ""),
+    (r"\b(struct|enum|any|dyn|sending|consuming|borrowing) (?=[\w(])", ""),
     (r"^mut |\w+::|(\w+\.){2,}|'\w+,?|\? (extends|super) ", ""),
     (r"\b(unsigned|long|short) int\b", r"\1"),
     (r"(?<=[(,]) ?\w+ (?=[\w*\[.])", ""),  # The names in Go's `func(name int)`.

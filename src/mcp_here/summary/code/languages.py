@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 _NEVER = b"(?!)"
 _CLASS_RESTRICTIONS = (
     r"^[^(]*\bprotected ",
-    r"^(?![^(]*\b(static|const|class|record|enum|interface) )",
-    r"\b(final|sealed|abstract) (\w+ )*class ",
+    r"^(?!(async )?function |[^(]*\b(static|const|export|class|record|enum|interface) )",
+    r"\b(final|sealed|abstract) (\w+ )*(class|record) ",
 )
 
 
