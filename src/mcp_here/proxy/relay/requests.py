@@ -117,8 +117,8 @@ class Requests:
             catalog.show(method, site, answer, is_live=False)
             self._reply_with_list(request, answer, ToolList(self._policy))
             if method != TOOLS and result_in(answer):
-                return self._scheduler.run(self._start_behind(request, decision))
-            return self._startup.check() if method == TOOLS else None
+                self._scheduler.run(self._start_behind(request, decision))
+            return None
         try:
             child = yield from self._child_for(request, decision)
         except DidNotStart as error:

@@ -37,8 +37,8 @@ from mcp_here.proxy.wire import Message
 WITHOUT_ASKING: Json = {ROOTS_KEY: None, QUESTION_KEY: None}
 _ROOTS_SECONDS = 0.5
 """Some hosts never answer, and the server could have been starting meanwhile."""
-_LISTING_SECONDS = 0.2
-"""A host lists the tools at once, and a server that is starting would slow that down."""
+_LISTING_SECONDS = 0.3
+"""A host lists all its servers' tools at once, and one that is starting would slow that down."""
 _GREETING_SECONDS = 1.0
 
 
