@@ -29,12 +29,12 @@ def results(host, server, cwd, steps, **options):
     outcome = run(Scenario(host, server, cwd, steps, **options))
     assert len(outcome.results) == len(steps), (outcome.results, outcome.output)
     pairs = zip(steps, outcome.results, strict=True)
-    return [unwrapped(text) for step, text in pairs if step.kind == "mcp"]
+    return [unwrapped(host, text) for step, text in pairs if step.kind == "mcp"]
 
 
-def unwrapped(text):
+def unwrapped(host, text):
     """Cline and Continue give the model a result's blocks as JSON."""
-    if not text.startswith(('{"content":', '[{"type":')):
+    if host not in ("cline", "continue") or not text.startswith(('{"content":', '[{"type":')):
         return text
     blocks = json.loads(text)
     return flatten(blocks["content"] if isinstance(blocks, dict) else blocks)

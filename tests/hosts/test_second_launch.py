@@ -57,7 +57,8 @@ def launched_again(host, repo, home, steps, holds_server):
     repo.write({"tools.json": json.dumps([tool("echo", **READS), tool("added", **READS)])})
     # These use up process numbers, which would otherwise be the same as in the first launch.
     found = results(host, server, repo.path, steps, home=home, setup=[["true"]] * 3)
-    assert set(home.glob(".mcp-here/lists/*")) == kept
+    # VS Code launches it at home, so what it then says in the project only ends the old list.
+    assert set(home.glob(".mcp-here/lists/*")) == (set() if host == "vscode" else kept)
     return found
 
 

@@ -41,7 +41,7 @@ def configuration(folders: Folders) -> Host:
         program="copilot",
         local_type="stdio",
         own_settings=(("tools", ["*"]),),
-        variables=SHELL_VARIABLES,
+        variables=SHELL_VARIABLES.replace("if_empty", "if_unset"),
         passed_on=_passed_on,
         refusal=refusal,
         managed=managed_folder(folders),

@@ -23,5 +23,6 @@ def configuration(folders: Folders) -> Host:
         program="crush",
         local_type="stdio",
         variables=rf"{SHELL_VARIABLES}|\$\(.*\)",
+        expands_arguments=False,
         allows_comments=False,
     )

@@ -53,7 +53,9 @@ class Environment:
 
     @property
     def command(self) -> list[str]:
-        return [self.expanded(word) for word in self.entry.command]
+        words = self.entry.command
+        end = len(words) if self.entry.host.expands_arguments else 1
+        return [*map(self.expanded, words[:end]), *words[end:]]
 
     def expanded(self, text: str) -> str:
         """`text` as the host would expand it, but for what only the host can know."""

@@ -62,6 +62,7 @@ class Host(NamedTuple):
     env_key: str = "env"
     variables: str = r"(?!)"
     """A pattern for what the host expands in an entry."""
+    expands_arguments: bool = True
     own_variables: Callable[["Host", Path | None], Variables] = lambda host, _: dict(os.environ)
     """Those that it has once it is started in a folder, and has read its settings."""
     passed_on: Callable[["Environment"], Variables] = _everything
