@@ -1,7 +1,7 @@
 """Crush. Its roots are empty, and it starts servers in its folder, after `--cwd`."""
 
 from mcp_here.hosts.command import HostCommand
-from mcp_here.hosts.config.host import SHELL_VARIABLES, Folders, Host, moved_by
+from mcp_here.hosts.config.host import Folders, Host, moved_by
 from mcp_here.hosts.habits import Habits
 
 
@@ -22,7 +22,7 @@ def configuration(folders: Folders) -> Host:
         key="mcp",
         program="crush",
         local_type="stdio",
-        variables=rf"{SHELL_VARIABLES}|\$\(.*\)",
+        variables=r"\$(\{)?(?P<name>(?(1)[^}]+|\w+))(?(1)\})(?P<if_unset>)|\$\(.*\)",
         expands_arguments=False,
         allows_comments=False,
     )
