@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 from support.repos import Repository
+from support.system import remove
 
 from mcp_here import HereError, NoProject
 from mcp_here.hosts import claude_code_hook
@@ -83,7 +84,8 @@ def test_a_wrong_explicit_clue_is_an_error_not_a_fallback(server, repo):
 
 
 def test_useless_roots_are_skipped_and_the_reasons_kept(server, repo, home):
-    useless = [home, "/", "https://me:secret@example.com/x", "file:///nowhere/at/all", {"uri": 7}]
+    missing = (home / "nowhere").as_uri()
+    useless = [home, home.anchor, "https://me:secret@example.com/x", missing, {"uri": 7}]
     assert server().project(roots=[*useless, str(repo.path)]).root == repo.path
     with pytest.raises(NoProject) as raised:
         server().project(roots=useless)
@@ -205,7 +207,7 @@ class TestTheLaunchDirectory:
 
     def test_may_have_been_deleted(self, server, repo):
         running = server(repo.path / "src")
-        shutil.rmtree(repo.path / "src")
+        remove(repo.path / "src")
         with pytest.raises(NoProject, match="does not exist"):
             running.project()
 

@@ -80,6 +80,8 @@ def test_after_cmd_c_so_does_every_one_that_is_not_syntax(arguments, batch):
 
 @pytest.mark.skipif(os.name != "nt" or not find_program("npm"), reason="needs Windows and npm")
 def test_and_through_a_batch_file_that_npm_wrote(tmp_path):
+    if is_wine():
+        pytest.skip("Wine's cmd stops at the failed `goto` with which npm's batch files end")
     (tmp_path / "package").mkdir()
     (tmp_path / "package/package.json").write_text('{"name": "srv", "bin": "srv.js"}')
     show = "#!/usr/bin/env node\nconsole.log(JSON.stringify(process.argv.slice(2)))"
