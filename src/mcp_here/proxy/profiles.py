@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from mcp_here.hosts.config.dotenv import assignments
 from mcp_here.project.identity import unread_forge
 from mcp_here.project.urls import forge_at, forge_host
 from mcp_here.tools.parameters import RequestForm
@@ -146,10 +147,8 @@ def _variable_in(path: str, name: str) -> str | None:
     """A secrets manager may serve the file through a pipe, which only the server may read."""
     with suppress(OSError, ValueError):
         if os.path.isfile(path):
-            with open(path, encoding="utf-8-sig", errors="replace") as file:
-                line = rf"(?m)^ *(?:export +)?{re.escape(name)} *= *['\"]?([^\s'\"]*)"
-                values: list[str] = re.findall(line, file.read(_LARGEST_ENV_FILE))
-            return values[-1] if values else None
+            with open(path, "rb") as file:
+                return assignments(file.read(_LARGEST_ENV_FILE)).get(name)
     return None
 
 

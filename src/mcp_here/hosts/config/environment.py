@@ -10,16 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from mcp_here.errors import HereError
+from mcp_here.hosts.config.dotenv import assignments
 from mcp_here.hosts.config.entries import Entry
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.config.host import Variables
 from mcp_here.project.launch import launch_directory
 from mcp_here.project.resolver import project_at
-
-_ASSIGNMENT = re.compile(
-    r"""^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^#\r\n]*))""",
-    re.MULTILINE,
-)
 
 
 @dataclass(frozen=True)
@@ -114,5 +110,4 @@ def _as_the_system_has(variables: Variables) -> Variables:
 def in_dotenv(path: Path) -> Variables:
     """The variables in a `.env` file, if there is one. A virtual environment may have that name."""
     content = ConfigFile.read(path).content if os.path.isfile(path) else None
-    found = _ASSIGNMENT.findall((content or b"").decode("utf-8-sig", "replace"))
-    return {name: double or single or bare.strip() for name, double, single, bare in found}
+    return assignments(content or b"")
