@@ -1,6 +1,8 @@
 """Finds the branch that a change should be compared with, and the reason."""
 
 import re
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from mcp_here.errors import HereError
@@ -66,7 +68,8 @@ def find_base(
             f"{', '.join(TRUNKS)} exists.",
             "Name the base branch, or run `git remote set-head origin --auto`.",
         )
-    start = started_from(git, branch) if branch else None
+    # Most branches have no rival for their base, and then git need not be asked.
+    start = cache(lambda: started_from(git, branch) if branch else None)
     namesakes = [each for each in branches if each.remote and each.name == branch != trunk.name]
     if theirs := _continued_in_a_fork(git, namesakes, forks, trunk, start):
         return theirs, "this branch continues it in a fork"
@@ -78,9 +81,10 @@ def find_base(
     }
     if own and own.isdisjoint((trunk.name, *TRUNKS)):
         others = [each for each in branches if each.name != trunk.name and not _is_copy(each, own)]
-        if others and (parent := _find_parent(git, current, branch, start, trunk, others, config)):
+        parent = others and _find_parent(git, current, branch, start(), trunk, others, config)
+        if parent:
             return parent, f"this branch is stacked on it, not directly on {trunk}"
-        first = next((named(each.name) for each in others if str(each) == start), None)
+        first = next((named(each.name) for each in others if str(each) == start()), None)
         if first and _is_a_line_beside(git, current, first, trunk):
             return first, "this branch was started from it"
     return trunk, reason
@@ -123,7 +127,11 @@ def _commits_past(git: Git, tip: str, base: Branch) -> list[str]:
 
 
 def _continued_in_a_fork(
-    git: Git, namesakes: list[Branch], forks: set[str], trunk: Branch, start: str | None
+    git: Git,
+    namesakes: list[Branch],
+    forks: set[str],
+    trunk: Branch,
+    start: Callable[[], str | None],
 ) -> Branch | None:
     """The base repository's `develop`, for work on `develop` that is pushed to a fork."""
     theirs = next((each for each in namesakes if each.remote not in forks), None)
@@ -131,7 +139,7 @@ def _continued_in_a_fork(
     if not (theirs and mine) or was_pushed_to(git, theirs.ref):
         return None
     # Any other may have the name by chance, or be a maintainer's copy of ours.
-    if start != str(theirs) and not _LONG_LIVED.fullmatch(theirs.name):
+    if start() != str(theirs) and not _LONG_LIVED.fullmatch(theirs.name):
         return None
     added, all_ours = (len(_commits_past(git, mine.tip, each)) for each in (theirs, trunk))
     return theirs if 0 < added <= all_ours else None
