@@ -152,7 +152,7 @@ def _keeps_result(old: Symbol, before: str, now: str) -> bool:
     if not before:  # Callers can ignore a new one, but what implements an interface cannot.
         is_bound = old.parent and old.parent.kind == "interface"
         return now in ("", "auto") or not (is_bound or old.outline.language.family == "go")
-    return before in ("void", "auto") or {*now.split("|")} <= {*before.split("|"), "auto"}
+    return before in (now, "void", "auto") or now == "auto"
 
 
 def _keeps_order(before: Calls, after: Calls, fits: Callable[[str, str], bool]) -> bool:
@@ -174,7 +174,7 @@ def _keeps_names(before: Calls, after: Calls) -> bool:
 
 
 def _fits(old: str, new: str) -> bool:
-    if not old or new in _ANY or {*old.split("|")} <= {*new.split("|")}:
+    if old in ("", new) or new in _ANY:
         return True
     return any(re.sub(narrow, wide, old) == new for narrow, wide in _WIDENINGS)
 
