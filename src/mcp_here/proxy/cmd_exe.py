@@ -40,13 +40,13 @@ _REREADINGS = {
 }
 
 
-class Invocation(NamedTuple):
+class CommandLine(NamedTuple):
     line: str
     directory: str
     variables: dict[str, str]
 
 
-def prepared(words: Sequence[str], directory: str, environ: Mapping[str, str]) -> Invocation:
+def prepared(words: Sequence[str], directory: str, environ: Mapping[str, str]) -> CommandLine:
     """How to start it so that each argument arrives whole. Raises `HereError` if none would do.
 
     Raises `FileNotFoundError`, with the program's name, if there is no such program.
@@ -60,7 +60,7 @@ def prepared(words: Sequence[str], directory: str, environ: Mapping[str, str]) -
         rest = [word if word in script else _expanded(word, values) for word in rest]
     program = name and _find(name, directory, environ, may_be_document=_has_cmd(words))
     if program and not script and program.lower().endswith(EXECUTABLES):
-        return Invocation(list2cmdline([program, *rest]), directory, variables)
+        return CommandLine(list2cmdline([program, *rest]), directory, variables)
 
     _check(name or "cmd", [word for word in rest if word not in script], program)
     head = f'"{_escaped(program)}"' if program else ""
@@ -73,7 +73,7 @@ def prepared(words: Sequence[str], directory: str, environ: Mapping[str, str]) -
         raise _refusal(name or "cmd", f"a command of over {_LONGEST_LINE} characters")
     if program:  # A batch file may well go to its own folder, and run a program that is there.
         variables["PATH"] = f"{environ.get('PATH', '')};{os.path.dirname(program)}"
-    return Invocation(line, _on_a_drive(directory, words), variables)
+    return CommandLine(line, _on_a_drive(directory, words), variables)
 
 
 def program_in(words: Sequence[str]) -> str | None:
