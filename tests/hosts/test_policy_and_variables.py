@@ -29,7 +29,7 @@ from mcp_here.hosts.known import known_hosts
 host = known_hosts()[sys.argv[1].replace("claude", "claude-code")]
 data = ConfigFile.read(host.server_files()[0]).data
 found = {entry.name: Environment.here(entry) for entry in entries(host, data)}
-print(json.dumps({n: [host.refusal(e), e.command, e.of_server] for n, e in found.items()}))
+print(json.dumps({n: [e.refusal(), e.command, e.of_server] for n, e in found.items()}))
 """
 SERVERS = {
     "a": {"command": "true", "args": ["a"]},

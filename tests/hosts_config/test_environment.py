@@ -3,7 +3,8 @@ import json
 import pytest
 
 from mcp_here.hosts.config.entries import Entry
-from mcp_here.hosts.config.environment import Environment, in_dotenv
+from mcp_here.hosts.config.environment import Environment
+from mcp_here.hosts.config.file import in_dotenv
 from mcp_here.hosts.known import known_hosts
 
 

@@ -29,7 +29,7 @@ def refusal(home, monkeypatch):
             text = json.dumps(content) if isinstance(content, dict) else content
             (home / name).write_bytes(text.encode() if isinstance(text, str) else text)
         host = known_hosts()[host]._replace(managed=home / "etc")
-        return host.refusal(Environment(Entry(host, (), table, "s"), home / "project"))
+        return Environment(Entry(host, (), table, "s"), home / "project").refusal()
 
     return find
 

@@ -2,15 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mcp_here.hosts import claude_code_hook
-from mcp_here.hosts.config.host import Folders, Host, Variables, moved_by
+from mcp_here.hosts.config.host import Folders, Host, Server, Session, Variables, moved_by
 from mcp_here.hosts.habits import Habits
 from mcp_here.nested import Json, obj, text
-
-if TYPE_CHECKING:
-    from mcp_here.hosts.config.environment import Environment
 
 _CALL_KEY = "claudecode/toolUseId"
 
@@ -71,15 +67,15 @@ def _own_variables(host: Host, folder: Path | None) -> Variables:
     return {**os.environ, **{k: str(v) for table in tables for k, v in table.items()}}
 
 
-def _passed_on(environment: "Environment") -> Variables:
-    return {k: v for k, v in environment.of_host.items() if k != "CLAUDE_CODE_OAUTH_TOKEN"}
+def _passed_on(session: Session) -> Variables:
+    return {k: v for k, v in session.variables.items() if k != "CLAUDE_CODE_OAUTH_TOKEN"}
 
 
-def _refusal(environment: "Environment") -> str | None:
+def _refusal(session: Session, server: Server) -> str | None:
     from mcp_here.hosts.config import lists
 
-    host, key = environment.entry.host, "allowedMcpServers"
-    layers, users = _managed_settings(host), _users_settings(host, environment.folder)
+    host, key = session.host, "allowedMcpServers"
+    layers, users = _managed_settings(host), _users_settings(host, session.folder)
     managed = [source for layer in layers for source in layer]
     if os.path.lexists(only := host.managed / "managed-mcp.json"):
         return f"only the servers in {only} may run"
@@ -89,8 +85,8 @@ def _refusal(environment: "Environment") -> str | None:
         allowing = managed
     if not any(data.get("allowManagedMcpServersOnly") for _, data in managed):
         allowing = [*allowing, *users]
-    denial = lists.denial(environment, [*managed, *users], "deniedMcpServers")
-    return denial or lists.omission(environment, allowing, key)
+    denial = lists.denial(session, server, [*managed, *users], "deniedMcpServers")
+    return denial or lists.omission(session, server, allowing, key)
 
 
 def configuration(folders: Folders) -> Host:

@@ -1,16 +1,12 @@
 """Cline. It has no roots, and its `--cwd` and `--worktree` show only in its own command line."""
 
 import os
-from typing import TYPE_CHECKING
 
 from mcp_here.hosts.command import HostCommand
-from mcp_here.hosts.config.host import ENV_VARIABLE, Folders, Host, moved_by
+from mcp_here.hosts.config.host import ENV_VARIABLE, Folders, Host, Server, Session, moved_by
 from mcp_here.hosts.habits import Habits
 from mcp_here.nested import dig
 from mcp_here.project.clues import Carried, Clue
-
-if TYPE_CHECKING:
-    from mcp_here.hosts.config.environment import Environment
 
 # With any other option or with a subcommand, its tasks may be anywhere.
 _SHORT_OPTIONS = "pyivc:P:k:m:s:t:"
@@ -50,24 +46,23 @@ HABITS: Habits = Habits(
 )
 
 
-def _refusal(environment: "Environment") -> str | None:
+def _refusal(session: Session, server: Server) -> str | None:
     """By its copy of each organization's settings."""
     from mcp_here.hosts.config.file import ConfigFile, listed
     from mcp_here.hosts.config.lists import not_understood
 
-    entry = environment.entry
-    for path in listed(entry.host.managed, "remote_config_*.json"):
+    for path in listed(session.host.managed, "remote_config_*.json"):
         settings = ConfigFile.read(path).data
         urls, names = (settings.get(k) or [] for k in ("remoteMCPServers", "allowedMCPServers"))
         if not (isinstance(urls, list) and isinstance(names, list)):
             raise not_understood(path, "this file")
-        if not entry.command:
-            is_listed = any(dig(server, "url") == entry.url for server in urls)
+        if not server.command:
+            is_listed = any(dig(one, "url") == server.url for one in urls)
             if settings.get("blockPersonalRemoteMCPServers") and not is_listed:
                 return f"remoteMCPServers in {path} does not list it"
         elif settings.get("mcpMarketplaceEnabled") is False:
             return f"{path} allows no local server"
-        elif names and all(dig(server, "id") != entry.name for server in names):
+        elif names and all(dig(one, "id") != server.name for one in names):
             return f"allowedMCPServers in {path} does not list it"
     return None
 

@@ -4,16 +4,13 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from mcp_here.hosts.config.host import Folders, Host, Variables, moved_by
+from mcp_here.hosts.config.host import Folders, Host, Server, Session, Variables, moved_by
 from mcp_here.hosts.habits import Habits
 from mcp_here.nested import Json, dig, obj, text
 from mcp_here.project.clues import Clue
 from mcp_here.project.remotes import remotes_at
-
-if TYPE_CHECKING:
-    from mcp_here.hosts.config.environment import Environment
 
 _TURN_KEY = "x-codex-turn-metadata"
 _SANDBOX_KEY = "codex/sandbox-state-meta"
@@ -49,15 +46,14 @@ HABITS = Habits(
 
 
 def _own_variables(host: Host, folder: Path | None) -> Variables:
-    from mcp_here.hosts.config.environment import in_dotenv
+    from mcp_here.hosts.config.file import in_dotenv
 
     return {**os.environ, **in_dotenv(host.files[0].with_name(".env"))}
 
 
-def _passed_on(environment: "Environment") -> Variables:
-    usual = _PASSED_ON + (_PASSED_ON_WINDOWS if os.name == "nt" else "")
-    names = *usual.split(), *environment.entry.passed_names
-    return {name: value for name, value in environment.of_host.items() if name in names}
+def _passed_on(session: Session) -> Variables:
+    names = (_PASSED_ON + (_PASSED_ON_WINDOWS if os.name == "nt" else "")).split()
+    return {name: value for name, value in session.variables.items() if name in names}
 
 
 def _requirements(host: Host) -> Iterator[tuple[Path, Json]]:
@@ -77,16 +73,17 @@ def _requirements(host: Host) -> Iterator[tuple[Path, Json]]:
     yield host.managed / name, ConfigFile.read(host.managed / name).data
 
 
-def _refusal(environment: "Environment") -> str | None:
+def _refusal(session: Session, server: Server) -> str | None:
     from mcp_here.hosts.config.lists import not_understood
 
-    entry = environment.entry
-    for path, requirements in _requirements(entry.host):
+    for path, requirements in _requirements(session.host):
         if (servers := requirements.get("mcp_servers")) is None:
             continue
         try:
-            rule = servers.get(entry.name)
-            is_listed = rule is not None and _identifies(rule["identity"], entry.command, entry.url)
+            rule = servers.get(server.name)
+            is_listed = rule is not None and _identifies(
+                rule["identity"], server.command, server.url
+            )
         except (AttributeError, LookupError, TypeError, re.error):
             raise not_understood(path, "mcp_servers") from None
         return None if is_listed else f"mcp_servers in {path} does not list it"

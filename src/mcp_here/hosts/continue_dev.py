@@ -19,7 +19,7 @@ def configuration(folders: Folders) -> Host:
         return sorted(f for f in folder.rglob("*") if f.suffix in (".yaml", ".yml", ".json"))
 
     def own_variables(host: Host, folder: Path | None) -> Variables:
-        from mcp_here.hosts.config.environment import in_dotenv
+        from mcp_here.hosts.config.file import in_dotenv
 
         places = *((folder, folder / ".continue") if folder else ()), own
         secrets = {k: v for place in places for k, v in in_dotenv(place / ".env").items()}
@@ -36,5 +36,5 @@ def configuration(folders: Folders) -> Host:
         program="cn",
         variables=r"\$\{\{\s*(?:secrets\.(?P<name>\w+)|[^}\s]+)\s*\}\}",
         own_variables=own_variables,
-        passed_on=lambda environment: {k: v for k, v in os.environ.items() if v},
+        passed_on=lambda session: {k: v for k, v in os.environ.items() if v},
     )

@@ -6,15 +6,22 @@ VS Code reads its files of servers, and the same lists of an administrator.
 from pathlib import Path
 
 from mcp_here.hosts.config import lists
-from mcp_here.hosts.config.environment import Environment
 from mcp_here.hosts.config.file import ConfigFile
-from mcp_here.hosts.config.host import SHELL_VARIABLES, Folders, Host, Variables, moved_by
+from mcp_here.hosts.config.host import (
+    SHELL_VARIABLES,
+    Folders,
+    Host,
+    Server,
+    Session,
+    Variables,
+    moved_by,
+)
 
 _OWN_TOKENS = "GITHUB_TOKEN", "COPILOT_GITHUB_TOKEN"
 
 
-def _passed_on(environment: Environment) -> Variables:
-    return {name: value for name, value in environment.of_host.items() if name not in _OWN_TOKENS}
+def _passed_on(session: Session) -> Variables:
+    return {name: value for name, value in session.variables.items() if name not in _OWN_TOKENS}
 
 
 def managed_folder(folders: Folders) -> Path:
@@ -25,11 +32,11 @@ def managed_folder(folders: Folders) -> Path:
     )
 
 
-def refusal(environment: Environment) -> str | None:
-    path = environment.entry.host.managed / "managed-settings.json"
+def refusal(session: Session, server: Server) -> str | None:
+    path = session.host.managed / "managed-settings.json"
     settings = [(path, ConfigFile.read(path).data)]
-    denial = lists.denial(environment, settings, "deniedMcpServers")
-    return denial or lists.omission(environment, settings, "allowedMcpServers")
+    denial = lists.denial(session, server, settings, "deniedMcpServers")
+    return denial or lists.omission(session, server, settings, "allowedMcpServers")
 
 
 def configuration(folders: Folders) -> Host:

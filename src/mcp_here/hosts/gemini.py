@@ -11,9 +11,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from mcp_here.hosts.config.environment import Environment, in_dotenv
-from mcp_here.hosts.config.file import ConfigFile
-from mcp_here.hosts.config.host import SHELL_VARIABLES, Folders, Host, Variables, moved_by
+from mcp_here.hosts.config.file import ConfigFile, in_dotenv
+from mcp_here.hosts.config.host import (
+    SHELL_VARIABLES,
+    Folders,
+    Host,
+    Server,
+    Session,
+    Variables,
+    moved_by,
+)
 from mcp_here.nested import dig
 
 # What it takes for a secret, and keeps from a server.
@@ -65,13 +72,13 @@ def own_variables(host: Host, folder: Path | None) -> Variables:
     return {**(in_dotenv(nearest) if nearest else {}), **os.environ}
 
 
-def _passed_on(environment: Environment) -> Variables:
-    variables = environment.of_host
+def _passed_on(session: Session) -> Variables:
+    variables = session.variables
     is_strict = variables.get("GITHUB_SHA") or variables.get("SURFACE") == "Github"
 
     def setting(key: str) -> set[str]:
         keys = "security", "environmentVariableRedaction", key
-        lists = [[], *_lists(environment.entry.host, environment.folder, *keys).values()]
+        lists = [[], *_lists(session.host, session.folder, *keys).values()]
         return set(map(str.upper, lists[-1]))
 
     allowed, blocked = setting("allowed"), setting("blocked")
@@ -90,31 +97,30 @@ def _passed_on(environment: Environment) -> Variables:
 
 
 def refusal(
-    environment: Environment, covers: Callable[[str, str], bool] = operator.eq
+    session: Session, server: Server, covers: Callable[[str, str], bool] = operator.eq
 ) -> str | None:
     """Its lists on disk go by name. Those of an administrator's console are not kept there."""
-    entry = environment.entry
-    for path, names in _lists(entry.host, environment.folder, "mcp", "excluded").items():
-        if any(covers(name, entry.name) for name in names):
+    for path, names in _lists(session.host, session.folder, "mcp", "excluded").items():
+        if any(covers(name, server.name) for name in names):
             return f"mcp.excluded in {path} lists it"
-    for path, names in _lists(entry.host, environment.folder, "mcp", "allowed").items():
-        if names and not any(covers(name, entry.name) for name in names):
+    for path, names in _lists(session.host, session.folder, "mcp", "allowed").items():
+        if names and not any(covers(name, server.name) for name in names):
             return f"mcp.allowed in {path} does not list it"
-    is_ours = entry.command and Path(entry.command[0]).stem == "mcp-here"
-    return _missing_from_sandbox(environment) if is_ours else None
+    is_ours = server.command and Path(server.command[0]).stem == "mcp-here"
+    return _missing_from_sandbox(session, server.command[0]) if is_ours else None
 
 
-def _missing_from_sandbox(environment: Environment) -> str | None:
+def _missing_from_sandbox(session: Session, program: str) -> str | None:
     """The whole host then runs in a container, which has the project and none of our files."""
-    host, folder = environment.entry.host, environment.folder
+    host, folder = session.host, session.folder
     variable = f"{host.name.upper()}_SANDBOX"
     found = settings(host, folder, "tools", "sandbox")
     sources = [(f"tools.sandbox in {path}", value) for path, value in found.items()]
-    if value := environment.of_host.get(variable):
+    if value := session.variables.get(variable):
         sources.append((variable, value))
     source, sandbox = sources[-1] if sources else ("", False)
     images = (
-        environment.of_host.get(f"{variable}_IMAGE"),
+        session.variables.get(f"{variable}_IMAGE"),
         dig(sandbox, "image") or settings(host, folder, "tools", "sandboxImage"),
         folder and (folder / f".{host.name}/sandbox.Dockerfile").exists(),
     )
@@ -125,7 +131,7 @@ def _missing_from_sandbox(environment: Environment) -> str | None:
     if str(sandbox).strip().lower() not in kinds:
         return None
     # An image of the user's own may have us on its PATH.
-    if any(images) and not os.path.isabs(environment.entry.command[0]):
+    if any(images) and not os.path.isabs(program):
         return None
     return f"{source} runs it in a container, where this mcp-here is not installed"
 

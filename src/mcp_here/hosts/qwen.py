@@ -4,8 +4,7 @@ import re
 from pathlib import Path
 
 from mcp_here.hosts import gemini
-from mcp_here.hosts.config.environment import Environment
-from mcp_here.hosts.config.host import Folders, Host, Variables, moved_by
+from mcp_here.hosts.config.host import Folders, Host, Server, Session, Variables, moved_by
 from mcp_here.nested import obj
 
 
@@ -19,8 +18,8 @@ def _covers(pattern: str, name: str) -> bool:
     return bool(re.fullmatch(re.escape(pattern).replace(r"\*", ".*").replace(r"\?", "."), name))
 
 
-def _refusal(environment: Environment) -> str | None:
-    return gemini.refusal(environment, _covers)
+def _refusal(session: Session, server: Server) -> str | None:
+    return gemini.refusal(session, server, _covers)
 
 
 def configuration(folders: Folders) -> Host:

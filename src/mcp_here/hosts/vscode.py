@@ -7,20 +7,19 @@ from pathlib import Path
 from mcp_here.errors import HereError
 from mcp_here.hosts import copilot
 from mcp_here.hosts.config import lists
-from mcp_here.hosts.config.environment import Environment
 from mcp_here.hosts.config.file import ConfigFile
-from mcp_here.hosts.config.host import EDITOR_VARIABLES, Folders, Host, moved_by
+from mcp_here.hosts.config.host import EDITOR_VARIABLES, Folders, Host, Server, Session, moved_by
 from mcp_here.nested import dig, text
 
 
-def _refusal(environment: Environment) -> str | None:
+def _refusal(session: Session, server: Server) -> str | None:
     """By the user's settings, and by the lists of an administrator that arrive as a file."""
-    path = environment.entry.host.files[0].with_name("settings.json")
+    path = session.host.files[0].with_name("settings.json")
     settings = [(path, ConfigFile.read(path).data)]
     return (
-        copilot.refusal(environment)
-        or lists.denial(environment, settings, "chat.mcp.deniedServers")
-        or lists.omission(environment, settings, "chat.mcp.allowedServers")
+        copilot.refusal(session, server)
+        or lists.denial(session, server, settings, "chat.mcp.deniedServers")
+        or lists.omission(session, server, settings, "chat.mcp.allowedServers")
     )
 
 

@@ -56,7 +56,7 @@ def probe(entry: Entry, parse: ParseWrap, trusted: Path | None) -> Probed:
     A variable can make a program run anything, so those in a project's files reach no process
     unless it is the `trusted` one.
     """
-    if refusal := entry.host.refusal(Environment.here(entry)):
+    if refusal := Environment.here(entry).refusal():
         raise HereError(
             f"It was not started, since {entry.host.name} would not start it: {refusal}.",
             "Have the policy allow it, or name another server.",

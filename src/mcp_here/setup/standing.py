@@ -19,14 +19,14 @@ from mcp_here.setup.wrapping import wrapped
 
 def refusal(entry: Entry, file: ConfigFile) -> str | None:
     """Why its host would start it nowhere. Raises `HereError` if a policy cannot be read."""
-    reasons = [_refusal(entry, folder) for folder in _folders(entry, file)]
+    reasons = [Environment(entry, folder).refusal() for folder in _folders(entry, file)]
     return reasons[0] if all(reasons) else None
 
 
 def difference(old: Entry, new: Entry, file: ConfigFile) -> tuple[str | None, str | None] | None:
     """Why each is refused, if at all, in the first folder where a policy tells them apart."""
     for folder in _folders(old, file):
-        before, after = _refusal(old, folder), _refusal(new, folder)
+        before, after = Environment(old, folder).refusal(), Environment(new, folder).refusal()
         if before != after:
             return before, after
     return None
@@ -44,10 +44,6 @@ def obstacle(old: Entry, new: Entry, file: ConfigFile) -> str | None:
 
 def of_wrapping(entry: Entry, program: str, file: ConfigFile) -> str | None:
     return obstacle(entry, entry.holding(wrapped(entry, program)), file)
-
-
-def _refusal(entry: Entry, folder: Path | None) -> str | None:
-    return entry.host.refusal(Environment(entry, folder))
 
 
 def _folders(entry: Entry, file: ConfigFile) -> list[Path | None]:

@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from mcp_here.errors import HereError
-from mcp_here.hosts.config.dotenv import assignments
 from mcp_here.hosts.config.entries import Entry
-from mcp_here.hosts.config.file import ConfigFile
-from mcp_here.hosts.config.host import Variables
+from mcp_here.hosts.config.file import in_dotenv
+from mcp_here.hosts.config.host import Server, Session, Variables
 from mcp_here.project.launch import launch_directory
 from mcp_here.project.resolver import project_at
 
@@ -45,13 +44,20 @@ class Environment:
             for name, value in entry.env.items()
             if not re.fullmatch(host.ignored_variables, name)
         }
-        return _as_the_system_has({**host.passed_on(self), **self._in_env_file(), **own})
+        asked_for = {k: v for k, v in self.of_host.items() if k in entry.passed_names}
+        inherited = host.passed_on(self._session) | asked_for
+        return _as_the_system_has({**inherited, **self._in_env_file(), **own})
 
     @property
     def command(self) -> list[str]:
         words = self.entry.command
         end = len(words) if self.entry.host.expands_arguments else 1
         return [*map(self.expanded, words[:end]), *words[end:]]
+
+    def refusal(self) -> str | None:
+        """Why the host would not start it. Raises `HereError` if a policy cannot be read."""
+        entry = self.entry
+        return entry.host.refusal(self._session, Server(entry.name, self.command, entry.url))
 
     def expanded(self, text: str) -> str:
         """`text` as the host would expand it, but for what only the host can know."""
@@ -70,6 +76,10 @@ class Environment:
         finally:
             os.environ.clear()
             os.environ.update(before)
+
+    @property
+    def _session(self) -> Session:
+        return Session(self.entry.host, self.folder, self.of_host, self.expanded)
 
     def _in_env_file(self) -> Variables:
         name = self.entry.table.get(self.entry.host.env_file_key or "")
@@ -105,9 +115,3 @@ def _as_the_system_has(variables: Variables) -> Variables:
     if os.name != "nt":
         return variables
     return _InAnyCase({name.upper(): value for name, value in variables.items()})
-
-
-def in_dotenv(path: Path) -> Variables:
-    """The variables in a `.env` file, if there is one. A virtual environment may have that name."""
-    content = ConfigFile.read(path).content if os.path.isfile(path) else None
-    return assignments(content or b"")

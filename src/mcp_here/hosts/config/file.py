@@ -14,6 +14,7 @@ from types import ModuleType
 
 from mcp_here.errors import HereError
 from mcp_here.hosts.config.changes import Table
+from mcp_here.hosts.config.dotenv import assignments
 
 SIZE_LIMIT = 256 * 2**20
 _BOM = "\ufeff"
@@ -98,3 +99,9 @@ def listed(folder: Path, pattern: str) -> list[Path]:
         raise HereError(
             f"Cannot read {folder}: {error.strerror}.", "Check its permissions."
         ) from error
+
+
+def in_dotenv(path: Path) -> dict[str, str]:
+    """The variables in a `.env` file, if there is one. A virtual environment may have that name."""
+    content = ConfigFile.read(path).content if os.path.isfile(path) else None
+    return assignments(content or b"")

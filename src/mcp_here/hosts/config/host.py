@@ -4,12 +4,9 @@ import os
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from mcp_here.programs import find_program
-
-if TYPE_CHECKING:
-    from mcp_here.hosts.config.environment import Environment
 
 Variables = dict[str, str]
 
@@ -22,15 +19,31 @@ EDITOR_VARIABLES = (
 )
 
 
-def _everything(environment: "Environment") -> Variables:
-    return environment.of_host
+class Session(NamedTuple):
+    """A host that has started, and read its settings."""
+
+    host: "Host"
+    folder: Path | None
+    """With none, nothing comes from a project's files."""
+    variables: Variables
+    expanded: Callable[[str], str]
+    """A text of its configuration, with those variables put in."""
 
 
-def sdk_defaults(environment: "Environment") -> Variables:
+class Server(NamedTuple):
+    """What a policy goes by."""
+
+    name: str
+    command: list[str]
+    """As it would run. Empty for a remote server."""
+    url: str | None
+
+
+def sdk_defaults(session: Session) -> Variables:
     """What the official SDKs give a server, unless the host says otherwise."""
     from mcp.client.stdio import DEFAULT_INHERITED_ENV_VARS
 
-    return {k: v for k, v in environment.of_host.items() if k in DEFAULT_INHERITED_ENV_VARS}
+    return {k: v for k, v in session.variables.items() if k in DEFAULT_INHERITED_ENV_VARS}
 
 
 class Host(NamedTuple):
@@ -65,15 +78,15 @@ class Host(NamedTuple):
     expands_arguments: bool = True
     own_variables: Callable[["Host", Path | None], Variables] = lambda host, _: dict(os.environ)
     """Those that it has once it is started in a folder, and has read its settings."""
-    passed_on: Callable[["Environment"], Variables] = _everything
+    passed_on: Callable[[Session], Variables] = lambda session: session.variables
     """Those of its own that a server gets."""
     passed_key: str | None = None
     """Where an entry lists further ones to pass on."""
     env_file_key: str | None = None
     ignored_variables: str = r"(?!)"
     """A pattern for those that an entry may not set."""
-    refusal: Callable[["Environment"], str | None] = lambda environment: None
-    """Why its policy forbids an entry. Raises `HereError` if a policy cannot be read."""
+    refusal: Callable[[Session, Server], str | None] = lambda session, server: None
+    """Why its policy forbids a server. Raises `HereError` if a policy cannot be read."""
     managed: Path = Path()
     """Where an administrator puts its settings, if it has such a folder."""
     starts_in_cmd: bool = False

@@ -7,7 +7,7 @@ from typing import Any
 
 from mcp_here.errors import HereError
 from mcp_here.hosts.config.changes import Table
-from mcp_here.hosts.config.environment import Environment
+from mcp_here.hosts.config.host import Server, Session
 
 Sources = Sequence[tuple[Path, Table]]
 """Files of settings, and what each holds."""
@@ -23,20 +23,20 @@ def not_understood(path: Path, key: str) -> HereError:
     )
 
 
-def denial(environment: Environment, sources: Sources, key: str) -> str | None:
+def denial(session: Session, server: Server, sources: Sources, key: str) -> str | None:
     for path, rules in _rules(sources, key).items():
-        if any(_matches(rule, environment) for rule in rules):
+        if any(_matches(rule, session, server) for rule in rules):
             return f"{key} in {path} lists it"
     return None
 
 
-def omission(environment: Environment, sources: Sources, key: str) -> str | None:
+def omission(session: Session, server: Server, sources: Sources, key: str) -> str | None:
     """The allow lists count as one. A name is enough only if none lists a command, or a URL."""
     found = _rules(sources, key)
     rules = [rule for listed in found.values() for rule in listed]
-    kind = "serverCommand" if environment.entry.command else "serverUrl"
+    kind = "serverCommand" if server.command else "serverUrl"
     deciding = [rule for rule in rules if kind in rule] or rules
-    if not found or any(_matches(rule, environment) for rule in deciding):
+    if not found or any(_matches(rule, session, server) for rule in deciding):
         return None
     return f"{key} in {' and '.join(map(str, found))} does not list it"
 
@@ -58,14 +58,14 @@ def _is_rule(rule: Any) -> bool:
     return False
 
 
-def _matches(rule: Table, environment: Environment) -> bool:
-    entry, expanded = environment.entry, environment.expanded
+def _matches(rule: Table, session: Session, server: Server) -> bool:
+    expanded = session.expanded
     match rule:
         case {"serverCommand": list(words)}:
-            return bool(words) and list(map(expanded, words)) == environment.command
+            return bool(words) and list(map(expanded, words)) == server.command
         case {"serverUrl": str(pattern)}:
-            return bool(entry.url and _covers(expanded(pattern), expanded(entry.url)))
-    return bool(rule["serverName"] == entry.name)
+            return bool(server.url and _covers(expanded(pattern), expanded(server.url)))
+    return bool(rule["serverName"] == server.name)
 
 
 def _covers(pattern: str, url: str) -> bool:
