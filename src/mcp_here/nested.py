@@ -18,3 +18,7 @@ def dig(value: Any, *keys: str) -> Any:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
+
+
+def array(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []

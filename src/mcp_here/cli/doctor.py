@@ -24,7 +24,7 @@ from mcp_here.setup.masking import masked_complaint
 
 if TYPE_CHECKING:
     from mcp_here.setup.probe import ProbedParameter
-    from mcp_here.setup.process import Process
+    from mcp_here.setup.running import HowItRuns
 
 _STYLES = {"ok": "green", "note": "yellow", "problem": "red"}
 
@@ -109,7 +109,7 @@ def _show_checks(checks: Iterable[Check]) -> None:
             say(f"{'':11}{line}")
 
 
-def _show_process(process: "Process") -> None:
+def _show_process(process: "HowItRuns") -> None:
     for name, fact in asdict(process).items():
         if fact:
             say(f"  {name.replace('_', ' ').capitalize():11}{fact}")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from mcp_here.errors import HereError
-from mcp_here.nested import Json, dig, obj, text
+from mcp_here.nested import Json, array, dig, obj, text
 from mcp_here.project.clues import Carried, Clue
 from mcp_here.project.model import NoProject, Repo, Source
 from mcp_here.project.places import Place
@@ -102,8 +102,5 @@ def in_roots(result: object) -> tuple[Clue, ...] | str:
 
 
 def _alternatives(carried: object) -> tuple[Repo | Path, ...]:
-    listed = dig(carried, "alternatives")
-    if not isinstance(listed, list):
-        return ()
-    names = filter(None, map(text, listed[:MOST_ROOTS]))
+    names = filter(None, map(text, array(dig(carried, "alternatives"))[:MOST_ROOTS]))
     return tuple(filter(None, (Path(n) if os.path.isabs(n) else repo_named(n) for n in names)))

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from mcp_here.hosts import claude_code_hook
-from mcp_here.hosts.config.host import Folders, Host, Server, Session, Variables, moved_by
+from mcp_here.hosts.config.host import Folders, Host, HostSession, Server, Variables, moved_by
 from mcp_here.hosts.habits import Habits
 from mcp_here.nested import Json, obj, text
 
@@ -67,11 +67,11 @@ def _own_variables(host: Host, folder: Path | None) -> Variables:
     return {**os.environ, **{k: str(v) for table in tables for k, v in table.items()}}
 
 
-def _passed_on(session: Session) -> Variables:
+def _passed_on(session: HostSession) -> Variables:
     return {k: v for k, v in session.variables.items() if k != "CLAUDE_CODE_OAUTH_TOKEN"}
 
 
-def _refusal(session: Session, server: Server) -> str | None:
+def _refusal(session: HostSession, server: Server) -> str | None:
     from mcp_here.hosts.config import lists
 
     host, key = session.host, "allowedMcpServers"

@@ -3,7 +3,7 @@
 import os
 
 from mcp_here.hosts.command import HostCommand
-from mcp_here.hosts.config.host import ENV_VARIABLE, Folders, Host, Server, Session, moved_by
+from mcp_here.hosts.config.host import ENV_VARIABLE, Folders, Host, HostSession, Server, moved_by
 from mcp_here.hosts.habits import Habits
 from mcp_here.nested import dig
 from mcp_here.project.clues import Carried, Clue
@@ -46,7 +46,7 @@ HABITS: Habits = Habits(
 )
 
 
-def _refusal(session: Session, server: Server) -> str | None:
+def _refusal(session: HostSession, server: Server) -> str | None:
     """By its copy of each organization's settings."""
     from mcp_here.hosts.config.file import ConfigFile, listed
     from mcp_here.hosts.config.lists import not_understood

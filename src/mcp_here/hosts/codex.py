@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from mcp_here.hosts.config.host import Folders, Host, Server, Session, Variables, moved_by
+from mcp_here.hosts.config.host import Folders, Host, HostSession, Server, Variables, moved_by
 from mcp_here.hosts.habits import Habits
 from mcp_here.nested import Json, dig, obj, text
 from mcp_here.project.clues import Clue
@@ -51,7 +51,7 @@ def _own_variables(host: Host, folder: Path | None) -> Variables:
     return {**os.environ, **in_dotenv(host.files[0].with_name(".env"))}
 
 
-def _passed_on(session: Session) -> Variables:
+def _passed_on(session: HostSession) -> Variables:
     names = (_PASSED_ON + (_PASSED_ON_WINDOWS if os.name == "nt" else "")).split()
     return {name: value for name, value in session.variables.items() if name in names}
 
@@ -73,7 +73,7 @@ def _requirements(host: Host) -> Iterator[tuple[Path, Json]]:
     yield host.managed / name, ConfigFile.read(host.managed / name).data
 
 
-def _refusal(session: Session, server: Server) -> str | None:
+def _refusal(session: HostSession, server: Server) -> str | None:
     from mcp_here.hosts.config.lists import not_understood
 
     for path, requirements in _requirements(session.host):
@@ -81,16 +81,15 @@ def _refusal(session: Session, server: Server) -> str | None:
             continue
         try:
             rule = servers.get(server.name)
-            is_listed = rule is not None and _identifies(
-                rule["identity"], server.command, server.url
-            )
+            is_listed = rule is not None and _identifies(rule["identity"], server)
         except (AttributeError, LookupError, TypeError, re.error):
             raise not_understood(path, "mcp_servers") from None
         return None if is_listed else f"mcp_servers in {path} does not list it"
     return None
 
 
-def _identifies(identity: Json, command: list[str], url: str | None) -> bool:
+def _identifies(identity: Json, server: Server) -> bool:
+    _, command, url = server
     if "command" not in identity:
         return _matches(identity["url"], url or "") and bool(url)
     if isinstance(wanted := identity["command"], str):

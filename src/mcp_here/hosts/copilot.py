@@ -11,8 +11,8 @@ from mcp_here.hosts.config.host import (
     SHELL_VARIABLES,
     Folders,
     Host,
+    HostSession,
     Server,
-    Session,
     Variables,
     moved_by,
 )
@@ -20,7 +20,7 @@ from mcp_here.hosts.config.host import (
 _OWN_TOKENS = "GITHUB_TOKEN", "COPILOT_GITHUB_TOKEN"
 
 
-def _passed_on(session: Session) -> Variables:
+def _passed_on(session: HostSession) -> Variables:
     return {name: value for name, value in session.variables.items() if name not in _OWN_TOKENS}
 
 
@@ -32,7 +32,7 @@ def managed_folder(folders: Folders) -> Path:
     )
 
 
-def refusal(session: Session, server: Server) -> str | None:
+def refusal(session: HostSession, server: Server) -> str | None:
     path = session.host.managed / "managed-settings.json"
     settings = [(path, ConfigFile.read(path).data)]
     denial = lists.denial(session, server, settings, "deniedMcpServers")

@@ -16,8 +16,8 @@ from mcp_here.hosts.config.host import (
     SHELL_VARIABLES,
     Folders,
     Host,
+    HostSession,
     Server,
-    Session,
     Variables,
     moved_by,
 )
@@ -72,7 +72,7 @@ def own_variables(host: Host, folder: Path | None) -> Variables:
     return {**(in_dotenv(nearest) if nearest else {}), **os.environ}
 
 
-def _passed_on(session: Session) -> Variables:
+def _passed_on(session: HostSession) -> Variables:
     variables = session.variables
     is_strict = variables.get("GITHUB_SHA") or variables.get("SURFACE") == "Github"
 
@@ -97,7 +97,7 @@ def _passed_on(session: Session) -> Variables:
 
 
 def refusal(
-    session: Session, server: Server, covers: Callable[[str, str], bool] = operator.eq
+    session: HostSession, server: Server, covers: Callable[[str, str], bool] = operator.eq
 ) -> str | None:
     """Its lists on disk go by name. Those of an administrator's console are not kept there."""
     for path, names in _lists(session.host, session.folder, "mcp", "excluded").items():
@@ -110,7 +110,7 @@ def refusal(
     return _missing_from_sandbox(session, server.command[0]) if is_ours else None
 
 
-def _missing_from_sandbox(session: Session, program: str) -> str | None:
+def _missing_from_sandbox(session: HostSession, program: str) -> str | None:
     """The whole host then runs in a container, which has the project and none of our files."""
     host, folder = session.host, session.folder
     variable = f"{host.name.upper()}_SANDBOX"

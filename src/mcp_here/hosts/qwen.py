@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from mcp_here.hosts import gemini
-from mcp_here.hosts.config.host import Folders, Host, Server, Session, Variables, moved_by
+from mcp_here.hosts.config.host import Folders, Host, HostSession, Server, Variables, moved_by
 from mcp_here.nested import obj
 
 
@@ -18,7 +18,7 @@ def _covers(pattern: str, name: str) -> bool:
     return bool(re.fullmatch(re.escape(pattern).replace(r"\*", ".*").replace(r"\?", "."), name))
 
 
-def _refusal(session: Session, server: Server) -> str | None:
+def _refusal(session: HostSession, server: Server) -> str | None:
     return gemini.refusal(session, server, _covers)
 
 

@@ -8,11 +8,18 @@ from mcp_here.errors import HereError
 from mcp_here.hosts import copilot
 from mcp_here.hosts.config import lists
 from mcp_here.hosts.config.file import ConfigFile
-from mcp_here.hosts.config.host import EDITOR_VARIABLES, Folders, Host, Server, Session, moved_by
-from mcp_here.nested import dig, text
+from mcp_here.hosts.config.host import (
+    EDITOR_VARIABLES,
+    Folders,
+    Host,
+    HostSession,
+    Server,
+    moved_by,
+)
+from mcp_here.nested import array, dig, text
 
 
-def _refusal(session: Session, server: Server) -> str | None:
+def _refusal(session: HostSession, server: Server) -> str | None:
     """By the user's settings, and by the lists of an administrator that arrive as a file."""
     path = session.host.files[0].with_name("settings.json")
     settings = [(path, ConfigFile.read(path).data)]
@@ -27,8 +34,8 @@ def _profiles(user: Path) -> list[Path]:
     """The files of the profiles that have servers of their own, or could have."""
     stored = []
     with suppress(HereError):  # VS Code starts afresh from a damaged one too.
-        listed = ConfigFile.read(user / "globalStorage/storage.json").data.get("userDataProfiles")
-        stored = listed if isinstance(listed, list) else []
+        storage = ConfigFile.read(user / "globalStorage/storage.json").data
+        stored = array(storage.get("userDataProfiles"))
     shares = {text(dig(one, "location")): dig(one, "useDefaultFlags", "mcp") for one in stored}
     files = (folder / "mcp.json" for folder in sorted(user.glob("profiles/*/")))
     return [file for file in files if not shares.get(file.parent.name, not os.path.exists(file))]

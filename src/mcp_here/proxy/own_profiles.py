@@ -9,18 +9,18 @@ from typing import Any
 import msgspec
 
 from mcp_here.errors import HereError
+from mcp_here.nested import Json
 from mcp_here.project.settings import checked_markers
 from mcp_here.project.urls import checked_forge
 from mcp_here.proxy.filling.templates import template
 from mcp_here.proxy.options import ROOT
 from mcp_here.proxy.profiles import Profile
 
-Table = dict[str, Any]
 _LARGEST = 1 << 20
 _FIX = "Correct it, or move the file away."
 
 
-def laid_over(ours: Mapping[str, Table], path: Path) -> dict[str, Table]:
+def laid_over(ours: Mapping[str, Json], path: Path) -> dict[str, Json]:
     """The file's tables, and then ours. One with the name of ours changes just the keys given."""
     tables = {}
     for name, table in _read(path).items():
@@ -39,7 +39,7 @@ def laid_over(ours: Mapping[str, Table], path: Path) -> dict[str, Table]:
     return tables | {name: table for name, table in ours.items() if name not in tables}
 
 
-def _read(path: Path) -> Table:
+def _read(path: Path) -> Json:
     try:
         if not path.is_file() or path.stat().st_size > _LARGEST:
             raise HereError(f"{path} is not a file of at most 1 MiB.", _FIX)
@@ -67,7 +67,7 @@ def _check_types(table: object) -> None:
             raise HereError(f"{key} holds an empty text.")
 
 
-def _faults(table: Table) -> Iterator[HereError]:
+def _faults(table: Json) -> Iterator[HereError]:
     """What is of the right type, and still makes no sense."""
     checked_markers(table.get("markers", ()))
     if table.get("forge"):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mcp_here.hosts.config.changes import Table
-from mcp_here.nested import dig
+from mcp_here.nested import array, dig
 from mcp_here.setup.launcher import Invocation
 
 KEYS = ("hooks", "PreToolUse")
@@ -16,13 +16,13 @@ MATCHER = "mcp__.*"
 def installed_hook(settings: Table) -> str | None:
     """The shell command of our hook, if it is there."""
     groups = dig(settings, *KEYS)
-    hooks = (hook for group in _listed(groups) for hook in hooks_in(group))
+    hooks = (hook for group in array(groups) for hook in hooks_in(group))
     return next((hook["command"] for hook in hooks if _is_ours(hook)), None)
 
 
 def sees_mcp_calls(settings: Table) -> bool:
     """Whether our hook is in a group whose matcher lets some MCP tools through."""
-    groups = (g for g in _listed(dig(settings, *KEYS)) if any(map(_is_ours, hooks_in(g))))
+    groups = (g for g in array(dig(settings, *KEYS)) if any(map(_is_ours, hooks_in(g))))
     matchers = (str(group.get("matcher") or "*") for group in groups)
     return any(matcher in ("*", ".*") or "mcp" in matcher for matcher in matchers)
 
@@ -35,7 +35,7 @@ def hook_command(program: str) -> str:
 
 def with_hook(settings: Table, command: str | None) -> list[Any]:
     """The list at `KEYS`, with our hook running `command`, or without our hook."""
-    groups = _listed(dig(settings, *KEYS))
+    groups = array(dig(settings, *KEYS))
     if command and not installed_hook(settings):
         return [*groups, {"matcher": MATCHER, "hooks": [{"type": "command", "command": command}]}]
     return list(_replaced(groups, command))
@@ -66,8 +66,4 @@ def _is_ours(hook: Any) -> bool:
 
 
 def hooks_in(group: Any) -> list[Any]:
-    return _listed(dig(group, "hooks"))
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
+    return array(dig(group, "hooks"))

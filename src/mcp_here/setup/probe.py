@@ -29,7 +29,7 @@ from mcp_here.setup import offers, wrapping
 from mcp_here.setup.checks import ParseWrap, start_faults
 from mcp_here.setup.launcher import PROGRAM, Invocation
 from mcp_here.setup.masking import masked_output
-from mcp_here.setup.process import Process, described
+from mcp_here.setup.running import HowItRuns, described
 
 TIME_LIMIT = 90
 
@@ -46,7 +46,7 @@ class ProbedParameter:
 
 @dataclass(frozen=True)
 class Probed:
-    process: Process
+    process: HowItRuns
     parameters: list[ProbedParameter]
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from mcp_here.hosts.config.changes import Keys, Table
 from mcp_here.hosts.config.host import Host
-from mcp_here.nested import dig, text
+from mcp_here.nested import array, dig, obj, text
 
 URL_KEYS = ("httpUrl", "serverUrl", "url")
 HEADER_PLACES = (("headers",), ("http_headers",), ("requestOptions", "headers"))
@@ -27,7 +26,7 @@ class Entry:
 
     @classmethod
     def at(cls, host: Host, data: Table, keys: Keys) -> "Entry":
-        return cls(host, keys, _table(dig(data, *keys)))
+        return cls(host, keys, obj(dig(data, *keys)))
 
     @property
     def title(self) -> str:
@@ -54,11 +53,11 @@ class Entry:
 
     @property
     def env(self) -> Table:
-        return _table(self.table.get(self.host.env_key))
+        return obj(self.table.get(self.host.env_key))
 
     @property
     def headers(self) -> Table:
-        tables = (_table(dig(self.table, *keys)) for keys in HEADER_PLACES)
+        tables = (obj(dig(self.table, *keys)) for keys in HEADER_PLACES)
         headers = {name: value for table in tables for name, value in table.items()}
         if key := text(self.table.get(TOKEN_KEY)):
             headers["Authorization"] = f"Bearer {key}"
@@ -67,7 +66,7 @@ class Entry:
     @property
     def header_variables(self) -> Table:
         """Codex names the variables that hold headers, where other hosts expand them in place."""
-        return _table(self.table.get("env_http_headers"))
+        return obj(self.table.get("env_http_headers"))
 
     @property
     def bearer_variable(self) -> str | None:
@@ -77,8 +76,7 @@ class Entry:
     @property
     def passed_names(self) -> list[str]:
         """The variables that it asks its host to pass on."""
-        listed = self.table.get(self.host.passed_key or "")
-        items = listed if isinstance(listed, list) else []
+        items = array(self.table.get(self.host.passed_key or ""))
         return [name for item in items if isinstance(name := dig(item, "name") or item, str)]
 
     def holding(self, table: Table) -> "Entry":
@@ -104,15 +102,11 @@ def servers_place(host: Host, data: Table) -> Keys:
 def entries(host: Host, data: Table) -> Iterator[Entry]:
     places: dict[str | None, Keys] = {None: servers_place(host, data)}
     if key := host.per_project_key:
-        places |= {project: (key, project, host.key) for project in _table(data.get(key))}
+        places |= {project: (key, project, host.key) for project in obj(data.get(key))}
     for project, place in places.items():
-        for name, table in _table(dig(data, *place)).items():
+        for name, table in obj(dig(data, *place)).items():
             keys = (*place, name)
             # Cline's own command line puts the command or the URL one level down.
             if isinstance(dig(table, "transport"), dict):
                 keys, table = (*keys, "transport"), table["transport"]
-            yield Entry(host, keys, _table(table), name, project)
-
-
-def _table(value: Any) -> Table:
-    return value if isinstance(value, dict) else {}
+            yield Entry(host, keys, obj(table), name, project)

@@ -12,7 +12,7 @@ from typing import Any
 from mcp_here.errors import HereError
 from mcp_here.hosts.config.entries import Entry
 from mcp_here.hosts.config.file import in_dotenv
-from mcp_here.hosts.config.host import Server, Session, Variables
+from mcp_here.hosts.config.host import HostSession, Server, Variables
 from mcp_here.project.launch import launch_directory
 from mcp_here.project.resolver import project_at
 
@@ -78,8 +78,8 @@ class Environment:
             os.environ.update(before)
 
     @property
-    def _session(self) -> Session:
-        return Session(self.entry.host, self.folder, self.of_host, self.expanded)
+    def _session(self) -> HostSession:
+        return HostSession(self.entry.host, self.folder, self.of_host, self.expanded)
 
     def _in_env_file(self) -> Variables:
         name = self.entry.table.get(self.entry.host.env_file_key or "")

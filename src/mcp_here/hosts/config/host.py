@@ -19,7 +19,7 @@ EDITOR_VARIABLES = (
 )
 
 
-class Session(NamedTuple):
+class HostSession(NamedTuple):
     """A host that has started, and read its settings."""
 
     host: "Host"
@@ -39,7 +39,7 @@ class Server(NamedTuple):
     url: str | None
 
 
-def sdk_defaults(session: Session) -> Variables:
+def sdk_defaults(session: HostSession) -> Variables:
     """What the official SDKs give a server, unless the host says otherwise."""
     from mcp.client.stdio import DEFAULT_INHERITED_ENV_VARS
 
@@ -78,14 +78,14 @@ class Host(NamedTuple):
     expands_arguments: bool = True
     own_variables: Callable[["Host", Path | None], Variables] = lambda host, _: dict(os.environ)
     """Those that it has once it is started in a folder, and has read its settings."""
-    passed_on: Callable[[Session], Variables] = lambda session: session.variables
+    passed_on: Callable[[HostSession], Variables] = lambda session: session.variables
     """Those of its own that a server gets."""
     passed_key: str | None = None
     """Where an entry lists further ones to pass on."""
     env_file_key: str | None = None
     ignored_variables: str = r"(?!)"
     """A pattern for those that an entry may not set."""
-    refusal: Callable[[Session, Server], str | None] = lambda session, server: None
+    refusal: Callable[[HostSession, Server], str | None] = lambda session, server: None
     """Why its policy forbids a server. Raises `HereError` if a policy cannot be read."""
     managed: Path = Path()
     """Where an administrator puts its settings, if it has such a folder."""

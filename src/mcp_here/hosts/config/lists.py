@@ -7,7 +7,7 @@ from typing import Any
 
 from mcp_here.errors import HereError
 from mcp_here.hosts.config.changes import Table
-from mcp_here.hosts.config.host import Server, Session
+from mcp_here.hosts.config.host import HostSession, Server
 
 Sources = Sequence[tuple[Path, Table]]
 """Files of settings, and what each holds."""
@@ -23,14 +23,14 @@ def not_understood(path: Path, key: str) -> HereError:
     )
 
 
-def denial(session: Session, server: Server, sources: Sources, key: str) -> str | None:
+def denial(session: HostSession, server: Server, sources: Sources, key: str) -> str | None:
     for path, rules in _rules(sources, key).items():
         if any(_matches(rule, session, server) for rule in rules):
             return f"{key} in {path} lists it"
     return None
 
 
-def omission(session: Session, server: Server, sources: Sources, key: str) -> str | None:
+def omission(session: HostSession, server: Server, sources: Sources, key: str) -> str | None:
     """The allow lists count as one. A name is enough only if none lists a command, or a URL."""
     found = _rules(sources, key)
     rules = [rule for listed in found.values() for rule in listed]
@@ -58,7 +58,7 @@ def _is_rule(rule: Any) -> bool:
     return False
 
 
-def _matches(rule: Table, session: Session, server: Server) -> bool:
+def _matches(rule: Table, session: HostSession, server: Server) -> bool:
     expanded = session.expanded
     match rule:
         case {"serverCommand": list(words)}:

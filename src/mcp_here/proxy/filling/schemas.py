@@ -1,9 +1,9 @@
 """Reads a tool's schema, and rewrites it for the model."""
 
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from mcp_here.nested import Json, dig, obj, text
+from mcp_here.nested import Json, array, dig, obj, text
 from mcp_here.proxy.filling.plan import Plan
 
 _SELECTORS = ("method", "action", "operation", "mode")
@@ -24,7 +24,7 @@ class ListedTool(NamedTuple):
         return ListedTool(
             text(tool.get("name")) or "",
             obj(dig(tool, "inputSchema", "properties")),
-            frozenset(filter(text, _listed(dig(tool, "inputSchema", "required")))),
+            frozenset(filter(text, array(dig(tool, "inputSchema", "required")))),
             obj(tool.get("annotations")),
             obj(dig(tool, "inputSchema", "$defs") or dig(tool, "inputSchema", "definitions")),
         )
@@ -53,8 +53,8 @@ class ListedTool(NamedTuple):
         if not (isinstance(schema, dict) and depth):
             return []
         inner = [self.definitions.get(str(schema.get("$ref")).rpartition("/")[2])]
-        inner += [form for key in ("anyOf", "oneOf", "allOf") for form in _listed(schema.get(key))]
-        values = *_listed(schema.get("enum")), schema.get("const")
+        inner += [form for key in ("anyOf", "oneOf", "allOf") for form in array(schema.get(key))]
+        values = *array(schema.get("enum")), schema.get("const")
         own = (value for value in values if isinstance(value, str))
         return [*own, *(choice for form in inner for choice in self._choices(form, depth - 1))]
 
@@ -96,10 +96,6 @@ def _defaults(plan: Plan) -> dict[str, str]:
         )
         uses |= zip(plan.request.branches, branches, strict=False)
     return {name: f"Leave out to {use}." for name, use in uses.items()}
-
-
-def _listed(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
 
 
 def _takes_text(schema: object) -> bool:

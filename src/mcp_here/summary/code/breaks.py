@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from mcp_here.summary.code.api import Apis
-from mcp_here.summary.code.api.base import Found, Route
-from mcp_here.summary.code.calls import still_serve
+from mcp_here.summary.code.api.base import ApiRoute, Definitions
+from mcp_here.summary.code.compatibility import still_serve
+from mcp_here.summary.code.outline import DATA, Symbol
 from mcp_here.summary.code.sources import Sources
-from mcp_here.summary.code.symbol import DATA, Symbol
 from mcp_here.summary.model import SymbolChange
 
 _MAX_OVERLOADS = 50
@@ -15,7 +15,7 @@ _MAX_OVERLOADS = 50
 class Breaks:
     def __init__(self, before: Sources, after: Sources) -> None:
         self.before, self.after = Apis(before), Apis(after)
-        self._told: set[Route] = set()  # So that each break is told once.
+        self._told: set[ApiRoute] = set()  # So that each break is told once.
 
     def has_moved(self, old_path: str, path: str) -> bool:
         """Whether a file's definitions are now in another module or namespace."""
@@ -88,7 +88,7 @@ class Breaks:
                     yield _as_break(olds[-1], found, change, path) if found else change
                 break
 
-    def _successors(self, old: Symbol, route: Route, near: str) -> Found:
+    def _successors(self, old: Symbol, route: ApiRoute, near: str) -> Definitions:
         """What users get by an old route. None if we cannot tell, or its class is to answer."""
         after = self.after[near]
         if found := after.follow(route, near):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from mcp_here.summary.code.breaks import Breaks
 from mcp_here.summary.code.comparison import Comparison
 from mcp_here.summary.code.languages import language_of
-from mcp_here.summary.code.outline import Outline
+from mcp_here.summary.code.parsing import parse
 from mcp_here.summary.code.sources import Sources
 from mcp_here.summary.model import File, SymbolChange
 from mcp_here.summary.read.tree import MAX_FILE, TOO_MANY, Tree
@@ -44,8 +44,8 @@ def symbol_changes(
         if reason := _unparsable(old) or _unparsable(new):
             not_inspected[path] = reason
             continue
-        was = before.outlines[old_path] = Outline(old_path, language_of(old_path) or language, old)
-        now = after.outlines[path] = Outline(path, language, new)
+        was = before.outlines[old_path] = parse(old_path, language_of(old_path) or language, old)
+        now = after.outlines[path] = parse(path, language, new)
         comparison.add(was, now)
         parsed += len(old) + len(new)
         if old and not now.has_errors:

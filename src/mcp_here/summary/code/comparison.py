@@ -4,8 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 
 from mcp_here.summary.code.breaks import Breaks
-from mcp_here.summary.code.outline import Outline
-from mcp_here.summary.code.symbol import DATA, Symbol
+from mcp_here.summary.code.outline import DATA, Outline, Symbol
 from mcp_here.summary.code.syntax import field
 from mcp_here.summary.model import SymbolChange
 

@@ -1,57 +1,39 @@
-"""The definitions in one version of a source file, found with tree-sitter."""
+"""One version of a source file: its definitions, and what their text says of who may use them."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cache, cached_property
-from importlib.machinery import PathFinder
-from importlib.util import find_spec, module_from_spec
-from typing import NamedTuple
+from functools import cached_property
 
-import tree_sitter
 from tree_sitter import Node
 
 from mcp_here.summary.code.languages import Language
-from mcp_here.summary.code.symbol import DATA, Symbol
-from mcp_here.summary.code.syntax import child, field, names_in, parameters_of, plain_name, text_of
+from mcp_here.summary.code.syntax import field, signature_of, text_of
 
-_MAX_DEPTH = 40
-_FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
-_ACCESS = (b"public", b"protected", b"private")
-_CONSTRUCTORS = ("constructor", "__construct")
-
-Span = tuple[int, int]  # Bytes.
-
-
-class _Context(NamedTuple):
-    """Where the walk is."""
-
-    scope: str = ""  # What each name starts with.
-    parent: Symbol | None = None
-    wrapper: Node | None = None
-    access: bool | None = None
-    receiver: str = ""  # In `__init__`, where only what is assigned to `self.` counts.
-    depth: int = 0
+DATA = ("constant", "variable", "field", "property", "variant", "macro")
+_UNSUPPORTED = (
+    rb"@internal\b|@private\b|@api private|:nodoc:( all)?|doc\(hidden\)|cfg\((all\()?test|@_spi"
+    rb"|@(\w+\.)?(Internal\w*|VisibleForTesting|RestrictTo)\b"
+)
+_NOT_BASES = r"\[[^\[\]]*\]|<[^<>]*>|\w+=[\w.]+|\b(where|permits)\b.*"
+# TypeScript's types that have another's members.
+_MAPPED = r"\b(?:Omit|Pick|Partial|Required|Readonly)< ?([\w.]+)"
+_SIGNATURES = ("function_signature", "method_signature")  # TypeScript's, which have no body.
+_COMBINED = ("intersection_type", "union_type", "parenthesized_type")
+_KEYWORDS = {"extends", "implements", "public", "protected", "private", "virtual", "final"}
 
 
 class Outline:
-    def __init__(self, path: str, language: Language, source: bytes) -> None:
+    def __init__(
+        self, path: str, language: Language, source: bytes, parsed: bytes, root: Node
+    ) -> None:
         self.path = path
         self.language = language
-        self.parsed = self.source = source.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
-        if language.masked:  # Every offset still holds in the source.
-            self.parsed = re.sub(
-                language.masked,
-                lambda match: (match[1] or b"").ljust(len(match[0]), language.mask),
-                self.source,
-            )
-        self._root = tree_sitter.Parser(_grammar(language.grammar)).parse(self.parsed).root_node
-        self._through = {"ERROR", *language.through.split()}
-        self._wrappers = language.wrappers.split()
-        self._scopes = language.scopes.split()
-        self.has_errors = self._root.has_error
+        self.source = source
+        self.parsed = parsed  # The source as the parser got it.
+        self._root = root
+        self.has_errors = root.has_error
         self.symbols: list[Symbol] = []
-        self._walk(self._root, _Context())
 
     @cached_property
     def concealed(self) -> set[str]:
@@ -63,7 +45,7 @@ class Outline:
         return set(re.findall(self.language.mixin, self.source))
 
     @cached_property
-    def named(self) -> dict[str, list[Symbol]]:
+    def named(self) -> dict[str, list["Symbol"]]:
         """A name has several definitions if it is overloaded, or has a getter and a setter."""
         namesakes: dict[str, list[Symbol]] = {}
         for symbol in self.symbols:
@@ -71,7 +53,7 @@ class Outline:
         return namesakes
 
     @cached_property
-    def heirs(self) -> dict[str, list[Symbol]]:
+    def heirs(self) -> dict[str, list["Symbol"]]:
         """The top-level definitions, by the last part of each of their bases' names."""
         heirs: dict[str, list[Symbol]] = {}
         for symbol in self.symbols:
@@ -81,9 +63,10 @@ class Outline:
 
     def scopes_around(self, node: Node) -> Iterator[Node]:
         """The nearest first."""
-        outer = node.parent if self._scopes else None
+        scopes = self.language.scopes.split()
+        outer = node.parent if scopes else None
         while outer:
-            if outer.type in self._scopes:
+            if outer.type in scopes:
                 yield outer
             outer = outer.parent
 
@@ -118,159 +101,151 @@ class Outline:
             index -= 1
         return False
 
-    def _walk(self, holder: Node, context: _Context) -> None:
-        kinds = self.language.symbols
-        at = context._replace(depth=context.depth + 1)
-        for node in holder.named_children if at.depth < _MAX_DEPTH else ():
-            if node.type in kinds:
-                self._define(node, at)
-            elif node.type in self._through:
-                is_private = re.compile(self.language.private_block).match(
-                    self.source, node.start_byte
-                )
-                self._walk(node, at._replace(access=False) if is_private else at)
-            elif node.type in self._wrappers:
-                is_group = node.start_point.row < node.end_point.row and child(node, "(")
-                self._walk(node, at._replace(wrapper=None if is_group else at.wrapper or node))
-            elif node.type in self._scopes:
-                self._enter(node, at)
-            elif node.type in ("access_specifier", "identifier") and node.text in _ACCESS:
-                at = at._replace(access=False if node.text == b"private" else None)
 
-    def _enter(self, scope: Node, at: _Context) -> None:
-        if body := field(scope, "body"):
-            name = plain_name(field(scope, "name", "type", "value"))
-            is_open = "public" in text_of(child(scope, "modifiers")).split()
-            self._walk(body, at._replace(scope=f"{at.scope}{name}.", access=is_open or at.access))
+class Symbol:
+    """Most never change, so all that is costly is worked out on demand."""
 
-    def _define(self, node: Node, at: _Context) -> None:
-        kind, definition = self.language.symbols[node.type], node
-        if kind == "class" and (keyword := child(node, "interface", "struct", "enum", "extension")):
-            kind = keyword.type  # Kotlin and Swift have one node for all of them.
-        if kind == "extension":
-            return self._enter(node, at)
-        if kind == "variable" and (value := field(node, "value", "right")):
-            if value.type in _FUNCTION_VALUES or value.type == "class":
-                kind, definition = "class" if value.type == "class" else "function", value
-            elif value.type == "object" and text_of(field(node, "left")) == "module.exports":
-                return self._walk(value, at)
-        if kind == "module" and text_of(field(node, "name")) in ("test", "tests"):
-            return
-        if node.type.endswith("_specifier") and not field(node, "body"):
-            return  # A mention of a type.
-        statement, names = at.wrapper or node, names_in(node)
-        access = None if node.type == "singleton_method" or kind == "constant" else at.access
-        symbol = None
-        for name_node in names or ([node] if child(statement, "default") else []):
-            for own_kind, name in self._named(kind, node, name_node, at):
-                symbol = Symbol(
-                    self, own_kind, name, at.parent, statement, name_node, definition, access
-                )
-                self.symbols.append(symbol)
-        self._look_inside(symbol, definition, at)
+    def __init__(
+        self,
+        outline: Outline,
+        kind: str,
+        name: str,
+        parent: "Symbol | None",
+        statement: Node,
+        name_node: Node,
+        definition: Node,
+        access: bool | None,
+    ) -> None:
+        self.outline = outline
+        self.kind = kind
+        self.is_callable = kind in ("function", "method")
+        self.name = name
+        self.owner, _, self.short_name = name.rpartition(".")
+        self.parent = parent
+        self.statement = statement  # With any decorators and `export` in front.
+        self.name_node = name_node
+        self.definition = definition  # What has the parameters and the body.
+        self.text = outline.source[statement.start_byte : statement.end_byte]
+        self.access = access  # What a `private` section or `public extension` around it says.
+        self.members: list[Symbol] = []
+        if parent:
+            parent.members.append(self)
 
-    def _named(
-        self, kind: str, node: Node, name_node: Node, at: _Context
-    ) -> Iterator[tuple[str, str]]:
-        """The exact kind and whole name of what a name defines, if it defines anything."""
-        name, scope = plain_name(name_node), at.scope
-        if name_node == node and node.child_count:
-            name = "constructor" if node.type == "primary_constructor" else "default"
-        if at.receiver and not (name.startswith(at.receiver) and kind == "variable"):
-            return
-        name = name.removeprefix(at.receiver)
-        if kind == "attribute":
-            macro = text_of(at.wrapper and field(at.wrapper, "method"))
-            endings = {"attr_reader": [""], "attr_writer": ["="], "attr_accessor": ["", "="]}
-            yield from (("field", f"{scope}{name[1:]}{end}") for end in endings.get(macro, ()))
-            return
-        if kind == "prototype":
-            declares = name_node.parent
-            kind = "function" if declares and declares.type == "function_declarator" else "variable"
-        if name_node.type == "member_expression":
-            name = re.sub(r"^(module\.)?exports\.|prototype\.", "", name)
-            name = "default" if name == "module.exports" else name
-        elif kind in DATA and not re.fullmatch(r"[\w$#]+", name):
-            return  # It assigns to something else's member, or takes a value apart.
-        elif kind == "constant" and node.type == "assignment" and name_node.type != "constant":
-            return  # A local variable, in Ruby.
-        # In C, `TEST(a, b) {}` parses as a function that is named after the macro.
-        if kind == "function" and name.isupper() and field(node, "declarator"):
-            return
-        if not name or _is_incidental(node, name_node):
-            return
-        if receiver := field(node, "receiver"):
-            scope = re.sub(r"\[.*|\)", "", text_of(receiver)).split()[-1].strip("(*") + "."
-        elif node.type == "singleton_method":
-            name = f"self.{name}"
-        if kind == "variable" and name.isupper():
-            kind = "constant"
-        elif "." in scope + name and not (at.parent and at.parent.kind == "module"):
-            kind = {"function": "method", "variable": "field"}.get(kind, kind)
-        yield kind, scope + name
+    @cached_property
+    def signature(self) -> str:
+        return signature_of(self.statement, self.definition, self.outline.parsed)
 
-    def _look_inside(self, symbol: Symbol | None, definition: Node, at: _Context) -> None:
-        at = at._replace(wrapper=None)
-        if symbol and symbol.is_callable:
-            if symbol.short_name == "__init__":
-                self._walk(field(definition, "body") or definition, at._replace(receiver="self."))
-            elif symbol.short_name in _CONSTRUCTORS and self.language.field_parameter:
-                self._declare_fields(definition, self.language.field_parameter, at)
-            return
-        inside = at
-        if symbol:
-            closed = False if definition.type == "class_specifier" else None
-            inside = _Context(f"{symbol.name}.", symbol, access=closed, depth=at.depth)
-        if definition.type == "record_declaration":
-            self._declare_fields(definition, b"", inside._replace(access=True))
-        # In C, a type's body is often inside a typedef.
-        holder = child(definition, "struct_specifier", "enum_specifier") or definition
-        body = field(holder, "body") or _inline_members(holder)
-        if holder.type == "enum_specifier" and not child(holder, "class", "struct"):
-            self._walk(body or holder, at)  # Its constants are named without it.
-        elif symbol and (body or symbol.kind not in DATA):
-            self._walk(body or holder, inside)
+    @cached_property
+    def nameless_text(self) -> bytes:
+        source, name = self.outline.source, self.name_node
+        before = source[self.statement.start_byte : name.start_byte]
+        return before + source[name.end_byte : self.statement.end_byte]
 
-    def _declare_fields(self, constructor: Node, mark: bytes, at: _Context) -> None:
-        listed = parameters_of(constructor)
-        for node in listed.named_children if listed else ():
-            if "parameter" in node.type and re.search(mark, node.text or b""):
-                for name in names_in(node):
-                    whole = at.scope + text_of(name)
-                    self.symbols.append(
-                        Symbol(self, "field", whole, at.parent, node, name, node, at.access)
-                    )
+    @cached_property
+    def words(self) -> frozenset[bytes]:
+        return frozenset(re.findall(rb"\w+", self.nameless_text))
 
+    @cached_property
+    def bases(self) -> list[str]:
+        """The types that it takes members from: those that it extends, names or is made by."""
+        if self.kind in DATA or self.kind == "type":
+            parts = [field(self.definition, "right", "value", "type")]
+            for part in parts:
+                parts += part.named_children if part and part.type in _COMBINED else []
+            texts = (re.sub(_MAPPED, r"\1<", text_of(part)) for part in parts)
+            named = (re.match(r"(?:new )?([\w.:]+)(?=$|[<\[(])", text) for text in texts)
+            text = " ".join(name[1] for name in named if name)
+        else:
+            text = re.sub(_MAPPED, r"\1<", self.signature.partition(f" {self.short_name}")[2])
+        while (plainer := re.sub(_NOT_BASES, "", text)) != text:
+            text = plainer
+        names = re.findall(r"\w[\w.]*", text.replace("::", "."))
+        return [name for name in names if name not in _KEYWORDS]
 
-def _inline_members(value: Node) -> Node | None:
-    """The braces in TypeScript's `a: { b: T }`, and in `A = { b: 1 } as const`."""
-    holder = child(value, "type_annotation", "as_expression")
-    return holder and child(holder, "object_type", "object")
+    @property
+    def is_overloadable(self) -> bool:
+        return self.outline.language.overloads or self.definition.type in _SIGNATURES
 
+    @property
+    def is_overload_body(self) -> bool:
+        """Whether it is the code behind TypeScript's overloads, which callers never see."""
+        return not self.is_overloadable and self.outline.named[self.name][0].is_overloadable
 
-def _is_incidental(node: Node, name: Node) -> bool:
-    """Whether it is there for the file's own sake: an import, include guard, logger or the like."""
-    if node.type in ("preproc_def", "mod_item"):
-        return not field(node, "value", "body")
-    value = field(node, "right", "value")
-    called = value and field(value, "function")
-    return text_of(called).endswith(("require", "getLogger", "TypeVar", "ParamSpec"))
+    @property
+    def is_declared_elsewhere(self) -> bool:
+        """Whether it only fulfils another declaration, which is the one that users rely on."""
+        if not self.is_overloadable:
+            return self.is_overload_body
+        is_marked = re.search(r"^[^(]*\b(override|actual) | override$", self.signature)
+        return bool(is_marked) or b"@Override" in self.text.partition(b"(")[0]
+
+    @property
+    def has_stand_in(self) -> bool:
+        """Whether the language, or a base class, would answer in this member's place."""
+        if not self.owner:
+            return False
+        constructor = f" {self.owner.rpartition('.')[2]}()"
+        is_given = self.signature.endswith((constructor, "= delete", "= default"))
+        name = re.escape(self.short_name).encode()
+        overrides = (
+            rb"^[^(]*[Oo]verride\b"
+            rb"|\b(super\b(?!\.|\(.*\)\.)|(super(\(.*?\))?\.?|parent::|base\.)%s\b)"
+        )
+        return bool(
+            is_given
+            or re.fullmatch(self.outline.language.given, self.short_name)
+            or re.search(overrides % name, self.text)
+        )
+
+    @cached_property
+    def visible(self) -> bool:
+        """Whether its own marks open it to whoever can reach its class or module."""
+        outline, language, parent = self.outline, self.outline.language, self.parent
+        if self.access is False or self.short_name in outline.concealed:
+            return False
+        opening = signature_of(
+            self.statement, self.definition, outline.parsed, self.name_node.end_byte
+        )
+        if parent and parent.definition.type == "internal_module":  # A namespace in TypeScript.
+            return opening.startswith("export ") or "declare " in parent.signature
+        if parent and "protected " in opening and re.search(r"final |sealed ", parent.signature):
+            return False
+        follows_owner = parent and parent.kind in ("interface", "variant")
+        if self.access or self.kind == "variant" or (follows_owner and language.overloads):
+            return not re.search(r"(private|internal) ", opening)
+        return bool(re.search(language.visible_member if parent else language.visible, opening))
+
+    @cached_property
+    def notes(self) -> bytes:
+        """Its comments and attributes, and itself as far as the line of its name."""
+        outer = self.statement.parent
+        whole = outer if outer and outer.type == "expression_statement" else self.statement
+        return _notes(whole, self.name_node, self.outline.source)
+
+    @property
+    def is_supported(self) -> bool:
+        """Whether its authors have not marked it, or a module or `impl` around it, as internal."""
+        # A bare `:nodoc:` hides a module's methods, but not the classes and modules in it.
+        is_method = self.is_callable and not self.parent
+        for depth, scope in enumerate(self.outline.scopes_around(self.statement)):
+            notes = _notes(scope, field(scope, "name", "type") or scope, self.outline.source)
+            mark = re.search(_UNSUPPORTED, notes)
+            if mark and (mark[0] != b":nodoc:" or (is_method and not depth)):
+                return False
+        return not re.search(_UNSUPPORTED, self.notes)
 
 
-@cache
-def _grammar(name: str) -> tree_sitter.Language:
-    """Loads only the compiled module. Importing its package takes longer than a small summary."""
-    package, _, function = name.partition(".")
-    found = find_spec(package)
-    spec = found and PathFinder.find_spec(f"{package}._binding", found.submodule_search_locations)
-    if not (spec and spec.loader):
-        raise ModuleNotFoundError(f"No module named '{package}'")
-    binding = module_from_spec(spec)
-    spec.loader.exec_module(binding)
-    return tree_sitter.Language(getattr(binding, function)())
+def _notes(node: Node, name: Node, source: bytes) -> bytes:
+    line_end = source.find(b"\n", name.start_byte, node.end_byte + 80)
+    start, note = node.start_byte, node.prev_named_sibling
+    while note and note.type.endswith(("comment", "attribute_item")):
+        start, note = note.start_byte, note.prev_named_sibling
+    return source[start : line_end if line_end > 0 else name.end_byte]
 
 
-def _occurrences(word: bytes, source: bytes, spans: list[Span]) -> Iterator[Span]:
+def _occurrences(
+    word: bytes, source: bytes, spans: list[tuple[int, int]]
+) -> Iterator[tuple[int, int]]:
     """A pattern that starts with a word boundary would search twenty times more slowly."""
     for end, last in spans if word else ():
         while (start := source.find(word, end, last)) >= 0:

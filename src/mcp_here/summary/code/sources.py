@@ -6,7 +6,8 @@ from functools import cache
 
 from mcp_here.summary.code.languages import language_of
 from mcp_here.summary.code.outline import Outline
-from mcp_here.summary.read.tree import Tree
+from mcp_here.summary.code.parsing import parse
+from mcp_here.summary.read.tree import Tree, folders_of
 
 _MAX_READ = 32 << 20  # Characters, besides the files that are compared.
 _MAX_PARSED = 4 << 20
@@ -47,7 +48,7 @@ class Sources:
         if path not in self.outlines and self._parsed < _MAX_PARSED:
             language = language_of(path)
             if language and (text := self.text(path)) is not None:
-                self.outlines[path] = Outline(path, language, f"{text}\n".encode())
+                self.outlines[path] = parse(path, language, f"{text}\n".encode())
                 self._parsed += len(text)
         return self.outlines.get(path)
 
@@ -58,13 +59,3 @@ class Sources:
                 found = (each for each in self.listing(folder) if f"/{each}".endswith(endings))
                 self._found[folder, endings] = list(found)
             yield from self._found[folder, endings]
-
-
-def folders_of(path: str) -> Iterator[str]:
-    """From its own folder up to the top level, which is ""."""
-    while path:
-        yield (path := folder_of(path))
-
-
-def folder_of(path: str) -> str:
-    return path.rpartition("/")[0]

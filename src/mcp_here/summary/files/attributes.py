@@ -6,7 +6,7 @@
 import re
 from collections.abc import Callable, Iterable
 
-from mcp_here.summary.files.patterns import Rules
+from mcp_here.summary.files.patterns import PathPatterns
 from mcp_here.summary.model import Role
 from mcp_here.summary.read.tree import Tree
 
@@ -25,7 +25,7 @@ def read_attributes(tree: Tree, paths: Iterable[str]) -> Callable[[str], Marks]:
     for path in paths:
         while (path := path.rpartition("/")[0]) not in folders:
             folders.add(path)
-    rules: Rules[Marks] = Rules()
+    rules: PathPatterns[Marks] = PathPatterns()
     for folder in sorted(folders):  # A deeper file comes later, and so wins.
         for line in (tree.text(f"{folder}/.gitattributes".lstrip("/")) or "").split("\n"):
             if any(attribute in line for attribute in _ATTRIBUTES):

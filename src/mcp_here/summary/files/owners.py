@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from mcp_here.summary.files.patterns import Rules
+from mcp_here.summary.files.patterns import PathPatterns
 from mcp_here.summary.read.tree import Tree
 
 _GITHUB_PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
@@ -49,7 +49,7 @@ def parse_gitea_owners(text: str) -> Owners:
 
 
 def parse_owners(text: str, *, gitlab: bool) -> Owners:
-    rules: Rules[tuple[str, list[str] | None]] = Rules()
+    rules: PathPatterns[tuple[str, list[str] | None]] = PathPatterns()
     section, defaults = "", list[str]()
     for line in map(str.strip, text.split("\n")):
         if not line or line.startswith("#"):

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 Value = TypeVar("Value")
 
 
-class Rules(Generic[Value]):
+class PathPatterns(Generic[Value]):
     """Patterns with a value each, filed by their literal start: a path meets only likely ones."""
 
     def __init__(self) -> None:

@@ -1,5 +1,7 @@
 """Committed files. Nothing here reads the work tree, so any revision and a bare repository work."""
 
+from collections.abc import Iterator
+
 from mcp_here.git import Objects
 from mcp_here.text import as_text
 
@@ -48,3 +50,13 @@ class Tree:
             names.append(as_text(content[start:end].partition(b" ")[2]))
             start = end + 1 + len(self._commit) // 2
         return names
+
+
+def folders_of(path: str) -> Iterator[str]:
+    """From its own folder up to the top level, which is ""."""
+    while path:
+        yield (path := folder_of(path))
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]

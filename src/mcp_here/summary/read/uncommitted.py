@@ -38,10 +38,9 @@ def snapshot(git: Git, config: dict[str, str], head: str, paths: Sequence[str]) 
             "Rename that filter, or commit the work.",
         )
     changes = _status(git, disarmed, "-uall", paths)
-    gone = [path for state, path in changes if b"D" in state and b"U" not in state]
+    gone = [path for state, path in changes if _is_deletion(state)]
     # A path that ends with a slash is another repository, such as an agent's worktree.
-    there = [p for state, p in changes if not p.endswith(b"/") and (b"U" in state or p not in gone)]
-    there += [path for state, path in changes if state == b"??" and path in gone]
+    there = [path for state, path in changes if not (_is_deletion(state) or path.endswith(b"/"))]
     _refuse_too_much(git.top, there)
     # Git keeps a file's CRLF only if it can see that the committed version has them.
     earlier = read_sizes(git, [f"{head}:{as_text(p)}" for p in there if b"\n" not in p])
@@ -72,6 +71,11 @@ def _status(
     shape = ("--porcelain", "-z", "--no-renames", untracked, "--ignore-submodules=dirty")
     output = git.run(*settings, "status", *shape, *pathspecs(paths))
     return [(entry[:2], entry[len("XY ") :]) for entry in output.split(b"\0")[:-1]]
+
+
+def _is_deletion(state: bytes) -> bool:
+    """A file that only left the index is listed again, as untracked."""
+    return b"D" in state and b"U" not in state
 
 
 def _without_filters(config: dict[str, str]) -> list[str] | None:

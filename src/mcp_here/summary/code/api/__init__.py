@@ -10,10 +10,16 @@ languages a route is a namespace and a name. Each file is read only when a quest
 
 from importlib import import_module
 
-from mcp_here.summary.code.api.base import Api, Route
+from mcp_here.summary.code.api.base import Api, ApiRoute
 from mcp_here.summary.code.languages import language_of
+from mcp_here.summary.code.outline import Symbol
 from mcp_here.summary.code.sources import Sources
-from mcp_here.summary.code.symbol import Symbol
+
+_RULES = {
+    "python": ("python", "PythonApi"),
+    "javascript": ("javascript", "JavaScriptApi"),
+    "rust": ("rust", "RustApi"),
+}
 
 
 class Apis:
@@ -27,10 +33,10 @@ class Apis:
         language = language_of(path)
         family = language.family if language else "javascript"  # Its `package.json`.
         if family not in self._by_family:
-            rules = family if family in ("python", "javascript", "rust") else "namespaces"
-            module = import_module(f"{__name__}.{rules}")
-            self._by_family[family] = module.Rules(self._sources, family)
+            module, name = _RULES.get(family, ("namespaces", "NamespaceApi"))
+            rules = getattr(import_module(f"{__name__}.{module}"), name)
+            self._by_family[family] = rules(self._sources, family)
         return self._by_family[family]
 
-    def routes(self, symbol: Symbol) -> list[Route]:
+    def routes(self, symbol: Symbol) -> list[ApiRoute]:
         return self[symbol.outline.path].routes(symbol)

@@ -5,9 +5,8 @@ from collections.abc import Container, Iterable, Iterator
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from mcp_here.summary.code.outline import Outline
+from mcp_here.summary.code.outline import Outline, Symbol
 from mcp_here.summary.code.sources import Sources
-from mcp_here.summary.code.symbol import Symbol
 
 _MAX_BASES = 100  # Of one class.
 _INTERNAL = {"internal", "internals", "private", "detail", "details", "impl", "unsafe"}
@@ -33,36 +32,36 @@ _OF_PROGRAMS = ("/manage.py", "/requirements.txt", "/Pipfile", "/Dockerfile", ".
 _OF_ANY = (*_OF_PROGRAMS, *(each for name in MANIFESTS if name != "c" for each in MANIFESTS[name]))
 
 
-class Route(NamedTuple):
+class ApiRoute(NamedTuple):
     entry: str
     name: str = ""
 
-    def to(self, name: str) -> "Route":
-        return Route(self.entry, dotted(self.name, name))
+    def to(self, name: str) -> "ApiRoute":
+        return ApiRoute(self.entry, dotted(self.name, name))
 
 
 # The definitions that a name leads to, or None if it may lead to one that we cannot see.
-Found = list[Symbol] | None
+Definitions = list[Symbol] | None
 
 
 class Api(ABC):
     def __init__(self, sources: Sources, family: str) -> None:
         self.sources = sources
         self.family = family
-        self._routes: dict[Symbol, list[Route]] = {}
+        self._routes: dict[Symbol, list[ApiRoute]] = {}
         self._bases: dict[Symbol, list[Symbol]] = {}
-        self._through_heirs: dict[Symbol, list[Route]] = {}
+        self._through_heirs: dict[Symbol, list[ApiRoute]] = {}
 
     @abstractmethod
-    def follow(self, route: Route, near: str) -> Found:
+    def follow(self, route: ApiRoute, near: str) -> Definitions:
         """Where a route leads, in the package that has, or had, the file `near`."""
 
     @abstractmethod
-    def find(self, name: str, outline: Outline) -> Found:
+    def find(self, name: str, outline: Outline) -> Definitions:
         """What a name means inside a file."""
 
     @abstractmethod
-    def own_routes(self, symbol: Symbol, *, is_member: bool) -> Iterable[Route]:
+    def own_routes(self, symbol: Symbol, *, is_member: bool) -> Iterable[ApiRoute]:
         """Those that do not pass through its class."""
 
     @abstractmethod
@@ -89,11 +88,11 @@ class Api(ABC):
         """The files in which to look for a private class's public heirs."""
         return [owner.outline]
 
-    def lost_exports(self, path: str, after: "Api") -> Iterator[tuple[str, list[Route]]]:
+    def lost_exports(self, path: str, after: "Api") -> Iterator[tuple[str, list[ApiRoute]]]:
         """The names that a file passed on and may no longer, each with its routes."""
         yield from ()
 
-    def routes(self, symbol: Symbol) -> list[Route]:
+    def routes(self, symbol: Symbol) -> list[ApiRoute]:
         if symbol not in self._routes:
             self._routes[symbol] = []  # Heirs can form a circle.
             owners = self._owners(symbol)
@@ -105,7 +104,7 @@ class Api(ABC):
                 self._routes[symbol] = list(dict.fromkeys(routes))
         return self._routes[symbol]
 
-    def look_up(self, name: str, outline: Outline) -> Found:
+    def look_up(self, name: str, outline: Outline) -> Definitions:
         """A dotted name among a file's definitions, or among what those inherit."""
         if found := outline.named.get(name):
             return found
@@ -136,7 +135,7 @@ class Api(ABC):
             ]
         return self._bases[heir]
 
-    def _member(self, owner: Symbol, name: str) -> Found:
+    def _member(self, owner: Symbol, name: str) -> Definitions:
         lineage = self.lineage(owner)
         places = [(each.outline, f"{each.name}.{name}") for each in lineage]
         if found := next(filter(None, (outline.named.get(n) for outline, n in places)), None):
@@ -156,7 +155,7 @@ class Api(ABC):
             return [symbol.parent]
         return (symbol.owner and self.find(symbol.owner, symbol.outline)) or []
 
-    def _class_routes(self, owner: Symbol, depth: int = 0) -> list[Route]:
+    def _class_routes(self, owner: Symbol, depth: int = 0) -> list[ApiRoute]:
         """Its own, or else those of an heir or an instance."""
         if (routes := self.routes(owner)) or owner.kind not in ("class", "interface", "type"):
             return routes
@@ -170,7 +169,7 @@ class Api(ABC):
         return self._through_heirs.get(owner, [])
 
 
-def merged(answers: Iterable[Found]) -> Found:
+def merged(answers: Iterable[Definitions]) -> Definitions:
     """All that was found. If that is nothing, any doubt stands."""
     answers = list(answers)
     return [each for found in answers for each in found or ()] or (None if None in answers else [])

@@ -7,9 +7,10 @@ from functools import cache
 from posixpath import join, normpath
 from typing import Any
 
-from mcp_here.summary.code.api.base import Api, Route, is_beside_the_package, is_internal
-from mcp_here.summary.code.api.modules import Module, ModuleApi, Place
-from mcp_here.summary.code.sources import Sources, folder_of
+from mcp_here.summary.code.api.base import Api, ApiRoute, is_beside_the_package, is_internal
+from mcp_here.summary.code.api.modules import Location, Module, ModuleApi
+from mcp_here.summary.code.sources import Sources
+from mcp_here.summary.read.tree import folder_of
 
 _SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts")
 _SUFFIX = r"(\.d)?\.[cm]?[jt]sx?$"
@@ -44,7 +45,7 @@ _MAX_NESTING = 12
 _MAIN_KEYS = ("source", "main", "module", "types", "typings")
 
 
-class Rules(ModuleApi):
+class JavaScriptApi(ModuleApi):
     def __init__(self, sources: Sources, family: str) -> None:
         super().__init__(sources, family)
         self._file = cache(self._find_file)
@@ -64,15 +65,15 @@ class Rules(ModuleApi):
             return list(filter(None, [self._file(entry)]))
         return [file for name, file in self._listed(near, entry) if name == entry]
 
-    def lost_exports(self, path: str, after: Api) -> Iterator[tuple[str, list[Route]]]:
+    def lost_exports(self, path: str, after: Api) -> Iterator[tuple[str, list[ApiRoute]]]:
         if not path.endswith("package.json"):
             yield from super().lost_exports(path, after)
             return
-        assert isinstance(after, Rules)
+        assert isinstance(after, JavaScriptApi)
         package = after._package(path)[1]
         if isinstance(kept := package.get("exports"), dict) and "*" not in "".join(kept):
             lost = {name for name, _ in self.entries(path) if name not in (".", *kept)}
-            yield from ((name, [Route(name)]) for name in sorted(lost))
+            yield from ((name, [ApiRoute(name)]) for name in sorted(lost))
 
     def _package(self, path: str) -> tuple[str, dict[str, Any]]:
         """Its folder and manifest. One with no name may only say what kind of modules these are."""
@@ -127,12 +128,12 @@ class Rules(ModuleApi):
         exact = [name] if stem != name else ["index.js", "index.ts"] * (name == ".")
         return next(filter(self.sources.exists, (*exact, *files)), None)
 
-    def _locate(self, specifier: str, near: str, name: str = "") -> Place | None:
+    def _locate(self, specifier: str, near: str, name: str = "") -> Location | None:
         if specifier.startswith(("@/", "~/")):  # The usual aliases.
             file = self._file(join(self._package(near)[0], "src", specifier[2:]))
         else:
             file = self._file(join(folder_of(near), specifier)) if specifier[:1] == "." else None
-        return Place(file, name) if file else None
+        return Location(file, name) if file else None
 
     def read(self, path: str, text: str) -> Module:
         module = Module(closed=True)
@@ -141,9 +142,9 @@ class Rules(ModuleApi):
         def export(name: str, local: str) -> None:
             module.offered.add(name)
             if local and local != name:
-                module.links[name] = Place(path, local)
+                module.links[name] = Location(path, local)
 
-        def export_all(star: Place | None) -> None:
+        def export_all(star: Location | None) -> None:
             module.stars.append(star)
             module.offered_stars += [star] if star else []
 

@@ -8,32 +8,31 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from mcp_here.summary.code.api.base import Api, Found, Route, dotted, merged
-from mcp_here.summary.code.outline import Outline
+from mcp_here.summary.code.api.base import Api, ApiRoute, Definitions, dotted, merged
+from mcp_here.summary.code.outline import DATA, Outline, Symbol
 from mcp_here.summary.code.sources import Sources
-from mcp_here.summary.code.symbol import DATA, Symbol
 
 _MAX_PARTS = 12  # Of a dotted name. Circular links would add to it for ever.
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     """A dotted name in a file. With no name, the module itself."""
 
     path: str
     name: str = ""
 
-    def to(self, name: str) -> "Place":
-        return Place(self.path, dotted(self.name, name))
+    def to(self, name: str) -> "Location":
+        return Location(self.path, dotted(self.name, name))
 
 
 class Module:
     """What a file imports and exports. None stands for a place outside the package."""
 
     def __init__(self, *, closed: bool = False) -> None:
-        self.links: dict[str, Place | None] = {}  # The names that stand for something elsewhere.
-        self.stars: list[Place | None] = []  # Modules whose names it takes, all at once.
+        self.links: dict[str, Location | None] = {}  # The names that stand for something elsewhere.
+        self.stars: list[Location | None] = []  # Modules whose names it takes, all at once.
         self.offered: set[str] = set()  # The names that it lists for its users.
-        self.offered_stars: list[Place] = []
+        self.offered_stars: list[Location] = []
         self.withheld: set[str] = set()  # Links that others cannot use.
         self.closed = closed  # Whether it offers only what it lists.
 
@@ -45,7 +44,7 @@ class ModuleApi(Api):
     def __init__(self, sources: Sources, family: str) -> None:
         super().__init__(sources, family)
         self._modules: dict[str, Module] = {}
-        self._surfaces: dict[tuple[str, str], dict[Place, list[Route]]] = {}
+        self._surfaces: dict[tuple[str, str], dict[Location, list[ApiRoute]]] = {}
         self._entries: dict[str, list[tuple[str, str]]] = {}
 
     @abstractmethod
@@ -69,15 +68,15 @@ class ModuleApi(Api):
     def offers(self, path: str) -> bool:
         return bool(self._entries_for(path))
 
-    def own_routes(self, symbol: Symbol, *, is_member: bool) -> Iterable[Route]:
+    def own_routes(self, symbol: Symbol, *, is_member: bool) -> Iterable[ApiRoute]:
         path = symbol.outline.path
-        yield from self._routes_to(Place(path, symbol.name))
+        yield from self._routes_to(Location(path, symbol.name))
         if symbol.owner and not is_member:  # Such as JavaScript's `app.use = function`.
-            holder = Place(path, symbol.owner)
+            holder = Location(path, symbol.owner)
         elif is_member or self.module(path).closed:
             return
         else:
-            holder = Place(path)
+            holder = Location(path)
         routes = self._routes_to(holder)
         yield from (route.to(symbol.short_name) for route in routes if symbol.visible)
 
@@ -91,14 +90,16 @@ class ModuleApi(Api):
             if is_heir and (outline := self.sources.outline(path)):
                 yield outline
 
-    def follow(self, route: Route, near: str) -> Found:
+    def follow(self, route: ApiRoute, near: str) -> Definitions:
         files = self.entry_files(route.entry, near)
-        return merged(self._definitions(Place(file, route.name), self.enforced) for file in files)
+        return merged(
+            self._definitions(Location(file, route.name), self.enforced) for file in files
+        )
 
-    def find(self, name: str, outline: Outline) -> Found:
-        return outline.named.get(name) or self._definitions(Place(outline.path, name), False)
+    def find(self, name: str, outline: Outline) -> Definitions:
+        return outline.named.get(name) or self._definitions(Location(outline.path, name), False)
 
-    def lost_exports(self, path: str, after: Api) -> Iterator[tuple[str, list[Route]]]:
+    def lost_exports(self, path: str, after: Api) -> Iterator[tuple[str, list[ApiRoute]]]:
         assert isinstance(after, ModuleApi)
         if not (self.sources.exists(path) and self._entries_for(path)):
             return
@@ -108,10 +109,10 @@ class ModuleApi(Api):
         for star in {*old.offered_stars} - {*new.offered_stars}:
             names |= self._names_in(star)
         for name in sorted(names):
-            opened = [route.to(name) for route in self._routes_to(Place(path))]
-            yield name, list(dict.fromkeys([*self._routes_to(Place(path, name)), *opened]))
+            opened = [route.to(name) for route in self._routes_to(Location(path))]
+            yield name, list(dict.fromkeys([*self._routes_to(Location(path, name)), *opened]))
 
-    def _names_in(self, star: Place) -> set[str]:
+    def _names_in(self, star: Location) -> set[str]:
         stars, names = [star], set[str]()
         for path, scope in (home for each in stars for home in self._homes(each, False) if home):
             module = self.module(path)
@@ -128,15 +129,15 @@ class ModuleApi(Api):
             self._entries[path] = list(self.entries(path))
         return self._entries[path]
 
-    def _routes_to(self, place: Place) -> list[Route]:
+    def _routes_to(self, place: Location) -> list[ApiRoute]:
         surfaces = (self._surface(*entry) for entry in self._entries_for(place.path))
         return [route for surface in surfaces for route in surface.get(place, ())]
 
-    def _surface(self, entry: str, file: str) -> dict[Place, list[Route]]:
+    def _surface(self, entry: str, file: str) -> dict[Location, list[ApiRoute]]:
         """Every place that an entry leads to by name. A module is opened by its shortest route."""
         if (entry, file) not in self._surfaces:
             surface = self._surfaces[entry, file] = {}
-            pending = [(Route(entry), Place(file))]
+            pending = [(ApiRoute(entry), Location(file))]
             for route, place in pending:
                 for home in filter(None, self._homes(place, False)):
                     surface.setdefault(home, []).append(route)
@@ -147,12 +148,12 @@ class ModuleApi(Api):
                         pending += [(route.to(name), home.to(name)) for name in names]
         return self._surfaces[entry, file]
 
-    def _homes(self, start: Place, outside: bool) -> Iterator[Place | None]:
+    def _homes(self, start: Location, outside: bool) -> Iterator[Location | None]:
         """Every place that a name passes through on the way to its definition.
 
         Each has a count of the last parts of its name that a user spells, and so must be offered.
         """
-        pending: list[tuple[Place | None, int]] = [(start, outside * _parts(start.name))]
+        pending: list[tuple[Location | None, int]] = [(start, outside * _parts(start.name))]
         seen = set()
         for place, spelled in pending:
             if place is None or _parts(place.name) > _MAX_PARTS:
@@ -174,11 +175,11 @@ class ModuleApi(Api):
                 if spelled in (0, parts):
                     pending += [(star and star.to(place.name), parts) for star in module.stars]
 
-    def _definitions(self, place: Place, outside: bool) -> Found:
+    def _definitions(self, place: Location, outside: bool) -> Definitions:
         homes = self._homes(place, outside)
         return merged(None if home is None else self._defined_at(home) for home in homes)
 
-    def _defined_at(self, place: Place) -> Found:
+    def _defined_at(self, place: Location) -> Definitions:
         text, links = self.sources.text(place.path), self.module(place.path).links
         head = _longest_prefix(place.name, links)
         if text is not None and head.partition(".")[0] not in f"{text} default":
@@ -195,7 +196,7 @@ def _parts(name: str) -> int:
     return len(name.split(".")) if name else 0
 
 
-def _longest_prefix(name: str, links: dict[str, Place | None]) -> str:
+def _longest_prefix(name: str, links: dict[str, Location | None]) -> str:
     """The link that a dotted name starts with, or else its first part."""
     while "." in name and name not in links:
         name = name.rpartition(".")[0]

@@ -6,16 +6,16 @@ from posixpath import join
 
 from mcp_here.summary.code.api.base import (
     Api,
-    Found,
-    Route,
+    ApiRoute,
+    Definitions,
     is_beside_the_package,
     is_internal,
     merged,
 )
 from mcp_here.summary.code.languages import language_of
-from mcp_here.summary.code.outline import Outline
-from mcp_here.summary.code.sources import Sources, folder_of
-from mcp_here.summary.code.symbol import Symbol
+from mcp_here.summary.code.outline import Outline, Symbol
+from mcp_here.summary.code.sources import Sources
+from mcp_here.summary.read.tree import folder_of
 
 _NAMESPACE = r"(?m)^(?:<\?php )?(?:package|namespace) +([\w.\\]+)"
 # What in the nearest manifest shows that it builds no library.
@@ -37,7 +37,7 @@ _INSTALLS_HEADERS = (
 )
 
 
-class Rules(Api):
+class NamespaceApi(Api):
     def __init__(self, sources: Sources, family: str) -> None:
         super().__init__(sources, family)
         self._addresses: dict[str, str] = {}
@@ -58,7 +58,7 @@ class Rules(Api):
             self._libraries[path] = self._is_in_library(path)
         return self._libraries[path]
 
-    def routes(self, symbol: Symbol) -> list[Route]:
+    def routes(self, symbol: Symbol) -> list[ApiRoute]:
         """Ruby cannot hide a class. Deep in a gem, only what has a comment is meant for users."""
         if self.family == "ruby" and symbol.name.replace(".self.", ".").count(".") > 2:
             above = symbol.outline.source[: symbol.statement.start_byte].rsplit(b"\n", 2)[-2:][0]
@@ -66,12 +66,12 @@ class Rules(Api):
                 return []
         return super().routes(symbol)
 
-    def own_routes(self, symbol: Symbol, *, is_member: bool) -> Iterator[Route]:
+    def own_routes(self, symbol: Symbol, *, is_member: bool) -> Iterator[ApiRoute]:
         path = symbol.outline.path
         if self.offers(path) and not is_member and symbol.visible:
-            yield Route(self.address(path), symbol.name)
+            yield ApiRoute(self.address(path), symbol.name)
 
-    def follow(self, route: Route, near: str) -> Found:
+    def follow(self, route: ApiRoute, near: str) -> Definitions:
         """A definition can have gone only to a file that changed."""
         here = self._look_in([near], route)
         if here and any(each.visible and not self._may_be_scattered(each) for each in here):
@@ -79,7 +79,7 @@ class Rules(Api):
         others = [path for path in self.sources.changed() if path != near]
         return merged([here, self._look_in(others, route)])
 
-    def find(self, name: str, outline: Outline) -> Found:
+    def find(self, name: str, outline: Outline) -> Definitions:
         """Here, or in a file beside this one that is named after it."""
         stem, suffix = name.rpartition(".")[2], outline.path.rpartition(".")[2]
         path = join(folder_of(outline.path), f"{stem}.{suffix}")
@@ -91,14 +91,14 @@ class Rules(Api):
         """Whether other files can hold overloads of it."""
         return symbol.is_overloadable and (self.family == "swift" or not symbol.parent)
 
-    def _look_in(self, paths: list[str], route: Route) -> Found:
+    def _look_in(self, paths: list[str], route: ApiRoute) -> Definitions:
         return merged(
             self._look_at(path, route)
             for path in paths
             if (language := language_of(path)) and language.family == self.family
         )
 
-    def _look_at(self, path: str, route: Route) -> Found:
+    def _look_at(self, path: str, route: ApiRoute) -> Definitions:
         if not self.sources.exists(path) or self.address(path) != route.entry:
             return []
         text = self.sources.text(path)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from posixpath import join
 
-from mcp_here.summary.code.api.base import Found, Route, is_beside_the_package, is_internal
-from mcp_here.summary.code.api.modules import Module, ModuleApi, Place
-from mcp_here.summary.code.outline import Outline
-from mcp_here.summary.code.sources import folder_of, folders_of
-from mcp_here.summary.code.symbol import Symbol
+from mcp_here.summary.code.api.base import ApiRoute, Definitions, is_beside_the_package, is_internal
+from mcp_here.summary.code.api.modules import Location, Module, ModuleApi
+from mcp_here.summary.code.outline import Symbol
+from mcp_here.summary.code.parsing import parse
 from mcp_here.summary.code.syntax import field, text_of
+from mcp_here.summary.read.tree import folder_of, folders_of
 
 _BUILT = r"\[(project|build-system|metadata|tool\.(poetry|flit))|setup\("
 _UNPUBLISHED = r"Private ::|\npackage(-mode)? *= *false"
@@ -32,7 +32,7 @@ _NO_ARGUMENTS = {"object", "ABC", "Generic", "NamedTuple"}
 _ALL = r"\n[ \t]*__all__\b[^=(\n]*[=(] *([\[(][^\])]*.*|.*)"
 
 
-class Rules(ModuleApi):
+class PythonApi(ModuleApi):
     enforced = False
 
     def entries(self, path: str) -> Iterator[tuple[str, str]]:
@@ -54,13 +54,13 @@ class Rules(ModuleApi):
                     if self._is_entry(file, root):
                         yield _module_name(file, root), file
 
-    def own_routes(self, symbol: Symbol, *, is_member: bool) -> Iterable[Route]:
+    def own_routes(self, symbol: Symbol, *, is_member: bool) -> Iterable[ApiRoute]:
         """Deep in a package, a type's alias is public only if something lists or passes it on."""
         path = symbol.outline.path
         if _is_type_alias(symbol) and self.address(path).count(".") > 1:
             files = (path, *(f"{folder}/__init__.py" for folder in folders_of(path)))
             listings = (self.module(file) for file in files)
-            if not any(symbol.name in m.offered or Place(path) in m.stars for m in listings):
+            if not any(symbol.name in m.offered or Location(path) in m.stars for m in listings):
                 return ()
         return super().own_routes(symbol, is_member=is_member)
 
@@ -71,7 +71,7 @@ class Rules(ModuleApi):
         place = self._locate(entry, near)
         return [place.path] if place else []
 
-    def follow(self, route: Route, near: str) -> Found:
+    def follow(self, route: ApiRoute, near: str) -> Definitions:
         """A module's `__getattr__` may still serve an old name, with a warning."""
         found = super().follow(route, near)
         if found == [] and route.name.isidentifier():
@@ -105,7 +105,7 @@ class Rules(ModuleApi):
         ordered = [each for each in fields.values() if each[0] != "*"]
         listed = ", ".join(["self", *ordered, *["*"] * bool(keywords), *keywords])
         source = f"class {owner.short_name}:\n def __init__({listed}): pass\n"
-        return Outline(owner.outline.path, owner.outline.language, source.encode()).symbols[-1]
+        return parse(owner.outline.path, owner.outline.language, source.encode()).symbols[-1]
 
     def read(self, path: str, text: str) -> Module:
         code = re.sub(r"#.*", "", re.sub(_NOT_MODULE_LEVEL, "", f"\n{text}"))
@@ -137,11 +137,11 @@ class Rules(ModuleApi):
         defined = set(re.findall(r"(?:def|class) (\w+)", text) if aliases else ())
         for alias, name, head in aliases:
             if (head in defined or module.links.get(head)) and alias not in module.links:
-                module.links[alias] = Place(path, name)
+                module.links[alias] = Location(path, name)
                 module.offered |= set() if module.closed or alias[0] == "_" else {alias}
         return module
 
-    def _locate(self, name: str, near: str) -> Place | None:
+    def _locate(self, name: str, near: str) -> Location | None:
         """The module that a name means in an import."""
         plain = name.lstrip(".")
         if dots := len(name) - len(plain):
@@ -154,7 +154,7 @@ class Rules(ModuleApi):
             if plain and not (self.sources.exists(first) or self._file(first)):
                 continue
             if file := self._file(join(root, *plain.split(".")).rstrip("/")):
-                return Place(file)
+                return Location(file)
         return None
 
     def _file(self, stem: str) -> str | None:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from posixpath import join, normpath
 
-from mcp_here.summary.code.api.base import Found, Route, dotted, is_beside_the_package
-from mcp_here.summary.code.api.modules import Module, ModuleApi, Place
-from mcp_here.summary.code.sources import folder_of, folders_of
-from mcp_here.summary.code.symbol import Symbol
+from mcp_here.summary.code.api.base import ApiRoute, Definitions, dotted, is_beside_the_package
+from mcp_here.summary.code.api.modules import Location, Module, ModuleApi
+from mcp_here.summary.code.outline import Symbol
+from mcp_here.summary.read.tree import folder_of, folders_of
 
 _STATEMENT = (
     r"(?:\n|[;{\]] )([ \t]*+)(pub(?:\([^)\n]*\))? )?(?:mod (?:r#)?(\w+) *(?=([;{]))|use ([^;]*))"
@@ -19,7 +19,7 @@ _DOCUMENTED = r"//!|/\*!|#!\[doc"
 _HIDDEN = r"doc\(hidden\)|cfg\((all\()?test"
 
 
-class Rules(ModuleApi):
+class RustApi(ModuleApi):
     def entries(self, path: str) -> Iterator[tuple[str, str]]:
         texts = [self.sources.text(each) or "" for each in self.manifests(path)] or [""]
         is_inherited = re.search(r"(?m)^\s*publish\b.*workspace", texts[0])
@@ -47,26 +47,26 @@ class Rules(ModuleApi):
         root = normpath(join(folder_of(manifest), named[1] if named else "src/lib.rs"))
         return [root] if self.sources.exists(root) else []
 
-    def own_routes(self, symbol: Symbol, *, is_member: bool) -> Iterable[Route]:
+    def own_routes(self, symbol: Symbol, *, is_member: bool) -> Iterable[ApiRoute]:
         if symbol.kind != "macro":
             return super().own_routes(symbol, is_member=is_member)
         is_exported = b"macro_export" in symbol.notes and self.offers(symbol.outline.path)
-        return [Route("macro", symbol.short_name)] if is_exported else []
+        return [ApiRoute("macro", symbol.short_name)] if is_exported else []
 
-    def follow(self, route: Route, near: str) -> Found:
+    def follow(self, route: ApiRoute, near: str) -> Definitions:
         if route.entry == "macro":
             return self._anywhere(route.name, near)
         found = super().follow(route, near)
         owner, _, member = route.name.rpartition(".")
         if found != [] or not owner:
             return found
-        types = super().follow(Route(route.entry, owner), near) or []
+        types = super().follow(ApiRoute(route.entry, owner), near) or []
         if not types or types[0].kind == "module":
             return []
         name = f"{types[0].short_name}.{member}"
         return None if types[0].kind == "type" else self._anywhere(name, near)
 
-    def _anywhere(self, name: str, near: str) -> Found:
+    def _anywhere(self, name: str, near: str) -> Definitions:
         """An `impl` or an exported macro can have gone to any file that changed."""
         found = []
         for path in dict.fromkeys([near, *self.sources.changed()]):
@@ -101,7 +101,7 @@ class Rules(ModuleApi):
                 inner = self._module_file(path, dotted(scope, name), attributes)
                 _link(module, dotted(scope, name), inner, is_public, is_offered)
         for scope, is_public, is_offered, parts, alias in uses:
-            target = self._place(parts, Place(path, scope), text)
+            target = self._place(parts, Location(path, scope), text)
             if alias != "*":
                 _link(module, dotted(scope, alias), target, is_public, is_offered)
             elif not scope and (is_public or target):
@@ -109,25 +109,27 @@ class Rules(ModuleApi):
                 module.offered_stars += [target] if target and is_offered else []
         return module
 
-    def _module_file(self, parent: str, name: str, attributes: str) -> Place | None:
+    def _module_file(self, parent: str, name: str, attributes: str) -> Location | None:
         folder, stem = folder_of(parent), parent.removesuffix(".rs")
         if named := re.search(r'path *= *"(.*?)"', attributes):
             files = [normpath(join(folder, named[1]))]
         else:
             stems = (join(base, *name.split(".")) for base in (stem, folder))
             files = [stem + ending for stem in stems for ending in (".rs", "/mod.rs")]
-        found = (Place(file) for file in files if file != parent and self.sources.exists(file))
+        found = (Location(file) for file in files if file != parent and self.sources.exists(file))
         return next(found, None)
 
-    def _place(self, parts: list[str], here: Place, text: str) -> Place | None:
+    def _place(self, parts: list[str], here: Location, text: str) -> Location | None:
         """What a path in a `use` means."""
         first, *rest = parts
         if first == "crate":
             roots = self.entry_files("crate", here.path)
-            return Place(roots[0], dotted(*rest)) if roots else None
+            return Location(roots[0], dotted(*rest)) if roots else None
         if first == "super":
             outer = (
-                Place(here.path, here.name.rpartition(".")[0]) if here.name else self._up(here.path)
+                Location(here.path, here.name.rpartition(".")[0])
+                if here.name
+                else self._up(here.path)
             )
             return outer and self._place(
                 rest if rest[:1] == ["super"] else ["self", *rest], outer, ""
@@ -137,11 +139,11 @@ class Rules(ModuleApi):
         is_own = first[0].isupper() or f"mod {first};" in text or f"mod {first} " in text
         return here.to(dotted(*parts)) if is_own else None
 
-    def _up(self, path: str) -> Place | None:
+    def _up(self, path: str) -> Location | None:
         for folder in folders_of(path.removesuffix("/mod.rs")):
             for file in (join(folder, "mod.rs"), f"{folder}.rs", join(folder, "lib.rs")):
                 if file != path and self.sources.exists(file):
-                    return Place(file)
+                    return Location(file)
         return None
 
 
@@ -153,7 +155,9 @@ def _in_front(text: str, start: int) -> tuple[str, bool]:
     return " ".join([*attributes, own]), "//" in own
 
 
-def _link(module: Module, name: str, to: Place | None, is_public: bool, is_offered: bool) -> None:
+def _link(
+    module: Module, name: str, to: Location | None, is_public: bool, is_offered: bool
+) -> None:
     """A module and a function may share a name, and `cfg` may give one name several meanings."""
     if is_offered and not name.startswith("_"):
         module.offered.add(name)

@@ -20,7 +20,7 @@ _STOPS = {
 
 
 @dataclass(frozen=True)
-class Process:
+class HowItRuns:
     profile: str
     runs_in: str | None
     """For a call made here. None for a server at a URL, or if the call would be held."""
@@ -33,17 +33,17 @@ class Process:
     stopped: str | None
 
 
-def described(policy: Policy, router: Router, here: Resolution) -> Process:
+def described(policy: Policy, router: Router, here: Resolution) -> HowItRuns:
     profile = policy.profile
     title, lists = profile.title if profile else "none", _lists(policy.options)
     if not policy.command:
-        return Process(title, None, None, "no: it is at a URL", None, lists, None)
+        return HowItRuns(title, None, None, "no: it is at a URL", None, lists, None)
     try:
         route = router.for_unnamed(here, Use(lambda _: {}, False)) if policy.follows else Route()
         directory, note = (route.site or router.first).directory, route.note
     except HereError as error:
         route, directory, note = Route(), None, f"a call here is held: {error.cause}"
-    return Process(
+    return HowItRuns(
         profile=title,
         runs_in=directory,
         note=note.removeprefix("mcp-here: ") or None,

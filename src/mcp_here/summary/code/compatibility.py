@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from mcp_here.summary.code.languages import Language
-from mcp_here.summary.code.symbol import DATA, Symbol
+from mcp_here.summary.code.outline import DATA, Symbol
 from mcp_here.summary.code.syntax import after, child, field, names_in, parameters_of, text_of
 
 _NOT_PARAMETERS = ("comment", "block_parameter", "attribute_item", "modifiers", "modifier")
@@ -39,7 +39,7 @@ class Parameter(NamedTuple):
     optional: bool
 
 
-class Calls(NamedTuple):
+class CallShape(NamedTuple):
     """The calls that a function accepts."""
 
     positional: list[Parameter]
@@ -65,10 +65,10 @@ def still_serve(old: Symbol, successors: Sequence[Symbol]) -> bool:
         if now and (_is_adapted(old, before, new, now) or _names_the_rest(before, now)):
             return True
 
-    def is_taken(call: Calls) -> bool:
+    def is_taken(call: CallShape) -> bool:
         return any(_accepts(old, call, *new) for new in offers)
 
-    def is_shared_out(call: Calls) -> bool:
+    def is_shared_out(call: CallShape) -> bool:
         return len(offers) > 1 and any(all(map(is_taken, each)) for each in _each_member(call))
 
     return all(is_taken(call) or is_shared_out(call) for call in _each_length(before))
@@ -81,7 +81,7 @@ def _is_restricted(old: Symbol, new: Symbol) -> bool:
     )
 
 
-def _each_length(calls: Calls) -> Iterator[Calls]:
+def _each_length(calls: CallShape) -> Iterator[CallShape]:
     """Overloads may share out the calls by how many of the optional arguments they give."""
     given = [parameter._replace(optional=False) for parameter in calls.positional]
     required = sum(not parameter.optional for parameter in calls.positional)
@@ -91,7 +91,7 @@ def _each_length(calls: Calls) -> Iterator[Calls]:
     yield calls._replace(positional=given, keywords=dict.fromkeys(calls.keywords, False))
 
 
-def _each_member(call: Calls) -> Iterator[list[Calls]]:
+def _each_member(call: CallShape) -> Iterator[list[CallShape]]:
     """They may also share them out by the members of one parameter's union."""
     for index, parameter in enumerate(call.positional):
         if "|" in parameter.identity:
@@ -137,7 +137,7 @@ def _value_type(symbol: Symbol) -> str:
     return _type(field(node, "type") or after(node, ":"), symbol)
 
 
-def _accepts(old: Symbol, call: Calls, new: Symbol, now: Calls | None) -> bool:
+def _accepts(old: Symbol, call: CallShape, new: Symbol, now: CallShape | None) -> bool:
     if now is None:
         return True  # A variable may hold any function.
     if _is_async(old) != _is_async(new) and not re.search(_AWAITABLE, old.text + new.text):
@@ -155,7 +155,7 @@ def _keeps_result(old: Symbol, before: str, now: str) -> bool:
     return before in (now, "void", "auto") or now == "auto"
 
 
-def _keeps_order(before: Calls, after: Calls, fits: Callable[[str, str], bool]) -> bool:
+def _keeps_order(before: CallShape, after: CallShape, fits: Callable[[str, str], bool]) -> bool:
     if len(before.positional) > len(after.positional) and "*" not in after.rest:
         return False
     added = after.positional[len(before.positional) :]
@@ -165,7 +165,7 @@ def _keeps_order(before: Calls, after: Calls, fits: Callable[[str, str], bool]) 
     )
 
 
-def _keeps_names(before: Calls, after: Calls) -> bool:
+def _keeps_names(before: CallShape, after: CallShape) -> bool:
     accepted = {*dict(after.positional), *after.keywords}
     required = [name for name, optional in after.keywords.items() if not optional]
     return ("**" in after.rest or accepted >= before.keywords.keys() - {""}) and all(
@@ -185,7 +185,7 @@ def _is_async(function: Symbol) -> bool:
     return not is_hidden and bool({"async", "suspend"} & {*start.split(), *end.split()})
 
 
-def _is_adapted(old: Symbol, before: Calls, new: Symbol, now: Calls) -> bool:
+def _is_adapted(old: Symbol, before: CallShape, new: Symbol, now: CallShape) -> bool:
     """Whether a new decorator may supply the added arguments, or names those that went."""
     gained = " ".join(_decorators(new) - _decorators(old))
     had, has = (dict(calls.positional) | calls.keywords for calls in (before, now))
@@ -195,7 +195,7 @@ def _is_adapted(old: Symbol, before: Calls, new: Symbol, now: Calls) -> bool:
     )
 
 
-def _names_the_rest(before: Calls, now: Calls) -> bool:
+def _names_the_rest(before: CallShape, now: CallShape) -> bool:
     """Whether `*args, **kwargs` are now spelled out. What they really took, we cannot see."""
     had, has = (dict(calls.positional) | calls.keywords for calls in (before, now))
     keeps_order = now.positional[: len(before.positional)] == before.positional
@@ -207,7 +207,7 @@ def _decorators(function: Symbol) -> set[str]:
     return {text for text in texts if not text.partition("(")[0].endswith(_PLAIN_DECORATORS)}
 
 
-def _calls(function: Symbol, language: Language) -> Calls | None:
+def _calls(function: Symbol, language: Language) -> CallShape | None:
     """None if it takes no arguments in a way that we can read."""
     definition = function.definition
     listed = parameters_of(definition)
@@ -218,7 +218,9 @@ def _calls(function: Symbol, language: Language) -> Calls | None:
     if re.fullmatch(_OPERATOR, function.short_name):
         language = language._replace(callers_use="count")
     result = field(definition, "result", "return_type", "returns", "type") or after(definition, ":")
-    calls = Calls([], {}, set(), _type(result, function) if language.callers_use in _TYPED else "")
+    calls = CallShape(
+        [], {}, set(), _type(result, function) if language.callers_use in _TYPED else ""
+    )
     if not result and child(child(definition, "function_body") or definition, "="):
         calls = calls._replace(result="auto")  # Kotlin infers it.
     if (dot := function.name_node.prev_sibling) and dot.type == "." and language.overloads:
@@ -231,7 +233,7 @@ def _calls(function: Symbol, language: Language) -> Calls | None:
     return calls
 
 
-def _add(calls: Calls, node: Node, function: Symbol, language: Language) -> None:
+def _add(calls: CallShape, node: Node, function: Symbol, language: Language) -> None:
     text, kind, use = text_of(node), node.type, language.callers_use
     if kind == "positional_separator":
         calls.positional[:] = [Parameter("", each.optional) for each in calls.positional]
