@@ -18,3 +18,4 @@ CALLS = frozenset({"tools/call", "prompts/get", "resources/read"})
 """The only methods that can be answered with `input_required`."""
 
 UNCACHEABLE = {"ttlMs": 0, "cacheScope": "private"}
+"""For an answer about a project, which a host would otherwise keep after the agent has moved."""

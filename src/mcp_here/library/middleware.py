@@ -85,7 +85,7 @@ def _finished(visit: Visit, result: HandlerResult) -> HandlerResult:
         # The tool has a round of its own, and its retry must find the same project.
         state = _STATE_PREFIX + json.dumps([visit.answers, result.get("requestState")])
         return {**result, "requestState": state} if visit.answers else result
-    if result.get("ttlMs"):  # The host would keep it under the same name when the agent has moved.
+    if result.get("ttlMs"):
         return {**result, **UNCACHEABLE}
     if visit.notes and isinstance(content := result.get("content"), list):
         note = "\n".join(visit.notes)

@@ -107,3 +107,4 @@ def naming_a_repo(groups: tuple[Group, ...]) -> Group:
 
 
 NO_PLAN = Plan()
+ONLY_READS = Plan(writes=False)

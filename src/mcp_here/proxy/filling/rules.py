@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 from mcp_here.nested import Json
 from mcp_here.project.urls import DEFAULT_FORGE
-from mcp_here.proxy.filling.plan import Group, Plan, RequestParameters, Slot, naming_a_repo
+from mcp_here.proxy.filling.plan import (
+    ONLY_READS,
+    Group,
+    Plan,
+    RequestParameters,
+    Slot,
+    naming_a_repo,
+)
 from mcp_here.proxy.filling.reach import Reach
 from mcp_here.proxy.filling.schemas import ListedTool
 from mcp_here.proxy.filling.templates import template
@@ -54,7 +61,7 @@ class FillRules(NamedTuple):
         tool = ListedTool.of(listed)
         # What these are given is the model's own choice of folder.
         if tool.name in (directory.SET, self.setter):
-            return Plan(writes=False)
+            return ONLY_READS
         selector, names = tool.operations()
         variants = self._told_apart([tool._replace(operation=name) for name in names])
         operations = {variant.operation: self._plan(variant) for variant in variants}

@@ -9,7 +9,7 @@ from mcp_here.nested import Json, text
 from mcp_here.protocol import UNCACHEABLE
 from mcp_here.proxy import wire
 from mcp_here.proxy.decision import Decision, decide
-from mcp_here.proxy.filling.plan import NO_PLAN, Plan
+from mcp_here.proxy.filling.plan import NO_PLAN, ONLY_READS, Plan
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay import handles
 from mcp_here.proxy.relay.actions import HOST
@@ -20,7 +20,6 @@ from mcp_here.proxy.relay.child import Child
 from mcp_here.proxy.relay.children import Children
 from mcp_here.proxy.relay.notes import Notes, explanation
 from mcp_here.proxy.relay.pending import Pending, Request
-from mcp_here.proxy.relay.requests import ONLY_READS
 from mcp_here.proxy.relay.retries import LOST, Delivery, Retries
 from mcp_here.proxy.relay.scheduler import Scheduler, Work
 from mcp_here.proxy.relay.setter import Setter
@@ -63,7 +62,7 @@ class Calls:
         call, id = Call(message, self._policy, self._scheduler.prefix), message.id
         try:
             if call.tool in directory.DESCRIPTIONS and (
-                self._policy.has_directory_tools or self._startup.awaits_project
+                self._policy.has_directory_tools or self._children.awaits_project
             ):
                 return self._reply(call, (yield from self._directory_tool(call)))
             delivery = self._retries.resume(call) if call.is_retry else None
@@ -130,7 +129,7 @@ class Calls:
             given = text(dict(call.arguments([directory.PARAMETER])).get(directory.PARAMETER))
             reply = yield from directory.set_directory(lookup, given or "")
             self._catalog.outdate()
-        if self._startup.awaits_project:
+        if self._children.awaits_project:
             self._startup.check(WITHOUT_ASKING | call.answers)
         return reply
 
@@ -170,7 +169,6 @@ class Calls:
         elif call.tool is not None:
             changes |= self._notes.add(call, decision, child, response, result)
         elif self._policy.follows and wire.value(result.get("ttlMs")):
-            # The host would keep it under the same name when the agent has moved.
             changes["result"] = result | UNCACHEABLE
         self._answer(response.changed(**changes) if changes else response.line)
 

@@ -1,8 +1,10 @@
 """One process of the server, as the relay sees it."""
 
+from typing import Any
+
 from mcp_here.project.resolution import Resolution
 from mcp_here.proxy.relay.lists import Pages
-from mcp_here.proxy.relay.scheduler import Wait
+from mcp_here.proxy.relay.scheduler import Wait, Work
 from mcp_here.proxy.relay.tools import ToolList
 from mcp_here.proxy.routing import Site
 from mcp_here.proxy.wire import Id
@@ -46,6 +48,14 @@ class Child:
     @property
     def is_idle(self) -> bool:
         return not (self.is_busy or any(self.handles.values()))
+
+    def busy_until(self, wait: Wait) -> Work[Any]:
+        """It is not stopped while a request waits for this."""
+        self.waiters += 1
+        try:
+            return (yield wait)
+        finally:
+            self.waiters -= 1
 
     def note_use(self, may_leave_state: bool) -> None:
         self.has_served |= may_leave_state

@@ -85,6 +85,16 @@ class Children:
         self._scheduler.settle(child.ready, None)
         self._turn_to(child)
 
+    def await_project(self, first: Child, reason: str) -> None:
+        """The server has exited where the host launched it, and might run in a project."""
+        advice = "It may need a project. Open one, or call set_working_directory."
+        self.last_site = None
+        self.needs_project = DidNotStart(self._did_not_start(first.site, reason).cause, advice)
+
+    @property
+    def awaits_project(self) -> bool:
+        return bool(self.needs_project and not self.last_site)
+
     def ready(self) -> list[Child]:
         return [child for child in self.by_number.values() if child.ready.done]
 
@@ -116,11 +126,7 @@ class Children:
         if not child.listing or child.listing.done:
             child.listing = Wait()
             self._scheduler.run(self._list_tools(child, child.listing, meta))
-        child.waiters += 1
-        try:
-            yield child.listing
-        finally:
-            child.waiters -= 1
+        yield from child.busy_until(child.listing)
 
     def call(self, child: Child, tool: str, arguments: Json, meta: Json) -> Wait:
         """One of our own, which the host never sees."""
@@ -172,20 +178,16 @@ class Children:
         if not child.is_greeted:
             child.is_greeted = True
             self._scheduler.run(self._greet(child, meta))
-        child.waiters += 1
-        try:
-            problem: str | None = yield child.ready
-        finally:
-            child.waiters -= 1
+        problem: str | None = yield from child.busy_until(child.ready)
         if problem and child.is_probed:
             # A server that has come to accept `server/discover` refuses the handshake after it.
             return (yield from self._at(site, meta))
         if problem := problem or child.end:
-            raise self.did_not_start(site, problem)
+            raise self._did_not_start(site, problem)
         self._turn_to(child)
         return child
 
-    def did_not_start(self, site: Site, problem: str) -> DidNotStart:
+    def _did_not_start(self, site: Site, problem: str) -> DidNotStart:
         if self._policy.options.url:
             return DidNotStart(f"The server cannot be used: {problem}")
         cause = f"The server did not start in {printable(site.directory)}: {problem}"

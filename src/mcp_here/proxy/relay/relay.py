@@ -219,7 +219,7 @@ class Relay:
             self._requests.initialized(line)
         elif notice.method == "notifications/roots/list_changed":
             self._catalog.outdate()
-            if self._startup.awaits_project:
+            if self._children.awaits_project:
                 self._startup.check()
             for child in self._children.by_number.values() if self._shows_roots() else ():
                 # One that is still starting may have asked for them already.

@@ -14,7 +14,7 @@ from mcp_here.nested import Json
 from mcp_here.protocol import GREETINGS, INITIALIZE, UNCACHEABLE, VERSION_KEY
 from mcp_here.proxy import wire
 from mcp_here.proxy.decision import Decision, decide
-from mcp_here.proxy.filling.plan import Plan
+from mcp_here.proxy.filling.plan import ONLY_READS
 from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay import handles
 from mcp_here.proxy.relay.actions import HOST
@@ -33,7 +33,6 @@ from mcp_here.proxy.relay.transcript import result_in
 from mcp_here.proxy.routing import Route, Router
 from mcp_here.proxy.wire import Members, Message
 
-ONLY_READS = Plan(writes=False)
 _LEVEL = "logging/setLevel"
 _SUBSCRIBE = "resources/subscribe"
 
@@ -122,7 +121,7 @@ class Requests:
         try:
             child = yield from self._child_for(request, decision)
         except DidNotStart as error:
-            if not self._startup.awaits_project:
+            if not children.awaits_project:
                 raise
             nothing = wire.encode({"result": {KINDS[method].member: []}})
             catalog.show(method, site, nothing)
@@ -153,7 +152,6 @@ class Requests:
         if method == TOOLS and result:
             habits = self._connection.sender_of(_meta(request)).habits
             changed = tools.learn(result, habits.hides_text) or changed
-        # The host would keep it under the same name when the agent has moved.
         elif self._policy.follows and wire.value(result.get("ttlMs")):
             changed = result | UNCACHEABLE
         self._reply(request, answer, changed, response)

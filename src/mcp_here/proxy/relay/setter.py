@@ -74,11 +74,7 @@ class Setter:
             return decision
         if is_new := child.setting is None:
             child.setting = self._children.call(child, tool, dict(route.setting), meta)
-        child.waiters += 1
-        try:
-            reply: Message | None = yield child.setting
-        finally:
-            child.waiters -= 1
+        reply: Message | None = yield from child.busy_until(child.setting)
         if not is_new:
             return decision
         arguments = ", ".join(f"{name}={value}" for name, value in route.setting)

@@ -26,7 +26,7 @@ from mcp_here.proxy.policy import Policy
 from mcp_here.proxy.relay.actions import HOST, Log
 from mcp_here.proxy.relay.catalog import Catalog
 from mcp_here.proxy.relay.child import Child
-from mcp_here.proxy.relay.children import FIRST_CHILD, Children, DidNotStart
+from mcp_here.proxy.relay.children import FIRST_CHILD, Children
 from mcp_here.proxy.relay.lists import CAPABILITIES, TOOLS
 from mcp_here.proxy.relay.outbound import outbound_meta
 from mcp_here.proxy.relay.scheduler import Scheduler, Work
@@ -110,16 +110,10 @@ class Startup:
             return False
         if is_greeted and not self._may_find_project():
             return False
-        self._children.last_site, self._is_open = None, is_greeted
-        cause = self._children.did_not_start(child.site, reason).cause
-        advice = "It may need a project. Open one, or call set_working_directory."
-        self._children.needs_project = DidNotStart(cause, advice)
+        self._is_open = is_greeted
+        self._children.await_project(child, reason)
         self._scheduler.run(self._fail_unless_greeted())
         return True
-
-    @property
-    def awaits_project(self) -> bool:
-        return bool(self._children.needs_project and not self._children.last_site)
 
     def check(self, answers: Json = WITHOUT_ASKING) -> None:
         """Start the server in the background, if it has not run yet."""
@@ -128,7 +122,7 @@ class Startup:
 
     def look_for_project(self) -> None:
         """Another of the host's servers may have been given one."""
-        if self.awaits_project and self._site(self._found()) not in self._tried:
+        if self._children.awaits_project and self._site(self._found()) not in self._tried:
             self.check()
 
     def wake(self, meta: Json | None = None, answers: Json = WITHOUT_ASKING) -> Work[Child]:
