@@ -36,14 +36,19 @@ def on_path(name: str) -> str:
 
 def with_anchored_path(environ: Mapping[str, str], directory: str) -> Mapping[str, str]:
     """In another folder than ours, `.` or `node_modules/.bin` on PATH must still mean ours."""
-    folders = environ.get("PATH", os.sep).split(os.pathsep)
     try:
         here = os.getcwd()
     except OSError:  # It has been deleted.
         here = os.devnull
-    if directory == here or all(map(os.path.isabs, folders)):
+
+    def anchored(folder: str) -> str:
+        # An empty one is the current folder, but not to Windows.
+        is_fixed = os.path.isabs(folder.strip('"')) or (not folder and sys.platform == "win32")
+        return folder if is_fixed else os.path.join(here, folder)
+
+    if directory == here or "PATH" not in environ:
         return environ
-    return {**environ, "PATH": os.pathsep.join(os.path.join(here, folder) for folder in folders)}
+    return {**environ, "PATH": os.pathsep.join(map(anchored, environ["PATH"].split(os.pathsep)))}
 
 
 def _spellings(place: str, also: Sequence[str]) -> Iterator[str]:

@@ -126,3 +126,75 @@ def test_nothing_of_ours_is_put_where_a_container_would_not_find_it(host, sandbo
     assert read(path)["git"]["args"] == WRAPPED
     doctor = mcp_here("doctor", "--host", host)
     assert (doctor.returncode, "runs it in a container" in doctor.stdout) == (1, True)
+
+
+def test_a_command_that_only_crush_would_expand_is_not_moved_out_of_its_reach(home):
+    servers = {name: {"command": f"{name}/bin/mcp-server-git"} for name in ("~", "$HOME")}
+    path = write(home / ".config/crush/crush.json", {"mcp": servers})
+    assert "$HOME is left alone: crush would no longer expand" in run("install", "crush")
+    assert read(path, "mcp")["$HOME"] == servers["$HOME"]
+    started = mcp_here(*read(path, "mcp")["~"]["args"])
+    assert f"Cannot start {home}" in started.stderr
+    assert "crush: ~: its server" in mcp_here("doctor", "--host", "crush").stdout
+
+
+def test_a_remote_entry_that_is_merged_with_another_keeps_its_headers(home, repo):
+    remote = {"type": "remote", "url": "https://example.com/mcp"}
+    own = {"mcp": {"gh": remote | {"headers": {"Authorization": "Bearer t"}}}}
+    path = write(home / ".config/kilo/kilo.json", own)
+    write(repo.path / "kilo.json", {"mcp": {"gh": remote}})
+    assert "merges it with" in run("install", "kilo", "--wrap", "gh", cwd=repo.path)
+    assert read(path, "mcp")["gh"] == own["mcp"]["gh"]
+
+    run("install", "kilo", "--wrap", "gh", cwd=home)
+    assert "none of its headers" in mcp_here("doctor", "--host", "kilo", cwd=repo.path).stdout
+
+
+def test_our_server_may_be_turned_off_in_a_second_file(home):
+    write(home / ".config/opencode/opencode.json", {})
+    path = write(
+        home / ".config/opencode/opencode.jsonc", {"mcp": {"mcp-here": {"enabled": False}}}
+    )
+    run("install", "opencode")
+    assert read(path, "mcp") == {"mcp-here": {"enabled": False}}
+
+
+def test_a_file_with_two_names_is_changed_once(home):
+    path = write(home / ".config/opencode/opencode.json", {})
+    (home / ".opencode").symlink_to(path.parent)
+    run("install", "opencode")
+    run("uninstall", "opencode")
+    assert path.read_text() == "{}"
+
+
+def test_two_installs_into_one_file_are_undone_together(repo):
+    path = write(repo.path / ".mcp.json", {"mcpServers": {"git": GIT, "x": {"command": "x"}}})
+    before = path.read_bytes()
+    run("install", "claude-code", "--scope", "project", cwd=repo.path)
+    run("install", "copilot", "--scope", "project", "--wrap", "x", cwd=repo.path)
+    run("uninstall")
+    assert path.read_bytes() == before
+
+
+def test_a_projects_server_that_was_renamed_is_mentioned(repo):
+    path = write(repo.path / ".qwen/settings.json", {"mcpServers": {"git": GIT}})
+    run("install", "qwen", "--scope", "project", cwd=repo.path)
+    write(path, path.read_text().replace('"git"', '"repo"'))
+    assert "qwen: repo still runs mcp-here" in run("uninstall")
+
+
+def test_odd_values_in_yaml_are_neither_quoted_nor_a_failure(home):
+    servers = """\
+a: &twice SECRET1
+b: &twice SECRET2
+mcpServers:
+  - {name: git, command: uvx, args: [mcp-server-git, 2024-13-45, =], env: {1: a}}
+  - {name: port, command: uvx, args: [mcp-server-git, 8080]}
+  - uses: someone/block
+"""
+    path = write(home / ".continue/config.yaml", servers)
+    done = mcp_here("install", "continue", "--yes")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "port is left alone: its command and arguments are not all text" in done.stdout
+    assert "#3" not in done.stdout
+    assert "[wrap, --, uvx, mcp-server-git, 2024-13-45, =]" in path.read_text()

@@ -176,3 +176,24 @@ def test_any_change_keeps_every_comment_and_every_other_line(old, new, indents):
     assert result.startswith(head)
     assert result.endswith(tail)
     assert all(result.count(f"# note {n}.") == 1 for n in range(len(lines)))
+
+
+@pytest.mark.parametrize("value", ["*SECRET", "!SECRET", "!SEC'RET x", "!!SECRET x"])
+def test_a_password_that_reads_as_an_alias_or_a_tag_is_not_quoted(value):
+    with pytest.raises(HereError, match="line 1") as fault:
+        _ = ConfigFile(Path("config.yaml"), f"token: {value}\n".encode()).data
+    assert "SEC" not in str(fault.value)
+
+
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [
+        ("mcpServers:\n  - name: a\n    args:\n      - x\n      # - -v\n    # env:\n", "# End\n"),
+        ("---\nname: mine\n", "...\n"),
+    ],
+)
+def test_a_new_server_goes_below_the_last_ones_comments_and_inside_the_document(above, below):
+    file = ConfigFile(Path("config.yaml"), (above + below).encode())
+    changed = file.holding(with_value(file.data, (KEY, "ours"), SERVE))
+    assert changed.text.startswith(above)
+    assert changed.text.endswith(f"serve\n{below}")

@@ -27,7 +27,16 @@ ARGUMENTS = st.lists(st.lists(st.sampled_from(PIECES), max_size=8).map("".join),
 LAST_LINE = "@echo off\nsetlocal\n{} %*"
 IN_A_BLOCK = "@echo off\nif exist %SystemRoot% (\n  {} %*\n) else (\n  exit /b 9\n)"
 CALLS = "@call {} %*"
-DELAYS = "@setlocal EnableDelayedExpansion\n@{} %*"
+DELAYS = "@echo off & setlocal EnableDelayedExpansion\n{} %*"
+ONE_BY_ONE = "@{} %1 %2"
+# The older rule for quotes, which Go follows too.
+SHOW_BY_THE_SHELLS_RULE = """
+import ctypes as c, json
+count = c.c_int()
+line, split = c.windll.kernel32.GetCommandLineW, c.windll.shell32.CommandLineToArgvW
+line.restype, split.restype = c.c_wchar_p, c.POINTER(c.c_wchar_p)
+print(json.dumps(split(line(), c.byref(count))[: count.value][3:]))
+"""
 
 
 @pytest.fixture
@@ -66,6 +75,23 @@ def output_of(*words):
 def test_every_argument_arrives_whole(form, arguments, batch):
     batch(form)
     assert arrived("srv", *arguments) == arguments
+
+
+@on_windows
+@settings(max_examples=settings().max_examples // 2)
+@given(arguments=ARGUMENTS)
+@example(arguments=['{"a": "b c", "url": "x?y=1&z=(2)\\"}', '""', 'say "a|b" twice'])
+def test_pairs_of_quotes_arrive_under_either_rule(arguments, batch, tmp_path):
+    batch()
+    (tmp_path / "show.py").write_text(SHOW_BY_THE_SHELLS_RULE)
+    paired = [argument + '"' * (argument.count('"') % 2) for argument in arguments]
+    assert arrived("srv", *paired) == paired
+
+
+@on_windows
+def test_a_batch_file_that_counts_its_arguments_gets_each_as_one(batch):
+    batch(ONE_BY_ONE)
+    assert arrived("srv", '{"a": "b c"}', "x&y") == ['{"a": "b c"}', "x&y"]
 
 
 @on_windows
@@ -120,15 +146,41 @@ def test_so_does_one_that_follows_cmd_c(before, batch):
         (CALLS, "secret^"),
         (CALLS, "secret%20"),
         (DELAYS, "secret!"),
+        ('@set "A=%*"\n@{} %A%', "secret&more"),
+        ("@{} %~1", "secret|more"),
     ],
-    ids=["newline", "return", "long", "caret", "percent", "exclamation"],
+    ids=["newline", "return", "long", "caret", "percent", "exclamation", "set", "unquoted"],
 )
 def test_what_cannot_arrive_whole_is_refused_and_not_shown(form, argument, batch):
     batch(form)
     with pytest.raises(HereError, match="would not pass on") as refusal:
         arrived("srv", argument)
     assert "secret" not in str(refusal.value)
-    assert arrived("srv", "a&b (c)") == ["a&b (c)"]
+    plain = "a&b (c)" if form.endswith("%*") else "a,b"
+    assert arrived("srv", plain) == [plain]
+
+
+@on_windows
+@pytest.mark.parametrize(
+    ("form", "script"), [(LAST_LINE, ["call", "srv"]), (CALLS, ["set", "A=1", "&&", "srv"])]
+)
+def test_so_is_what_a_script_would_have_read_again(form, script, batch):
+    batch(form)
+    with pytest.raises(HereError, match="would not pass on"):
+        arrived("cmd", "/c", *script, "pkg@^1.2")
+
+
+@on_windows
+def test_a_variable_may_lead_to_a_program_in_a_folder_with_spaces(batch, tmp_path, monkeypatch):
+    monkeypatch.setenv("TOP", str(tmp_path))
+    program = str(batch()).replace(str(tmp_path), "%TOP%")
+    assert arrived("cmd", "/c", program, "a&b") == ["a&b"]
+
+
+@on_windows
+def test_a_folder_that_the_script_enters_supplies_programs(tmp_path):
+    command = prepared(["cmd", "/c", "cd", "/d", "C:\\my srv", "&&", "run"], "C:\\", os.environ)
+    assert command.variables["PATH"].endswith(";C:\\my srv")
 
 
 @on_windows
@@ -161,6 +213,18 @@ def test_the_current_folder_does_not_supply_the_server(words, batch, tmp_path, m
     batch()
     assert arrived(*words) == []
     assert arrived(*words[:-1], ".\\srv") == "the project's"
+
+
+@on_windows
+def test_nor_does_another_project_through_a_relative_folder_on_path(batch, tmp_path, monkeypatch):
+    batch()
+    (tmp_path / "show.py").write_text("import os; print(os.environ['PATH'])")
+    monkeypatch.chdir(tmp_path)
+    environ = {**os.environ, "PATH": f"bin;;{os.environ['PATH']}"}
+    process = Process(["srv"], os.path.dirname(sys.executable), environ)
+    with process.stdin, process.stdout, process.stderr:
+        assert process.stdout.read().decode().startswith(f"{tmp_path}\\bin;;")
+    process.stop()
 
 
 @on_windows

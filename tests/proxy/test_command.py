@@ -26,6 +26,9 @@ def launch(tmp_path):
         ("node dist/index", "node @dist/index"),
         ("node . src", "node @. src"),
         ("uv run python server.py", "uv --project @ run python @server.py"),
+        ("env A=1 uv --quiet run tool", "env A=1 uv --project @ --quiet run tool"),
+        ("cmd /c uv run tool", "cmd /c uv --project @ run tool"),
+        ("CMD /d /s /C python server.py", "CMD /d /s /C python @server.py"),
         ("uv run --with x tool", "uv --project @ run --with x tool"),
         ("uv --directory weather run w.py", "uv --directory @weather run w.py"),
         ("npm --prefix weather run mcp", "npm --prefix @weather run mcp"),
@@ -107,3 +110,20 @@ def test_a_path_that_climbs_within_the_project_moves_with_it(launch):
     tree = launch.parent / "worktree"
     command = Command(["server", ".."], str(launch / "src"), {})
     assert command.words_in(str(tree / "src"), str(tree)) == ["server", ".."]
+
+
+LAUNCHERS = ["", "cmd /c", "cmd /D /s /C call", "cmd /c chcp 65001>nul &", "pwsh -Command"]
+LAUNCHERS += ["env A=1", "op run --"]
+
+
+@pytest.mark.parametrize("launcher", LAUNCHERS)
+def test_a_launcher_in_front_changes_nothing_of_what_a_command_is(launcher, launch):
+    def command(line):
+        return Command(f"{launcher} {line}".split(), str(launch), {})
+
+    for line in "npm start", "/usr/bin/npm start", "dotnet run", "make", "cd dist && node index.js":
+        assert command(line).runs_its_folder, line
+    for line in "npx make-server", "bun run server.py", "uvx mcp-server-git":
+        assert not command(line).runs_its_folder, line
+    assert command("docker run image").is_isolated
+    assert "mcp-server-git" in command("uvx mcp-server-git").identifiers()

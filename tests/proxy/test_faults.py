@@ -42,7 +42,11 @@ def survivors(processes):
 @pytest.mark.skipif(os.name != "nt", reason="needs a Job Object")
 @pytest.mark.parametrize("ending", ["end of input", "TerminateProcess", "the same, of our .exe"])
 def test_on_windows_even_a_process_whose_parent_has_gone_ends_with_us(ending):
-    leaves = "import subprocess as s, sys; s.Popen([sys.executable, '-c', sys.argv[1]])"
+    # As Git Bash does, it asks to leave its job.
+    leaves = (
+        "import subprocess as s, sys;"
+        "s.Popen([sys.executable, '-c', sys.argv[1]], creationflags=s.CREATE_BREAKAWAY_FROM_JOB)"
+    )
     stays = "import os, time; print(os.getpid(), flush=True); time.sleep(60)"
     server = f"""
 import json, subprocess as s, sys, time

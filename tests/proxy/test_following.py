@@ -382,7 +382,7 @@ class TestAfterAMove:
         for name, current in ("list_issues", "github.com/acme/other"), ("status", str(other)):
             report, note = host.call(name, earlier[name])["content"]
             assert json.loads(report["text"])["arguments"] == earlier[name]
-            assert current in note["text"]
+            assert json.dumps(current)[1:-1] in note["text"]
             assert len(host.call(name, earlier[name])["content"]) == 1
 
 

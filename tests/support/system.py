@@ -9,7 +9,13 @@ from pathlib import Path
 
 import pytest
 
+from mcp_here.proxy.cmd_exe import is_wine
+
 _symlink = os.symlink
+
+needs_extra_authorities = pytest.mark.skipif(
+    is_wine(), reason="Wine cannot check a certificate against authorities of the caller's own"
+)
 
 
 def symlink_or_skip(target, link, *arguments, **options):

@@ -85,10 +85,11 @@ def _files(
     owners: dict[tuple[str, str], Host] = {}
     for host in hosts:
         for path in host.server_files(project):
-            owner = owners.setdefault((os.path.realpath(path), host.key), host)
-            if owner is host:
+            servers = os.path.realpath(path), host.key
+            if not (owner := owners.get(servers)):
+                owners[servers] = host
                 yield host, path, planner.servers
-            else:
+            elif owner is not host:
                 say(f"{host.name}: shares {owner.name}'s file.")
         if hooks_file := host.hooks_file(project):
             yield host, hooks_file, planner.hook
@@ -106,8 +107,9 @@ class _Offers:
         named = entry.name in options.wrap
         if pin:
             say(pin.said_of(entry), "yellow")
-        if not (named or gain):
-            if not pin:
+        is_garbled = "command" in entry.table and not entry.command
+        if not (named or gain or is_garbled):
+            if not pin and (entry.command or entry.url):
                 self._rest[entry.host.name][entry.name] = None
             return False
         if obstacle := find_obstacle():

@@ -1,7 +1,9 @@
 """`mcp-here uninstall`: take back what `install` did."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from mcp_here.cli import review
 from mcp_here.cli.review import say
@@ -13,7 +15,10 @@ from mcp_here.hosts.config.host import Host
 from mcp_here.hosts.known import known_hosts
 from mcp_here.proxy import cache_files
 from mcp_here.setup import record, uninstall
+from mcp_here.setup.change import Change
 from mcp_here.setup.launcher import Invocation
+
+_NOT_OURS = "It was set up by hand or for another host"
 
 
 def run(arguments: list[str]) -> int:
@@ -23,12 +28,13 @@ def run(arguments: list[str]) -> int:
     hosts = review.with_those_they_read(options.hosts or list(known_hosts().values()))
 
     with review.Failures() as failures:
-        plans = []
-        for host in hosts:
-            for location in record.locations(host.name):
-                with failures.collected():
-                    earlier = record.load(location)
-                    plans.append((uninstall.plan(host, earlier), earlier))
+        plans: list[tuple[Change, record.Record]] = []
+        records = [(host, location) for host in hosts for location in record.locations(host.name)]
+        # Two hosts may share a file, so the later install is undone first.
+        for host, location in sorted(records, key=lambda pair: -os.path.getmtime(pair[1])):
+            with failures.collected():
+                earlier = record.load(location)
+                plans.append((uninstall.plan(host, earlier, [one for one, _ in plans]), earlier))
         changes = [change for change, _ in plans if change.after != change.before]
         if changes and not review.approved(changes, options):
             return 0 if options.dry_run else 1
@@ -45,15 +51,19 @@ def run(arguments: list[str]) -> int:
                     )
     if not options.dry_run:
         cache_files.clear()
-    _mention_what_remains(hosts)
+    _mention_what_remains(hosts, [change for change, _ in plans])
     return 0
 
 
-def _mention_what_remains(hosts: Iterable[Host]) -> None:
+def _mention_what_remains(hosts: Iterable[Host], undone: Sequence[Change]) -> None:
     """These would stop working if the user went on to remove the package."""
+    scopes: list[Path | None] = [None]
+    with suppress(HereError):
+        scopes.append(review.current_project().root)
     for host in hosts:
-        for path in host.server_files():
+        paths = [path for scope in scopes for path in host.server_files(scope)]
+        for path in dict.fromkeys([*paths, *(one.path for one in undone if one.host is host)]):
             with suppress(HereError):
                 for entry in entries(host, ConfigFile.read(path).data):
                     if Invocation.of(entry.command):
-                        say(f"{entry.title} still runs mcp-here. It was set up by hand, in {path}")
+                        say(f"{entry.title} still runs mcp-here. {_NOT_OURS}, in {path}")

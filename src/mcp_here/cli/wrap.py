@@ -86,6 +86,8 @@ def parse(arguments: list[str]) -> tuple[Options, argparse.Namespace]:
     command = parsed.command[1:] if parsed.command[:1] == ["--"] else parsed.command
     if bool(command) == (parsed.url is not None):
         parser.error("give either a server's command after --, or --url URL")
+    # Some hosts expand `~` in a command, but not in its arguments, where this one now is.
+    command[:1] = map(os.path.expanduser, command[:1])
     values = {name: getattr(parsed, name) for name in Options._fields if name in parsed}
     return Options(**{**values, "command": command}), parsed
 

@@ -18,6 +18,7 @@ def configuration(folders: Folders) -> Host:
         ),
         (*(f".opencode/{name}" for name in _NAMES), *_NAMES),
         key="mcp",
+        merges_entries=True,
         program="opencode",
         local_type="local",
         command_is_list=True,

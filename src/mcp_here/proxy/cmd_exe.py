@@ -1,9 +1,8 @@
 """Gets a server's arguments past Windows' `cmd`, which runs every batch file, `npx` among them.
 
 cmd reads an argument twice: on its own command line, and where the batch file says `%*`. A caret
-protects a character only the first time, but double quotes last. So we quote, and double any quote
-within, which keeps cmd inside the quotes and is one quote to the program. Even there cmd expands
-`%NAME%`, so each percent sign is followed by an empty expansion, which leaves it no name to find.
+protects a character only the first time, but double quotes last. So we quote. Even there cmd
+expands `%NAME%`, so each percent sign is followed by an empty expansion, which leaves it no name.
 
 What follows `cmd /c` is most often a plain command, there only because some hosts cannot start a
 batch file. We start that ourselves, and leave cmd only the words that were written for it.
@@ -15,6 +14,7 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from string import ascii_uppercase
 from subprocess import list2cmdline
@@ -33,10 +33,15 @@ _BUILT_IN = re.compile(
 _SYNTAX = re.compile(r"(?i)^([&|()]$|\d?[<>])|>nul|\^[&|<>^()]")
 _CHAINED = re.compile(r"(?:&&|\|\|)([^&|]*)")
 _VARIABLE = re.compile(r"%(?=([^%:]+)(:[^%]*)?%)")
+_ENTERED = re.compile(r"(?i)(?:^|&) *(?:cd|chdir|pushd) +(?:/d +)?([^&|]+)")
+_NO_COMMENT = r"(?im)^(?![ \t]*(@?rem\b|::))"
+_OUTSIDE_QUOTES = r'(?:[^"\n]*"[^"\n]*")*[^"\n]*'
 # What in a batch file makes cmd read its arguments yet again, and the characters that it loses.
 _REREADINGS = {
-    r"(?im)^(?!\s*(@?rem\b|::)).*\bcall\s[^&|\n]*%~?[*1-9]": "^%",
-    r"(?im)^\s*@?setlocal\b.*\benabledelayedexpansion": "!",
+    rf"{_NO_COMMENT}.*\bcall\s[^&|\n]*%~?[*1-9]": "^%",
+    rf"{_NO_COMMENT}.*\bsetlocal\b.*\benabledelayedexpansion": "!",
+    # Quotes of its own undo ours, and `%~1` takes ours off.
+    rf'{_NO_COMMENT}{_OUTSIDE_QUOTES}(%~[1-9]|"[^"\n]*%[*1-9])': "&|<>^",
 }
 
 
@@ -54,25 +59,36 @@ def prepared(words: Sequence[str], directory: str, environ: Mapping[str, str]) -
     # Batch files and launchers go on to run `node` and the like by name.
     variables = {**environ, "NODEFAULTCURRENTDIRECTORYINEXEPATH": "1"}
     switches, (first, *rest) = _split(words)
+    values = {"CD": directory, **environ}
+    if _has_cmd(words) and "%" in first and find_program(meant := _expanded(first, values)):
+        words, first = [words[0], *switches, "/c", meant, *rest], meant
     script, name = _script(words, environ), program_in(words)
     if _has_cmd(words):
-        values = {"CD": directory, **environ}
         rest = [word if word in script else _expanded(word, values) for word in rest]
     program = name and _find(name, directory, environ, may_be_document=_has_cmd(words))
     if program and not script and program.lower().endswith(EXECUTABLES):
         return CommandLine(list2cmdline([program, *rest]), directory, variables)
 
-    _check(name or "cmd", [word for word in rest if word not in script], program)
+    # A script may go on to other programs.
+    others = [find_program(word, environ.get("PATH", "")) for word in rest if script]
+    batch = "\n".join(map(_batch_text, [program, *others]))
+    if script and "call" in map(str.lower, [first, *rest]):
+        batch += "\ncall %*"
+    _check(name or "cmd", [word for word in rest if word not in script], batch)
+    quoted = partial(_quoted, is_counted=bool(re.search(r"%~?[1-9]", batch)))
     head = f'"{_escaped(program)}"' if program else ""
     if first in script:
         head += first.removeprefix(name or "")
-    line = " ".join([head, *(list2cmdline([w]) if w in script else _quoted(w) for w in rest)])
+    line = " ".join([head, *(list2cmdline([w]) if w in script else quoted(w) for w in rest)])
     cmd = os.path.join(environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "cmd.exe")
     line = " ".join([f'"{cmd}" /d /e:on /v:off', *switches, f'/s /c "{line}"'])
     if len(line) > _LONGEST_LINE:
         raise _refusal(name or "cmd", f"a command of over {_LONGEST_LINE} characters")
-    if program:  # A batch file may well go to its own folder, and run a program that is there.
-        variables["PATH"] = f"{environ.get('PATH', '')};{os.path.dirname(program)}"
+    # A script or a batch file may well go to a folder that it names, and run a program there.
+    entered = _ENTERED.findall(_expanded(" ".join([first, *rest]), values)) if script else []
+    folders = [os.path.join(directory, folder.strip(' "')) for folder in entered]
+    folders += [os.path.dirname(program)] if program else []
+    variables["PATH"] = ";".join([environ.get("PATH", ""), *folders])
     return CommandLine(line, _on_a_drive(directory, words), variables)
 
 
@@ -174,11 +190,18 @@ def _on_a_drive(directory: str, words: Sequence[str]) -> str:
     )
 
 
-def _check(name: str, arguments: Sequence[str], program: str | None) -> None:
+def _batch_text(program: str | None) -> str:
+    """Empty for any other kind of program."""
+    return (
+        Path(program).read_text("latin-1")
+        if program and program.lower().endswith(BATCH_FILES)
+        else ""
+    )
+
+
+def _check(name: str, arguments: Sequence[str], batch: str) -> None:
     lost = "\r\n\x1a" + "%" * is_wine()
-    if program and program.lower().endswith(BATCH_FILES):
-        text = Path(program).read_text("latin-1")
-        lost += "".join(found for sign, found in _REREADINGS.items() if re.search(sign, text))
+    lost += "".join(found for sign, found in _REREADINGS.items() if re.search(sign, batch))
     for character in lost:
         if any(character in argument for argument in arguments):
             # The argument itself may be a secret.
@@ -192,12 +215,24 @@ def _refusal(name: str, what: str) -> HereError:
     )
 
 
-def _quoted(word: str) -> str:
+def _quoted(word: str, is_counted: bool) -> str:
+    """`is_counted` if cmd is to tell it from the next word, as for a batch file's `%1`."""
     # A batch file that compares `%1` to a word does not expect quotes.
     if re.fullmatch(r"[A-Za-z0-9_@+:./\\-]+", word):
         return word
-    # To the program, backslashes are plain unless a quote follows.
-    return '"' + _escaped(re.sub(r'(?<!\\)(\\+)(?="|\Z)', r"\1\1", word)).replace('"', '""') + '"'
+    parts = word.split('"')
+    if is_counted or len(parts) % 2 == 0:
+        # This keeps cmd inside the quotes. But Go and CommandLineToArgvW take it for their end.
+        return '"' + '""'.join(map(_before_a_quote, parts)) + '"'
+    # Every program reads `\"` alike. To cmd it ends the quotes, so up to the next one, what cmd
+    # would act on gets quotes of its own. To the program those only pause the outer ones.
+    runs = (re.split(r"([&|<>^()]+)", part) if n % 2 else [part] for n, part in enumerate(parts))
+    return '"' + '\\"'.join('"'.join(map(_before_a_quote, each)) for each in runs) + '"'
+
+
+def _before_a_quote(text: str) -> str:
+    """To the program, backslashes are plain unless a quote follows."""
+    return _escaped(text + "\\" * (len(text) - len(text.rstrip("\\"))))
 
 
 def _escaped(text: str) -> str:

@@ -28,8 +28,11 @@ _LAUNCHERS = {
     *("env", "exec", "sudo", "sshpass", "op", "npx", "bunx", "uvx", "pipx", "uv", "npm", "pnpm"),
     *("node", "bun", "deno", "tsx", "ts-node", "python", "py", "ruby", "php", "java", "dotnet"),
     *("go", "fastmcp", "mcp", "run", "tool", "dlx", "x", "yarn", "pnpx", "volta", "asdf"),
-    *("fnm", "poetry", "pdm", "nice", "nohup"),
+    *("fnm", "poetry", "pdm", "nice", "nohup", "call"),
 }
+_SEPARATORS = ("&&", "||", "|", "&")
+# An option, a variable that is being set, or a switch of cmd's.
+_NAMES_NOTHING = re.compile(r"-|\w+=|(?i:/[acdkqsu]|/[efv]:o(n|ff))$")
 _TAKES_VALUE = re.compile(r"--(?!yes$|no-)[\w-]+|-[uprCw]")
 _FOLDER_OPTIONS = ("--directory", "--project", "--prefix")
 _PACKAGE_OPTIONS = ("--package", "--from", "--spec")
@@ -50,10 +53,11 @@ _SCRIPT = re.compile(r"(?i).+\.([cm]?[jt]s|py|rb|php|sh|ps1|jar|dll|go|exs?)")
 _CLIMBS = re.compile(r"(\.[/\\])?\.\.([/\\]|$)")
 _SETTINGS = re.compile(r"(?i)\benv\b|config|settings|credentials|secret|token|key|cert")
 _RUNS_ITS_FOLDER = re.compile(
-    r"(npm|pnpm|yarn|bun) (-\S+ )*(start|run)\b|deno task\b|make\b|go run \."
+    r"(npm|pnpm|yarn|bun) (-\S+ )*(start|run)\b|deno task\b|make( |$)|go run \."
     r"|(cargo|poetry|pdm|dotnet|swift) (-\S+ )*run\b(?!.*--(directory|project|manifest-path))"
 )
 _SCRIPT_NEEDS_ITS_FOLDER = r"(^|[;&] *|exec )((uv|npm) (run|start)|cd [\w.])"
+_GOES_INTO_ITS_FOLDER = re.compile(r"(cd|pushd) (/[dD] )?[\w.]")
 
 
 class Command:
@@ -66,7 +70,7 @@ class Command:
         self._environ = environ
         self.has_root = bool(self._variables) or any(map(ROOT.search, words))
         # A shell's script is looked into as well.
-        tokens = [self.words[0], *" ".join(self.words[1:]).split()]
+        self._tokens = tokens = [self.words[0], *" ".join(self.words[1:]).split()]
         leading = [tokens[index] for index in _leading(tokens)]
         self._programs = set(map(_name, leading))
         self.is_isolated = bool(
@@ -93,8 +97,8 @@ class Command:
 
     def own_code(self) -> list[str]:
         """The files that the server is run from, as far as the command line shows."""
-        paths = [self._anchored(self.words[index]) for index in self._code()]
-        if self.runs_its_folder or (self._uses_uv_project() and not paths):
+        paths = [self._anchored(self.words[index]) for index in self._code(self.words)]
+        if self.runs_its_folder or (self._uv_run() is not None and not paths):
             paths.append(self._launch)
         return [os.path.join(path, "main") if os.path.isdir(path) else path for path in paths]
 
@@ -105,13 +109,22 @@ class Command:
             module = self.words[self.words.index("-m") + 1].partition(".")[0]
             if any(os.path.exists(self._anchored(name)) for name in (module, f"{module}.py")):
                 return True
-        line = " ".join([_name(self.words[0]), *self.words[1:]])
-        if _name(self.words[0]) in _SHELLS:
+        if self._programs & _SHELLS:
             # A path inside a shell's script cannot be rewritten safely.
             script = " ".join(word for word in self.words[1:] if " " in word)
             is_local = (not os.path.isabs(t) and self._is_code(t) for t in script.split())
-            return any(is_local) or bool(re.search(_SCRIPT_NEEDS_ITS_FOLDER, script))
-        return bool(_RUNS_ITS_FOLDER.match(line)) and not list(self._code())
+            if any(is_local) or re.search(_SCRIPT_NEEDS_ITS_FOLDER, script):
+                return True
+        tokens = self._tokens
+        last_code = max(self._code(tokens), default=0)
+        for index in _leading(tokens):
+            line = " ".join([_name(tokens[index]), *tokens[index + 1 :]])
+            # `bun run server.ts` names its code.
+            if _GOES_INTO_ITS_FOLDER.match(line) or (
+                _RUNS_ITS_FOLDER.match(line) and index >= last_code
+            ):
+                return True
+        return False
 
     def words_in(
         self, directory: str, root: str | None, folder: str | None = None, added: Sequence[str] = ()
@@ -119,14 +132,14 @@ class Command:
         """The same server's command line, for running in another directory."""
         words = self.words
         if directory != self._launch:
-            code = set(self._code())
+            code = set(self._code(words))
             words = [
                 self._anchored(word) if index in code else self._kept(index, directory, root)
                 for index, word in enumerate(words)
             ]
             # Otherwise uv would set up the user's project in place of the server's.
-            if self._uses_uv_project():
-                words[1:1] = "--project", self._launch
+            if (uv := self._uv_run()) is not None:
+                words[uv + 1 : uv + 1] = "--project", self._launch
         if root is None:
             return words
         words = [*words, *added]
@@ -163,14 +176,20 @@ class Command:
                 f"Quote {_ROOT} if the path has spaces, or start the server without a shell.",
             )
 
-    def _uses_uv_project(self) -> bool:
-        is_told = any(word.startswith((*_FOLDER_OPTIONS, "--no-project")) for word in self.words)
-        return _name(self.words[0]) == "uv" and "run" in self.words[1:2] and not is_told
+    def _uv_run(self) -> int | None:
+        """The position of a `uv` that would run the project of its folder."""
+        words = self.words
+        if any(word.startswith((*_FOLDER_OPTIONS, "--no-project")) for word in words):
+            return None
+        for index, following in pairwise(_leading(words)):
+            if _name(words[index]) == "uv" and words[following] == "run":
+                return index
+        return None
 
-    def _code(self) -> Iterator[int]:
+    def _code(self, words: Sequence[str]) -> Iterator[int]:
         """The positions of the words that are paths to the server's own code."""
-        for index in _leading(self.words):
-            word, before = self.words[index], self.words[index - 1] if index else ""
+        for index in _leading(words):
+            word, before = words[index], words[index - 1] if index else ""
             path = self._anchored(word)
             # `node .` and `node dist/index` leave it to Node to find the file.
             is_module = _name(before) == "node" and any(map(os.path.exists, (path, f"{path}.js")))
@@ -218,9 +237,9 @@ def _leading(words: Sequence[str]) -> Iterator[int]:
     """
     is_open = True
     for index, word in enumerate(words):
-        if word in ("&&", "||", "|") or word.endswith(";"):
+        if word in _SEPARATORS or word.endswith(";"):
             is_open = True
-        elif is_open and not re.match(r"-|\w+=|/[ck]$", word):
+        elif is_open and not _NAMES_NOTHING.match(word):
             yield index
             is_value = index > 0 and bool(_TAKES_VALUE.fullmatch(words[index - 1]))
             is_open = is_value or _name(word) in _LAUNCHERS
@@ -231,7 +250,7 @@ def _leading(words: Sequence[str]) -> Iterator[int]:
 def _identifiers(words: Sequence[str]) -> Iterator[str]:
     launcher, is_open, operands_to_skip, is_prepared = "", True, 0, False
     for before, word in pairwise(["", *words]):
-        if before in ("&&", "||", "|") or before.endswith(";"):
+        if before in _SEPARATORS or before.endswith(";"):
             launcher, is_open = "", True
         elif before == "--" and is_prepared:
             launcher, is_open, is_prepared = "", True, False
@@ -240,7 +259,7 @@ def _identifiers(words: Sequence[str]) -> Iterator[str]:
         option, _, value = word.partition("=")
         if option in _PACKAGE_OPTIONS or before in _PACKAGE_OPTIONS:
             yield value if option in _PACKAGE_OPTIONS else word
-        elif re.match(r"-|\w+=|/[ck]$", word) or _is_value_of(before, launcher):
+        elif _NAMES_NOTHING.match(word) or _is_value_of(before, launcher):
             continue
         elif word in ("run", "exec", "compose", "container") and launcher in _ELSEWHERE:
             operands_to_skip = int(word == "exec")  # The container's name.

@@ -120,6 +120,9 @@ def _check_entry(entry: Entry, file: ConfigFile, parse: ParseWrap) -> Iterator[C
     yield from checks or [
         Check(entry.title, "ok", "wrapped" if ours.verb == "wrap" else "registered")
     ]
+    if "--url" in ours.own_arguments and (other := standing.remote_namesake(entry, file)):
+        detail = f"it is merged with the remote entry in {other}, which gets none of its headers"
+        yield Check(entry.title, "problem", detail, "Remove that one, or give it its own headers.")
     if pin := pin_of_wrapped(entry, ours):
         yield Check(entry.title, "note", *pin)
     for cause, fix in withheld(environment) if entry.applies_here else ():
@@ -202,8 +205,7 @@ def _check_hook(host: Host, files: Sequence[ConfigFile]) -> Check:
 
 
 def _launcher_faults(ours: Invocation, environment: Environment, install: str) -> Findings:
-    program = ours.program
-    name = masked_program(program)
+    name, program = masked_program(ours.program), environment.expanded(ours.program)
     if not ours.has_full_path:
         if not _can_run(program, environment):
             yield f"{name} is not found", "Put it on PATH, or give its full path."
@@ -219,7 +221,7 @@ def start_faults(ours: Invocation, environment: Environment, parse: ParseWrap) -
         if ours.verb != "wrap":
             identity.stated(None, environment.of_server, None)
             return
-        arguments = [environment.expanded(word) for word in ours.arguments]
+        arguments = environment.arguments(ours.arguments)
         # What is still to be expanded is known only to the host, or is reported as not set.
         is_known = not any(re.search(environment.entry.host.variables, w) for w in arguments)
         options = parse(arguments, environment.of_server if is_known else None)
@@ -234,9 +236,10 @@ def start_faults(ours: Invocation, environment: Environment, parse: ParseWrap) -
 
 
 def _can_run(program: str, environment: Environment) -> bool:
-    program = environment.expanded(program)
+    """`program` is as the host has expanded it."""
     # Only the host knows its own variables, and what a relative path is relative to.
-    if "{" in program or (os.path.dirname(program) and not os.path.isabs(program)):
+    is_relative = os.path.dirname(program) and not (os.path.isabs(program) or program[0] == "$")
+    if "{" in program or is_relative:
         return True
     return bool(find_program(program, environment.of_server.get("PATH")))
 

@@ -11,7 +11,7 @@ from mcp_here.hosts.config.changes import Keys, with_value
 from mcp_here.hosts.config.entries import Entry, entries, is_bare, servers_place
 from mcp_here.hosts.config.file import ConfigFile
 from mcp_here.hosts.config.host import Host
-from mcp_here.nested import dig
+from mcp_here.nested import dig, obj
 from mcp_here.setup import hooks, offers, record, standing
 from mcp_here.setup.change import Change
 from mcp_here.setup.gains import pin_of_wrapped
@@ -75,7 +75,9 @@ class Planner:
             yield new.keys, new.table
 
     def _registered(self, entry: Entry, file: ConfigFile) -> Edits:
-        if dig(file.data, *entry.keys) is not None:
+        if (taken := dig(file.data, *entry.keys)) is not None:
+            if entry.host.merges_entries and not {"command", "url"} & obj(taken).keys():
+                return  # It only turns ours on or off.
             raise file.fault(f"{' > '.join(entry.keys)}: another server has our name")
         if refusal := standing.refusal(entry, file):
             command = json.dumps(entry.command, ensure_ascii=False)

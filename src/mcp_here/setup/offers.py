@@ -27,6 +27,10 @@ def obstacle(entry: Entry) -> str | None:
         " ".join(entry.command).split()
     ):
         return f"{entry.host.name} runs it as several commands, and only the first would be wrapped"
+    if not entry.host.expands_arguments and re.search(
+        entry.host.variables, "".join(entry.command[:1])
+    ):
+        return f"{entry.host.name} would no longer expand the variable in its command. Write it out"
     policy = policy_of(entry)
     try:
         policy.resolver()
@@ -35,6 +39,8 @@ def obstacle(entry: Entry) -> str | None:
     # Hosts disagree about which of the two wins.
     if entry.url and "command" not in table:
         return _remote_obstacle(entry, entry.url)
+    if "command" in table and not entry.command:
+        return "its command and arguments are not all text. Put any number in quotes"
     return None if entry.command and not entry.url else "it is not plainly one command or one URL"
 
 

@@ -75,10 +75,10 @@ def probe(entry: Entry, parse: ParseWrap, trusted: Path | None) -> Probed:
     in_host, to_run = Environment.here(entry), Environment(entry, trusted)
     for cause, fix in start_faults(ours, in_host, parse):
         raise HereError(f"It was not started: {cause}", fix)
-    options = parse([in_host.expanded(word) for word in ours.arguments])
+    options = parse(in_host.arguments(ours.arguments))
     folder = _launch_folder(in_host)
     variables = in_host.of_server
-    name, tools = _ask(to_run, [to_run.expanded(word) for word in ours.arguments])
+    name, tools = _ask(to_run, to_run.arguments(ours.arguments))
     with to_run.adopted(), chdir(folder):
         policy = Policy(options, variables, folder)
         resolver = policy.resolver()

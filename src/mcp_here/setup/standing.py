@@ -43,7 +43,25 @@ def obstacle(old: Entry, new: Entry, file: ConfigFile) -> str | None:
 
 
 def of_wrapping(entry: Entry, program: str, file: ConfigFile) -> str | None:
+    if entry.url and (other := remote_namesake(entry, file)):
+        return f"{entry.host.name} merges it with the one in {other}, which needs its headers"
     return obstacle(entry, entry.holding(wrapped(entry, program)), file)
+
+
+def remote_namesake(entry: Entry, file: ConfigFile) -> Path | None:
+    """Another of the user's or this project's files, whose remote entry would be merged with it."""
+    host, scopes = entry.host, [None, *_folders(entry, file)]
+    paths = (
+        [path for scope in scopes for path in host.server_files(scope)]
+        if host.merges_entries
+        else []
+    )
+    for path in dict.fromkeys(paths):
+        with suppress(HereError):  # The host cannot read it either.
+            is_other = os.path.realpath(path) != os.path.realpath(file.path)
+            if is_other and Entry.at(host, ConfigFile.read(path).data, entry.keys).url:
+                return path
+    return None
 
 
 def _folders(entry: Entry, file: ConfigFile) -> list[Path | None]:

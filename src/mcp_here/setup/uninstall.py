@@ -1,5 +1,7 @@
 """Takes our edits back out of a file, and keeps everyone else's."""
 
+import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,8 +18,11 @@ from mcp_here.setup.record import Record, digest
 from mcp_here.setup.wrapping import unwrapped
 
 
-def plan(host: Host, record: Record) -> Change:
-    current = ConfigFile.read(Path(record.path))
+def plan(host: Host, record: Record, before: Sequence[Change] = ()) -> Change:
+    """`before` are the changes to be made first, of which some may be to the same file."""
+    path = Path(record.path)
+    planned = [one.after for one in before if os.path.realpath(one.path) == os.path.realpath(path)]
+    current = ConfigFile(path, planned[-1].content) if planned else ConfigFile.read(path)
     return Change(host, current, without_our_edits(host, record, current), record.touched)
 
 

@@ -63,6 +63,7 @@ def tls(tmp_path, monkeypatch):
     certificate = (
         x509.CertificateBuilder(subject, subject, key.public_key(), 1, now - day, now + day)
         .add_extension(x509.SubjectAlternativeName(names), critical=False)
+        .add_extension(x509.BasicConstraints(ca=True, path_length=None), critical=True)
         .sign(key, hashes.SHA256())
     )
     pem, path = serialization.Encoding.PEM, tmp_path / "server.pem"

@@ -7,6 +7,7 @@ import pytest
 from proxy.http.real import Authority, Served
 from proxy.http.scripted import MODERN, Exchange, Host, Scripted, encoded
 from support.command import MCP_HERE, mcp_here
+from support.system import needs_extra_authorities
 from support.waiting import eventually
 from support.wire import STATELESS, Wire
 
@@ -41,6 +42,7 @@ def test_calls_share_one_sign_in_and_later_runs_need_none(keep, url, authority, 
     assert capfd.readouterr().out == ""
 
 
+@needs_extra_authorities
 def test_signing_in_trusts_the_certificates_that_node_adds(keep, authority, tls, monkeypatch):
     certificate = os.environ["SSL_CERT_FILE"]
     url = keep(Served(authority=authority, certificate=certificate)).url

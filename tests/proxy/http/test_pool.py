@@ -3,6 +3,7 @@ import os
 
 import pytest
 from proxy.http.scripted import NAME, Exchange, Host, Scripted
+from support.system import needs_extra_authorities
 from support.waiting import eventually
 
 from mcp_here.errors import HereError
@@ -75,7 +76,7 @@ def test_an_unknown_certificate_is_refused(keep, tls, monkeypatch):
     assert not server.seen
 
 
-@pytest.mark.parametrize("is_missing", [False, True])
+@pytest.mark.parametrize("is_missing", [pytest.param(False, marks=needs_extra_authorities), True])
 def test_the_certificates_that_node_adds_are_trusted(keep, tls, monkeypatch, is_missing):
     path = os.environ["SSL_CERT_FILE"]
     monkeypatch.setenv("NODE_EXTRA_CA_CERTS", f"{path}.gone" if is_missing else path)

@@ -53,12 +53,12 @@ class Entry:
 
     @property
     def env(self) -> Table:
-        return obj(self.table.get(self.host.env_key))
+        return {str(name): value for name, value in obj(self.table.get(self.host.env_key)).items()}
 
     @property
     def headers(self) -> Table:
         tables = (obj(dig(self.table, *keys)) for keys in HEADER_PLACES)
-        headers = {name: value for table in tables for name, value in table.items()}
+        headers = {str(name): value for table in tables for name, value in table.items()}
         if key := text(self.table.get(TOKEN_KEY)):
             headers["Authorization"] = f"Bearer {key}"
         return headers

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -51,8 +51,11 @@ class Environment:
     @property
     def command(self) -> list[str]:
         words = self.entry.command
-        end = len(words) if self.entry.host.expands_arguments else 1
-        return [*map(self.expanded, words[:end]), *words[end:]]
+        return [*map(self.expanded, words[:1]), *self.arguments(words[1:])]
+
+    def arguments(self, words: Sequence[str]) -> list[str]:
+        """As the server would get them."""
+        return list(map(self.expanded, words) if self.entry.host.expands_arguments else words)
 
     def refusal(self) -> str | None:
         """Why the host would not start it. Raises `HereError` if a policy cannot be read."""

@@ -79,7 +79,10 @@ class ConfigFile:
         with suppress(HereError):
             if changed.data == data:
                 return changed
-        raise HereError(f"Cannot change {self.path} safely.", "Make this change by hand.")
+        raise HereError(
+            f"Cannot change {self.path} safely: other settings would change too.",
+            "Make this change by hand.",
+        )
 
     def fault(self, what: str) -> HereError:
         return HereError(f"{self.path}, {what.rstrip('.')}.", "Correct the file and try again.")

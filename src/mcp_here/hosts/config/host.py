@@ -62,6 +62,8 @@ class Host(NamedTuple):
     key: str = "mcpServers"
     may_omit_key: bool = False
     """Whether a file may be nothing but servers."""
+    merges_entries: bool = False
+    """Whether entries of one name in several files are merged, setting by setting."""
     per_project_key: str | None = None
     """Where the user's file holds further servers, by project."""
     program: str | None = None

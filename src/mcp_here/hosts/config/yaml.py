@@ -9,6 +9,7 @@ only the lines of the changed servers are taken from what it writes.
 
 import io
 import re
+import warnings
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from typing import Any, NamedTuple
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.resolver import VersionedResolver
 
 from mcp_here.hosts.config.changes import Table, pair_up
 from mcp_here.nested import dig, text
@@ -24,19 +26,39 @@ _KEY = "mcpServers"
 _SECTION = re.compile(rf"""(?m)^(["']?){_KEY}\1[ \t]*:.*\n(?:(?:[ \t#].*|-(?:[ \t].*)?)?\n)*""")
 _DASH = re.compile(r"(?m)^( *)-(?: +|$)")
 _NO_BREAK_SPACE = re.compile(r"(?m)^[ -]*(?:\w+:)?\xa0")
+_QUOTATION = r"""(?s) with value.*| ('(?!<\w[\w ]*>'|\\?.')|"[!*]).*"""
+_DOCUMENT_END = re.compile(r"(?m)^\.\.\.\s|\Z")
 _LAST_COMMENTS = re.compile(r"(?m)(?:^[ \t]*(?:#.*)?\n)*+\Z")
+
+
+# They quote the file.
+warnings.filterwarnings("ignore", module=r"ruamel\.yaml")
+
+
+class _Resolver(VersionedResolver):
+    """To Continue, a date and `=` are text."""
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        tag = super().resolve(kind, value, implicit)
+        return self.DEFAULT_SCALAR_TAG if str(tag).endswith((":timestamp", ":value")) else tag
+
+
+def _yaml(kind: str) -> YAML:
+    yaml = YAML(typ=kind, pure=True)
+    yaml.Resolver = _Resolver
+    return yaml
 
 
 def loads(source: str) -> Any:
     try:
-        data = YAML(typ="safe", pure=True).load(source)
+        data = _yaml("safe").load(source)
     except MarkedYAMLError as error:
         # The parser takes one for a letter, and stumbles only on a later line.
         if pasted := _NO_BREAK_SPACE.search(source):
             line = source.count("\n", 0, pasted.start()) + 1
             raise ValueError(f"line {line}: a no-break space stands for a plain one") from None
         # The rest of the message quotes the file, which may hold secrets.
-        mark, problem = error.problem_mark, error.problem.partition(" with value")[0]
+        mark, problem = error.problem_mark, re.sub(_QUOTATION, "", error.problem)
         raise ValueError(f"line {mark.line + 1}, column {mark.column + 1}: {problem}") from None
     except (YAMLError, ValueError, TypeError, LookupError, AssertionError):
         raise ValueError("it holds a character or a value that YAML does not allow") from None
@@ -109,7 +131,8 @@ class _Layout(NamedTuple):
             return slice(start, rest.start() if rest else end)
 
         if not (section := _SECTION.search(source)):
-            return cls(source, slice(len(source), len(source)), [])
+            end = next(_DOCUMENT_END.finditer(source)).start()
+            return cls(source, slice(end, end), [])
         dashes = list(_DASH.finditer(source, *section.span()))
         if not dashes:
             return cls(source, part(*section.span()), [])
@@ -120,7 +143,7 @@ class _Layout(NamedTuple):
 
 
 def _editor(layout: _Layout) -> YAML:
-    editor = YAML(pure=True)
+    editor = _yaml("rt")
     editor.preserve_quotes, editor.width = True, 2**20
     editor.indent(mapping=2, sequence=layout.indent, offset=layout.margin)
     return editor
@@ -188,7 +211,9 @@ def _spliced(before: _Layout, old: Table, after: _Layout, new: Table) -> str:
     old, new = old[_KEY], new[_KEY]
     names = [name for name in old | new if name in new]
     written = dict(zip(names, (after.source[item] for item in after.items), strict=False))
-    end = before.items[-1].stop
+    # The last server keeps the settings that were commented out at its end.
+    its_comments = re.compile(rf"(?: {{{before.margin + 1},}}#.*\n)*")
+    end = next(its_comments.finditer(before.source, before.items[-1].stop)).end()
     added = "".join(item for name, item in written.items() if name not in old)
     result = before.source[:end] + added + before.source[end:]
     for name, item in reversed(list(zip(old, before.items, strict=False))):
@@ -207,9 +232,6 @@ def _replaced(source: str, part: slice, lines: str) -> str:
 
 def _comments(lines: str) -> list[str]:
     """What lies between the tokens."""
-    marks = [
-        (token.start_mark.index, token.end_mark.index)
-        for token in YAML(typ="safe", pure=True).scan(lines)
-    ]
+    marks = [(token.start_mark.index, token.end_mark.index) for token in _yaml("safe").scan(lines)]
     gaps = (lines[end:start] for (_, end), (start, _) in pairwise(marks))
     return [comment.rstrip() for gap in gaps for comment in re.findall("#.*", gap)]

@@ -35,6 +35,8 @@ class Process:
         options: dict[str, Any] = {"bufsize": 0}
         options |= dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         self._popen: subprocess.Popen[bytes]
+        if directory:
+            environ = with_anchored_path(environ or os.environ, directory)
         try:
             if sys.platform == "win32":
                 folder = os.path.abspath(self.directory)
@@ -44,8 +46,6 @@ class Process:
                 )
                 self._job = job.Job(self._popen.pid)
             else:
-                if directory:
-                    environ = with_anchored_path(environ or os.environ, directory)
                 self._popen = subprocess.Popen(
                     words, cwd=directory, env=environ, start_new_session=True, **options
                 )
