@@ -69,6 +69,8 @@ def test_in_c_the_header_is_the_api():
         ("a.py", "def f({}): pass", "a, *, b", "a, b", False),
         ("a.py", "def f({}): pass", "*, a=1, b=2", "*, b=2, a=1", False),
         ("a.py", "def f({}): pass", "a, *args, **kwargs", "a, b, *, c=1", False),
+        ("a.py", "def f({}): pass", "a, *args, **kwargs", "a, b, *args, **kwargs", True),
+        ("a.py", "def f({}): pass", "a, *args, **kwargs", "a, b=1, *args, **kwargs", False),
         ("a.py", "def f({}): pass", "a, *args, **kwargs", "b, c=1", True),
         ("a.py", "def f({}): pass", "a, *args, **kwargs", "a", True),
         ("a.py", "def f({}): pass", "*items", "items", True),

@@ -199,7 +199,7 @@ def _names_the_rest(before: CallShape, now: CallShape) -> bool:
     """Whether `*args, **kwargs` are now spelled out. What they really took, we cannot see."""
     had, has = (dict(calls.positional) | calls.keywords for calls in (before, now))
     keeps_order = now.positional[: len(before.positional)] == before.positional
-    return before.rest == {"*", "**"} and keeps_order and had.items() < has.items()
+    return before.rest == {"*", "**"} != now.rest and keeps_order and had.items() < has.items()
 
 
 def _decorators(function: Symbol) -> set[str]:
