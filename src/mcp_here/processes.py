@@ -1,4 +1,4 @@
-"""Which process is our host, and whether another of its servers still runs.
+"""Which process is our host, what a server has started, and whether a process still runs.
 
 A launcher such as `uvx`, `npx` or a shell may stand between a host and its server. On Linux it is
 known by sharing the server's standard input, of which the host has the other end. Elsewhere that
@@ -13,10 +13,10 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-_LAUNCHERS = re.compile(
+_LAUNCHERS = (
     r"(?i)(sh|bash|dash|zsh|fish|cmd|powershell|pwsh|env|uv|uvx|pipx|py|npm|npx|pnpm|bunx)(\.exe)?"
 )
-_SCRIPT_LAUNCHERS = re.compile(r"(?i)(np[mx](-cli\.js)?|pnpm(\.c?js)?|pipx|poetry)(\.exe)?")
+_SCRIPT_LAUNCHERS = r"(?i)(np[mx](-cli\.js)?|pnpm(\.c?js)?|pipx|poetry)(\.exe)?"
 
 
 class ProcessId(NamedTuple):
@@ -89,10 +89,18 @@ def host_environment() -> dict[str, str]:
         return {}
 
 
+def tree_of(pid: int) -> set[ProcessId]:
+    """A process, and all that descend from it."""
+    family = _family_from_proc(pid) if sys.platform == "linux" else _family_from_psutil(pid)
+    return {facts.id for facts in map(_facts, family) if facts}
+
+
 def launched(parent: Sequence[str], child: Sequence[str]) -> bool:
     """Whether, going by their command lines, the parent only passes its pipes on to the child."""
     program, script = (_name(parent[index]) if index < len(parent) else "" for index in (0, 1))
-    if _LAUNCHERS.fullmatch(program.partition(" ")[0]) or _SCRIPT_LAUNCHERS.fullmatch(script):
+    if re.fullmatch(_LAUNCHERS, program.partition(" ")[0]) or re.fullmatch(
+        _SCRIPT_LAUNCHERS, script
+    ):
         return True
     # On Windows, a script's `.exe` starts Python on itself, and a venv's Python starts another.
     is_stub = len(child) > 1 and _name(child[1]).removesuffix(".exe") == program.removesuffix(
@@ -136,8 +144,8 @@ def _facts(pid: int) -> _Facts | None:
 
 
 def _facts_from_proc(pid: int) -> _Facts | None:
-    """psutil is slow to load, and on Linux its start times move when the clock is set."""
-    fields = _read(f"/proc/{pid}/stat").rpartition(")")[2].split()
+    """psutil is slow to load and large, and on Linux its start times move when the clock is set."""
+    fields = _status(pid)
     if len(fields) < 20 or fields[0] == "Z":
         return None
     words = _read(f"/proc/{pid}/cmdline").split("\0")[:-1]
@@ -157,6 +165,31 @@ def _facts_from_psutil(pid: int) -> _Facts | None:
         return None
     started = ProcessId(pid, f"{facts['create_time'] or 0:.2f}")
     return _Facts(started, parent.pid if parent else 0, facts["cmdline"] or [], None)
+
+
+def _family_from_proc(pid: int) -> list[int]:
+    children: dict[str, list[int]] = {}
+    for name in os.listdir("/proc") if os.path.isdir("/proc") else ():
+        if name.isdigit() and (fields := _status(int(name))):
+            children.setdefault(fields[1], []).append(int(name))
+    family = [pid]
+    for member in family:
+        family += children.pop(str(member), ())
+    return family
+
+
+def _family_from_psutil(pid: int) -> list[int]:
+    import psutil
+
+    try:
+        return [pid, *(child.pid for child in psutil.Process(pid).children(recursive=True))]
+    except psutil.Error:
+        return []
+
+
+def _status(pid: int) -> list[str]:
+    """The fields after its name: its state, its parent and so on."""
+    return _read(f"/proc/{pid}/stat").rpartition(")")[2].split()
 
 
 def _read(path: str) -> str:

@@ -1,20 +1,17 @@
 """Other people's text: reading any bytes as text, and keeping it from acting on a terminal."""
 
 import os
+import re
 import sys
 
-_CONTROLS = (*range(0x20), *range(0x7F, 0xA0))
-_SEPARATORS_AND_BIDI = (*range(0x2028, 0x202F), *range(0x2066, 0x206A))
-_SURROGATES = range(0xD800, 0xE000)
-_ESCAPES = {
-    code: ascii(chr(code))[1:-1] for code in (*_CONTROLS, *_SEPARATORS_AND_BIDI, *_SURROGATES)
-}
+# Controls, separators and marks of direction, and surrogates.
+_UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def printable(value: object) -> str:
     """`value` as one line, with control characters spelled out as escapes."""
     text = str(value)
-    return text if text.isprintable() else text.translate(_ESCAPES)
+    return text if text.isprintable() else re.sub(_UNPRINTABLE, lambda c: ascii(c[0])[1:-1], text)
 
 
 def printable_lines(value: object) -> str:

@@ -14,7 +14,7 @@ from mcp_here.text import as_text
 
 TRUNKS = ("main", "master", "develop", "trunk")
 _MAINS = {"main", "master"}
-_LONG_LIVED = re.compile(
+_LONG_LIVED = (
     r"main|master|trunk|dev|devel|develop|development|next|staging|production"
     r"|(release|stable|maint|maintenance|support)s?([-_/].*)?|v?\d+(\.(\d+|x))+"
 )
@@ -139,7 +139,7 @@ def _continued_in_a_fork(
     if not (theirs and mine) or was_pushed_to(git, theirs.ref):
         return None
     # Any other may have the name by chance, or be a maintainer's copy of ours.
-    if start() != str(theirs) and not _LONG_LIVED.fullmatch(theirs.name):
+    if start() != str(theirs) and not re.fullmatch(_LONG_LIVED, theirs.name):
         return None
     added, all_ours = (len(_commits_past(git, mine.tip, each)) for each in (theirs, trunk))
     return theirs if 0 < added <= all_ours else None
@@ -147,7 +147,7 @@ def _continued_in_a_fork(
 
 def _is_a_line_beside(git: Git, current: str, start: Branch, trunk: Branch) -> bool:
     """Just after a release, `develop` or `release/2` has no commit that the trunk lacks."""
-    if not (start.remote and _LONG_LIVED.fullmatch(start.name)):
+    if not (start.remote and re.fullmatch(_LONG_LIVED, start.name)):
         return False
     if {start.name, trunk.name} == _MAINS:  # One is the other's old name.
         return False

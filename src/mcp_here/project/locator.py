@@ -10,7 +10,7 @@ from mcp_here.project.disk import Disk
 from mcp_here.project.places import Missing, Place, Walker
 from mcp_here.project.spelling import System, Useless, quoted, readings
 
-_NAME = re.compile(r"\w[\w.-]*")
+_NAME = r"\w[\w.-]*"
 
 
 class Relative(Useless):
@@ -73,10 +73,10 @@ class Locator:
 
     def _saved_as(self, text: str) -> str | None:
         """The folder, if `text` is a saved project's name."""
-        return self._saved().get(text.strip()) if _NAME.fullmatch(text.strip()) else None
+        return self._saved().get(text.strip()) if re.fullmatch(_NAME, text.strip()) else None
 
     def is_saved_name(self, text: str) -> bool:
-        return bool(_NAME.fullmatch(text.strip())) and text.strip() in self.saved_names()
+        return bool(re.fullmatch(_NAME, text.strip())) and text.strip() in self.saved_names()
 
     def saved_names(self) -> list[str]:
         """To offer in a message about something else, so none if the file is damaged."""

@@ -107,7 +107,7 @@ class Found(NamedTuple):
         return self._replace(hit=hit, doubts={}, options=(), elsewhere=elsewhere)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Search:
     settings: Settings
     environ: Mapping[str, str]

@@ -16,10 +16,10 @@ LONGEST = 32_767  # Windows allows the longest paths.
 # `$id` and `{{name}}` are real folder names. Home is the one variable whose meaning is certain.
 _VARIABLE = re.compile(r"\$\{(?!(env:)?(HOME|userHome)\})[^}]*\}|\{workspace\w*\}|^[$%]workspace")
 _HOME = r"(~|\$HOME|\$\{(env:)?(HOME|userHome)\}|%USERPROFILE%)(?=$|[/\\])"
-_URI = re.compile(r"(?is)(file):(?://([^/\\]*))?(.*)|([a-z][a-z0-9+.-]+)://([^/]*)(.*)")
-_DRIVE = re.compile(r"(?is)(?:[/\\]{2}\?[/\\]|/)?([a-z])(?::|%3a)([/\\].*)?")
-_MOUNTED_DRIVE = re.compile(r"(?is)(?:/mnt)?/([a-z])(/.*)?")
-_WSL_SHARE = re.compile(r"(?is)[/\\]{2}wsl(?:\.localhost|\$)[/\\]([^/\\]+)(.*)")
+_URI = r"(?is)(file):(?://([^/\\]*))?(.*)|([a-z][a-z0-9+.-]+)://([^/]*)(.*)"
+_DRIVE = r"(?is)(?:[/\\]{2}\?[/\\]|/)?([a-z])(?::|%3a)([/\\].*)?"
+_MOUNTED_DRIVE = r"(?is)(?:/mnt)?/([a-z])(/.*)?"
+_WSL_SHARE = r"(?is)[/\\]{2}wsl(?:\.localhost|\$)[/\\]([^/\\]+)(.*)"
 
 # The kinds of `vscode-remote:` authority, by a variable that is set only on the remote side.
 _REMOTE_SIDES = {
@@ -75,7 +75,7 @@ def readings(text: str, system: System) -> tuple[str, ...]:
     if len(text) > LONGEST:
         raise Useless(f"it is longer than {LONGEST:,} characters")
     text = text.strip()
-    uri = _URI.fullmatch(text)
+    uri = re.fullmatch(_URI, text)
     raw = _path_in(uri, system) if uri else text
     decoded = unquote(raw, errors="surrogateescape")
     if is_unset(decoded):
@@ -93,7 +93,7 @@ def _path_in(uri: re.Match[str], system: System) -> str:
     if scheme.lower() == "file":
         if authority.lower() in ("", "localhost"):
             return path
-        return authority + path if _DRIVE.fullmatch(authority) else f"//{authority}{path}"
+        return authority + path if re.fullmatch(_DRIVE, authority) else f"//{authority}{path}"
     if scheme.lower() != "vscode-remote":
         raise Elsewhere("it is not a local folder")
     kind, _, machine = authority.lower().partition("+")
@@ -105,14 +105,14 @@ def _path_in(uri: re.Match[str], system: System) -> str:
 def _native(path: str, system: System) -> str:
     if path.startswith(("~", "$", "%")) and (home := re.match(_HOME, path)):
         path = system.home + path[home.end() :]
-    drive = _DRIVE.fullmatch(path)
+    drive = re.fullmatch(_DRIVE, path)
     if system.windows:
-        if drive := drive or _MOUNTED_DRIVE.fullmatch(path):
+        if drive := drive or re.fullmatch(_MOUNTED_DRIVE, path):
             path = f"{drive[1].upper()}:{drive[2] or '/'}"
         elif path.startswith("/") and not path.startswith("//"):
             raise Elsewhere("it is a path of another system")
         return ntpath.normpath(path)
-    share = _WSL_SHARE.fullmatch(path)
+    share = re.fullmatch(_WSL_SHARE, path)
     if drive and system.wsl_distro:
         path = f"/mnt/{drive[1].lower()}{drive[2] or ''}".replace("\\", "/")
     elif share and share[1].lower() == system.wsl_distro:

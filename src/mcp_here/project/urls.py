@@ -25,7 +25,7 @@ _URL = re.compile(
     rf"(?is)(?!file:)([a-z][a-z0-9+.-]*)://(?:.*@)?([\w.-]+|{_IPV6})(?::(?!//)\d*)?/([^?#]*).*"
 )
 # One letter with no user before it is a Windows drive.
-_SCP = re.compile(rf"(?s)(?:[^/]*@|(?!\w:))(\w[\w.-]*|{_IPV6}):(?!//)([^?#]*).*")
+_SCP = rf"(?s)(?:[^/]*@|(?!\w:))(\w[\w.-]*|{_IPV6}):(?!//)([^?#]*).*"
 _HOST = re.compile(rf"\w[\w.-]*|{_IPV6}")
 _SEGMENT = re.compile(r"(?!\.\.?$)[\w.~+-][\w.~+()' -]*")
 # The rest are seldom needed, and are left for `re` to compile when they are.
@@ -91,7 +91,7 @@ def ssh_host(url: str) -> str | None:
     """The host as written, if git would reach this remote by ssh, so that it may be an alias."""
     if match := _URL.fullmatch(url[:_LONGEST]):
         return match[2] if "ssh" in match[1] else None
-    return match[1] if (match := _SCP.fullmatch(url[:_LONGEST])) else None
+    return match[1] if (match := re.fullmatch(_SCP, url[:_LONGEST])) else None
 
 
 def repo_at(url: str) -> Repo | None:
@@ -103,7 +103,7 @@ def repo_at(url: str) -> Repo | None:
         url = proxied[1] + proxied[2]
     if match := _URL.fullmatch(url):
         return _repo(match[2], unquote(match[3]))
-    if match := _SCP.fullmatch(url):
+    if match := re.fullmatch(_SCP, url):
         return _repo(match[1], unquote(match[2]))
     return None
 

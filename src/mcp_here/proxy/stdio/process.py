@@ -7,9 +7,10 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mcp_here.errors import HereError
+from mcp_here.processes import ProcessId, tree_of
 from mcp_here.programs import with_anchored_path
 from mcp_here.proxy.stdio.guard import Guard
 
@@ -17,8 +18,6 @@ if sys.platform == "win32":
     from mcp_here.proxy import cmd_exe
     from mcp_here.proxy.stdio import job
 
-if TYPE_CHECKING:
-    import psutil
 
 TERMINATION_SECONDS = 1.5
 _guard = Guard()
@@ -57,7 +56,7 @@ class Process:
         assert self._popen.stderr
         self.stdin, self.stdout = self._popen.stdin, self._popen.stdout
         self.stderr, self.pid = self._popen.stderr, self._popen.pid
-        self._tree: set[psutil.Process] = set()
+        self._tree: set[ProcessId] = set()
         self._deadline = float("inf")
 
     def wait(self) -> int:
@@ -72,12 +71,8 @@ class Process:
 
     def note_descendants(self) -> None:
         """Once the server has gone, nothing links us to those that left its process group."""
-        import psutil
-
-        with suppress(psutil.Error):
-            if self._popen.returncode is None:
-                server = psutil.Process(self._popen.pid)
-                self._tree |= {server, *server.children(recursive=True)}
+        if self._popen.returncode is None:
+            self._tree = self._tree | tree_of(self._popen.pid)
 
     def stop(self, seconds: float = TERMINATION_SECONDS) -> None:
         """Ask the whole tree to end, and after `seconds` make it. A second call can hasten that."""
@@ -98,29 +93,21 @@ class Process:
             self._job.end()
 
     def _is_alive(self) -> bool:
-        import psutil
-
-        for process in self._tree:
-            with suppress(psutil.Error):
-                if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                    return True
-        return self._popen.poll() is None
+        return any(process.is_running for process in self._tree) or self._popen.poll() is None
 
     def _signal(self, kill: bool) -> None:
-        import psutil
-
-        group = self._popen.pid
+        group, running = self._popen.pid, (one.pid for one in self._tree if one.is_running)
         if sys.platform == "win32":
             self._job.end()  # It has no way to ask.
+            number = signal.SIGTERM
         else:
+            number = signal.SIGKILL if kill else signal.SIGTERM
             with suppress(OSError):
-                os.killpg(group, signal.SIGKILL if kill else signal.SIGTERM)
-        for process in self._tree:
-            with suppress(psutil.Error, OSError):
-                if kill:
-                    process.kill()
-                elif sys.platform == "win32" or os.getpgid(process.pid) != group:
-                    process.terminate()
+                os.killpg(group, number)
+        for pid in running:
+            with suppress(OSError):
+                if sys.platform == "win32" or os.getpgid(pid) != group:
+                    os.kill(pid, number)
 
 
 def _explain(program: str, error: OSError) -> HereError:
