@@ -89,6 +89,13 @@ def test_pairs_of_quotes_arrive_under_either_rule(arguments, batch, tmp_path):
 
 
 @on_windows
+def test_a_lone_quote_is_refused_for_a_program_whose_rule_is_not_known(batch):
+    batch(runs=["server.exe"])
+    with pytest.raises(HereError, match="would not pass on"):
+        arrived("srv", 'a"b c')
+
+
+@on_windows
 def test_a_batch_file_that_counts_its_arguments_gets_each_as_one(batch):
     batch(ONE_BY_ONE)
     assert arrived("srv", '{"a": "b c"}', "x&y") == ['{"a": "b c"}', "x&y"]

@@ -14,7 +14,6 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path, PureWindowsPath
 from string import ascii_uppercase
 from subprocess import list2cmdline
@@ -34,6 +33,8 @@ _SYNTAX = re.compile(r"(?i)^([&|()]$|\d?[<>])|>nul|\^[&|<>^()]")
 _CHAINED = re.compile(r"(?:&&|\|\|)([^&|]*)")
 _VARIABLE = re.compile(r"%(?=([^%:]+)(:[^%]*)?%)")
 _ENTERED = re.compile(r"(?i)(?:^|&) *(?:cd|chdir|pushd) +(?:/d +)?([^&|]+)")
+# Go and CommandLineToArgvW take `""` for the end of the quotes.
+_READS_DOUBLED_QUOTES = r"(?i)node|python|java|dotnet"
 _NO_COMMENT = r"(?im)^(?![ \t]*(@?rem\b|::))"
 _OUTSIDE_QUOTES = r'(?:[^"\n]*"[^"\n]*")*[^"\n]*'
 # What in a batch file makes cmd read its arguments yet again, and the characters that it loses.
@@ -70,16 +71,18 @@ def prepared(words: Sequence[str], directory: str, environ: Mapping[str, str]) -
         return CommandLine(list2cmdline([program, *rest]), directory, variables)
 
     # A script may go on to other programs.
-    others = [find_program(word, environ.get("PATH", "")) for word in rest if script]
-    batch = "\n".join(map(_batch_text, [program, *others]))
+    programs = [program, *(find_program(word, environ.get("PATH", "")) for word in rest if script)]
+    batch = "\n".join(map(_text_of, filter(None, programs)))
     if script and "call" in map(str.lower, [first, *rest]):
         batch += "\ncall %*"
-    _check(name or "cmd", [word for word in rest if word not in script], batch)
-    quoted = partial(_quoted, is_counted=bool(re.search(r"%~?[1-9]", batch)))
+    is_counted = bool(re.search(r"%~?[1-9]", batch))
+    _check(name or "cmd", [word for word in rest if word not in script], batch, is_counted)
     head = f'"{_escaped(program)}"' if program else ""
     if first in script:
         head += first.removeprefix(name or "")
-    line = " ".join([head, *(list2cmdline([w]) if w in script else quoted(w) for w in rest)])
+    line = " ".join(
+        [head, *(list2cmdline([w]) if w in script else _quoted(w, is_counted) for w in rest)]
+    )
     cmd = os.path.join(environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "cmd.exe")
     line = " ".join([f'"{cmd}" /d /e:on /v:off', *switches, f'/s /c "{line}"'])
     if len(line) > _LONGEST_LINE:
@@ -190,18 +193,16 @@ def _on_a_drive(directory: str, words: Sequence[str]) -> str:
     )
 
 
-def _batch_text(program: str | None) -> str:
-    """Empty for any other kind of program."""
-    return (
-        Path(program).read_text("latin-1")
-        if program and program.lower().endswith(BATCH_FILES)
-        else ""
-    )
+def _text_of(program: str) -> str:
+    """What it runs: a batch file's lines, or else itself."""
+    return Path(program).read_text("latin-1") if program.lower().endswith(BATCH_FILES) else program
 
 
-def _check(name: str, arguments: Sequence[str], batch: str) -> None:
+def _check(name: str, arguments: Sequence[str], batch: str, is_counted: bool) -> None:
     lost = "\r\n\x1a" + "%" * is_wine()
     lost += "".join(found for sign, found in _REREADINGS.items() if re.search(sign, batch))
+    is_doubled = any(_doubles_quotes(argument, is_counted) for argument in arguments)
+    lost += '"' * (is_doubled and not re.search(_READS_DOUBLED_QUOTES, batch))
     for character in lost:
         if any(character in argument for argument in arguments):
             # The argument itself may be a secret.
@@ -216,18 +217,22 @@ def _refusal(name: str, what: str) -> HereError:
 
 
 def _quoted(word: str, is_counted: bool) -> str:
-    """`is_counted` if cmd is to tell it from the next word, as for a batch file's `%1`."""
     # A batch file that compares `%1` to a word does not expect quotes.
     if re.fullmatch(r"[A-Za-z0-9_@+:./\\-]+", word):
         return word
     parts = word.split('"')
-    if is_counted or len(parts) % 2 == 0:
-        # This keeps cmd inside the quotes. But Go and CommandLineToArgvW take it for their end.
+    if _doubles_quotes(word, is_counted):
         return '"' + '""'.join(map(_before_a_quote, parts)) + '"'
     # Every program reads `\"` alike. To cmd it ends the quotes, so up to the next one, what cmd
     # would act on gets quotes of its own. To the program those only pause the outer ones.
     runs = (re.split(r"([&|<>^()]+)", part) if n % 2 else [part] for n, part in enumerate(parts))
     return '"' + '\\"'.join('"'.join(map(_before_a_quote, each)) for each in runs) + '"'
+
+
+def _doubles_quotes(word: str, is_counted: bool) -> bool:
+    """Whether cmd must stay inside our quotes: to tell the word from the next for `%1`, or as
+    one of its own has no partner."""
+    return is_counted or word.count('"') % 2 == 1
 
 
 def _before_a_quote(text: str) -> str:
