@@ -1,6 +1,7 @@
 """`install`, `doctor` and `uninstall`, where a host keeps its servers in a way of its own."""
 
 import json
+import os
 
 import pytest
 from support.command import mcp_here
@@ -45,7 +46,9 @@ def test_continues_config_keeps_its_comments_and_later_edits(home):
     assert read(path)["git"]["args"] == WRAPPED
     assert read(path)["mcp-here"] == {"command": own_path(), "args": ["serve"]}
     assert "nothing to change" in run("install", "continue")
-    assert "continue: git: wrapped" in mcp_here("doctor", "--host", "continue").stdout
+    write(home / "bin" / ("uvx.exe" if os.name == "nt" else "uvx"), "").chmod(0o700)
+    report = mcp_here("doctor", "--host", "continue", env={"PATH": str(home / "bin")}).stdout
+    assert "continue: git: wrapped" in report
 
     write(path, path.read_text(encoding="utf-8").replace("Mine", "Ours"))
     run("uninstall", "continue")
