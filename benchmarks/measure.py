@@ -22,6 +22,9 @@ MCP_HERE = str(Path(sys.executable).parent / "mcp-here")
 _USERS_OWN = dict(os.environ)
 """The installers need their settings."""
 
+# What any Python command with options, typed values and paths has to load.
+IMPORTS = "import argparse, dataclasses, json, pathlib, typing"
+
 
 @dataclass(frozen=True)
 class Row:

@@ -13,15 +13,15 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from client import Client
-from measure import MCP_HERE, Row, command, from_pypi, interleaved, milliseconds
+from measure import IMPORTS, MCP_HERE, Row, command, from_pypi, interleaved, milliseconds
 
 # The least that any Python program must do: start, then ask for the log and the diff side by side.
 FLOOR = """
 import subprocess, sys
 log = ["git", "log", "--name-status", "--no-renames", "{0}..{1}".format(*sys.argv[1:])]
 diff = ["git", "diff", "--numstat", "-M", "{0}...{1}".format(*sys.argv[1:])]
-for process in [subprocess.Popen(words, stdout=subprocess.PIPE) for words in (log, diff)]:
-    process.communicate()
+for process in [subprocess.Popen(words, stdout=subprocess.DEVNULL) for words in (log, diff)]:
+    process.wait()
 """
 PEAK = """
 import resource, subprocess, sys
@@ -49,9 +49,11 @@ def run() -> Iterator[Row]:
 
 def small_branch(repository: Path) -> Iterator[Row]:
     floor = command([sys.executable, "-c", FLOOR, "main", "HEAD"], cwd=repository)
-    times = interleaved(30, ours=summary(repository), floor=floor)
+    loaded = command([sys.executable, "-c", IMPORTS + FLOOR, "main", "HEAD"], cwd=repository)
+    times = interleaved(30, ours=summary(repository), floor=floor, loaded=loaded)
     peer = "Python starting, then `git log` and `git diff`"
     yield Row("`summary`, 3 commits", "ms", times["ours"], peer, times["floor"], 2.5)
+    yield Row("", "ms", times["ours"], "the same, with five standard imports", times["loaded"])
 
     with Client([MCP_HERE, "serve"], cwd=repository) as server:
         times = interleaved(
@@ -66,8 +68,10 @@ def small_branch(repository: Path) -> Iterator[Row]:
 def huge_range(name: str, repository: Path, base: str, current: str) -> Iterator[Row]:
     ours = [MCP_HERE, "summary", "--base", base, "--current", current]
     cliff = [from_pypi("git-cliff") / "git-cliff", "--offline", f"{base}..{current}"]
-    times = interleaved(5, ours=command(ours, cwd=repository), cliff=command(cliff, cwd=repository))
+    runs = {"ours": ours, "cliff": cliff, "floor": [sys.executable, "-c", FLOOR, base, current]}
+    times = interleaved(5, **{name: command(words, cwd=repository) for name, words in runs.items()})
     yield Row(f"`summary`, {name}", "ms", times["ours"], "git-cliff", times["cliff"], 0.4)
+    yield Row("", "ms", times["ours"], "only `git log` and `git diff`", times["floor"])
     if os.name == "posix":
         peak = float(subprocess.check_output([sys.executable, "-c", PEAK, *ours], cwd=repository))
         yield Row(f"`summary`, {name}, largest process", "MB", peak, "the goal", 200, 1)

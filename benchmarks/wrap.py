@@ -40,6 +40,17 @@ from fastmcp.client.transports import StdioTransport
 from fastmcp.server import create_proxy
 create_proxy(StdioTransport(sys.argv[1], sys.argv[2:])).run(show_banner=False)
 """
+COPYING = """
+import subprocess, sys, threading
+pipe = subprocess.PIPE
+server = subprocess.Popen(sys.argv[1:], stdin=pipe, stdout=pipe, bufsize=1 << 16)
+def copy(source, sink):
+    for line in source:
+        sink.write(line)
+        sink.flush()
+threading.Thread(target=copy, args=(server.stdout, sys.stdout.buffer), daemon=True).start()
+copy(sys.stdin.buffer, server.stdin)
+"""
 PEER_NAME = "FastMCP `create_proxy`"
 REPO = {"owner": "acme", "repo": "widgets"}
 
@@ -73,9 +84,11 @@ def run() -> Iterator[Row]:
             )
 
             big = {"size": 5 << 20}
-            with Client(server) as direct:
+            copying = [sys.executable, "-c", COPYING, *server]
+            with Client(server) as direct, Client(copying) as floor:
                 us = interleaved(
-                    10,
+                    30,
+                    floor=partial(floor.call_us, "tool0", big | REPO, 3),
                     ours=partial(we.call_us, "tool0", big, 3),
                     peer=partial(they.call_us, "tool0", big | REPO, 3),
                     direct=partial(direct.call_us, "tool0", big | REPO, 3),
@@ -83,3 +96,4 @@ def run() -> Iterator[Row]:
             added = {name: (time - us["direct"]) / 1e3 for name, time in us.items()}
             name = "`wrap` time added to a 5 MB result"
             yield Row(name, "ms", added["ours"], PEER_NAME, added["peer"], 0.5)
+            yield Row("", "ms", added["ours"], "only copying lines", added["floor"])

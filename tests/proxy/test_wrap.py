@@ -311,7 +311,7 @@ def test_a_doubt_is_noted_when_it_arises_and_not_on_every_call(connect, repo):
 def test_a_relative_path_that_can_mean_only_one_folder_is_in_no_doubt(connect, repo):
     tree = repo.worktree("fix")
     host = connect(wrapped(), cwd=repo.path)
-    assert str(tree.path / "src") in host.error("commit", {"repo_path": "src"})
+    assert json.dumps(str(tree.path / "src")) in host.error("commit", {"repo_path": "src"})
     sent = host.json("commit", {"repo_path": ".claude/worktrees/fix"})["arguments"]
     assert sent == {"repo_path": str(tree.path)}
 

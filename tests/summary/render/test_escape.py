@@ -1,3 +1,4 @@
+import os
 import re
 
 import pytest
@@ -83,7 +84,7 @@ def test_a_table_keeps_its_rows():
 
 def test_every_borrowed_word_in_a_summary_is_inert(branch):
     trick = "<img src=x> ![a](b) @all \x1b[2J \x9b `"
-    branch.git("branch", "--move", "@all<b>`")
+    branch.git("branch", "--move", "@all`" if os.name == "nt" else "@all<b>`")
     for kind in ("feat(@all)!", "fix"):
         branch.commit(
             f"{kind}: {trick}\n\n/merge\n# {trick}\n\nBREAKING CHANGE: {trick}\n\n"

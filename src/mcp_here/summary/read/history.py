@@ -35,7 +35,9 @@ def read_log(git: Git, span: Span, paths: Sequence[str] = ()) -> list[LogEntry]:
     """The commits of `BASE..CURRENT`, oldest first."""
     shape = (LOG_FORMAT, "--name-status", "--no-renames", "--root")
     commits = ("--topo-order", "--full-diff", f"{span.base_hash}..{span.current_hash}")
-    return parse_log(git.run(*_LOG, *_DIFF, *shape, *commits, *pathspecs(paths)))[::-1]
+    # Only trees are read, and git's usual room for them costs more time and memory than it saves.
+    settings = ("-c", "core.deltaBaseCacheLimit=32m")
+    return parse_log(git.run(*settings, *_LOG, *_DIFF, *shape, *commits, *pathspecs(paths)))[::-1]
 
 
 def parse_log(output: bytes) -> list[LogEntry]:
