@@ -106,21 +106,25 @@ def remotes_of(disk: Disk, checkout: Checkout) -> tuple[Remote, ...] | GitError:
     except GitError as error:
         disk.fail()
         return error
+    origins = {origin for origin in fields[::2] if origin.startswith("file:")}
+    files = {origin: os.path.join(top, origin.removeprefix("file:")) for origin in origins}
+    for file in files.values():
+        disk.depend_on(os.path.normpath(file))
+
     defaults = {}
     for origin, entry in zip(fields[::2], fields[1::2], strict=False):
+        if entry.startswith("branch."):  # There may be thousands.
+            continue
         name, _, value = entry.partition("\n")
         # glab keeps its choice of a head repository under the same key.
         if (resolved := _RESOLVED.fullmatch(name)) and value.partition(":")[0] not in ("", "head"):
             defaults[resolved[1]] = name, value
         if name == "extensions.worktreeconfig":
             disk.depend_on(os.path.join(git_dir, "config.worktree"))
-        if origin.startswith("file:"):
-            file = os.path.join(top, origin.removeprefix("file:"))
-            disk.depend_on(os.path.normpath(file))
-            if include := _INCLUDE.fullmatch(name):
-                disk.depend_on(os.path.join(os.path.dirname(file), os.path.expanduser(value)))
-                for head in checkout.head_files if "onbranch:" in (include[1] or "") else ():
-                    disk.depend_on(head)
+        if origin in files and (include := _INCLUDE.fullmatch(name)):
+            disk.depend_on(os.path.join(os.path.dirname(files[origin]), os.path.expanduser(value)))
+            for head in checkout.head_files if "onbranch:" in (include[1] or "") else ():
+                disk.depend_on(head)
 
     at = {url: _remote_at(disk, url) for url in {url for _, url in urls}}
     ends: dict[str, list[Remote]] = {}
