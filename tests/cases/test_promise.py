@@ -95,6 +95,8 @@ class Day(RuleBasedStateMachine):
     @rule(number=numbers)
     def a_folder_is_renamed(self, number):
         old, new = self.existing(number), self.top / f"moved{next(self.names)}"
+        if os.name == "nt" and old in self.launch:  # Windows refuses, since this process is in it.
+            return
         self.repos[new] = self.repos[old]
         old.rename(new)
         for names in self.launch, *self.children.values():  # A process moves with its folder.
