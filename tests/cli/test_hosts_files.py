@@ -198,6 +198,6 @@ mcpServers:
     path = write(home / ".continue/config.yaml", servers)
     done = mcp_here("install", "continue", "--yes")
     assert (done.returncode, done.stderr) == (0, "")
-    assert "port is left alone: its command and arguments are not all text" in done.stdout
+    assert "port is left alone: it needs a program and a list of arguments" in done.stdout
     assert "#3" not in done.stdout
     assert "[wrap, --, uvx, mcp-server-git, 2024-13-45, =]" in path.read_text()

@@ -121,8 +121,8 @@ def test_a_token_or_url_changed_since_goes_back_into_the_remote_entry():
         ("zed", {"command": "s", "remote": True}, "another machine"),
         ("gemini", {"command": "s", "url": URL}, "not plainly"),
         ("zed", {"settings": {}}, "not plainly"),
-        ("zed", {"command": "", "args": ["s"]}, "not plainly"),
-        ("cursor", {"command": "s", "args": "-v"}, "not plainly"),
+        ("zed", {"command": "", "args": ["s"]}, "needs a program"),
+        ("cursor", {"command": "s", "args": "-v"}, "a list of arguments"),
     ],
 )
 def test_an_entry_that_would_break_or_leak_is_left_alone(host, table, reason):

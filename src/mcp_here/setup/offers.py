@@ -40,7 +40,7 @@ def obstacle(entry: Entry) -> str | None:
     if entry.url and "command" not in table:
         return _remote_obstacle(entry, entry.url)
     if "command" in table and not entry.command:
-        return "its command and arguments are not all text. Put any number in quotes"
+        return "it needs a program and a list of arguments, all as text, with any number in quotes"
     return None if entry.command and not entry.url else "it is not plainly one command or one URL"
 
 
