@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 
 from mcp_here.summary.files.patterns import PathPatterns
 from mcp_here.summary.model import Role
-from mcp_here.summary.read.tree import Tree
+from mcp_here.summary.read.tree import Tree, folder_of
 
 _ATTRIBUTES: dict[str, Role] = {
     "linguist-generated": "generated",
@@ -23,7 +23,7 @@ Marks = dict[Role, bool | None]  # True if set, False if denied, None if left op
 def read_attributes(tree: Tree, paths: Iterable[str]) -> Callable[[str], Marks]:
     folders = {""}
     for path in paths:
-        while (path := path.rpartition("/")[0]) not in folders:
+        while (path := folder_of(path)) not in folders:
             folders.add(path)
     rules: PathPatterns[Marks] = PathPatterns()
     for folder in sorted(folders):  # A deeper file comes later, and so wins.

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from mcp_here.summary.files.attributes import Marks
 from mcp_here.summary.model import File, Role
+from mcp_here.summary.read.tree import folder_of
 
 
 def _table(**words: str) -> dict[str, Role]:
@@ -102,7 +103,7 @@ def is_code(path: str) -> bool:
 
 def is_beside_product(path: str) -> bool:
     """Whether it is in a folder of tests, documentation, examples or other people's code."""
-    folder = path.rpartition("/")[0]
+    folder = folder_of(path)
     return bool(_role_of_folder(folder)) or not SIDE_FOLDERS.keys().isdisjoint(folder.split("/"))
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mcp_here.errors import HereError
 from mcp_here.summary.model import Template
-from mcp_here.summary.read.tree import MAX_FILE, Tree
+from mcp_here.summary.read.tree import MAX_FILE, Tree, folder_of
 from mcp_here.summary.render.marks import Draft, is_mark, marked
 from mcp_here.text import printable
 
@@ -59,7 +59,7 @@ def find_template(tree: Tree, choice: str | bool, top: Path, forge: str | None) 
         if name.endswith(".md")
     }
     if choice is True:
-        folders = {path.rpartition("/")[0] for path in named.values()}
+        folders = {folder_of(path) for path in named.values()}
         usual = [path for path in singles if path and path not in folders]
         default = [named["default"]] if "default" in named else []
         path = next(iter(default + usual if forge == "gitlab" else usual + default), None)
