@@ -107,8 +107,7 @@ class _Offers:
         named = entry.name in options.wrap
         if pin:
             say(pin.said_of(entry), "yellow")
-        is_garbled = "command" in entry.table and not entry.command
-        if not (named or gain or is_garbled):
+        if not (named or gain or entry.has_malformed_command):
             if not pin and (entry.command or entry.url):
                 self._rest[entry.host.name][entry.name] = None
             return False

@@ -39,7 +39,7 @@ def obstacle(entry: Entry) -> str | None:
     # Hosts disagree about which of the two wins.
     if entry.url and "command" not in table:
         return _remote_obstacle(entry, entry.url)
-    if "command" in table and not entry.command:
+    if entry.has_malformed_command:
         return "it needs a program and a list of arguments, all as text, with any number in quotes"
     return None if entry.command and not entry.url else "it is not plainly one command or one URL"
 

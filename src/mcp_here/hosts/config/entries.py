@@ -47,6 +47,10 @@ class Entry:
         return command if command and command[0] else []
 
     @property
+    def has_malformed_command(self) -> bool:
+        return "command" in self.table and not self.command
+
+    @property
     def url(self) -> str | None:
         urls = (self.table.get(key) for key in URL_KEYS)
         return next((url for url in urls if url and isinstance(url, str)), None)
