@@ -41,6 +41,13 @@ class GitError(HereError):
     """Git could not answer."""
 
 
+def partial_clone() -> GitError:
+    return GitError(
+        "This is a partial clone, and it lacks some versions of the files to compare.",
+        "Fetch them by running `git log -m --stat BASE...HEAD` in it once.",
+    )
+
+
 class Git:
     """Runs git in the repository whose top level (or bare folder) is `top`, and in no other."""
 
@@ -157,11 +164,15 @@ class Git:
                 "the repository too, at the same path as outside, or set MCP_HERE_REPO. If the "
                 "repository was moved, run `git worktree repair` in it.",
             )
-        if "promisor remote" in complaint or "lazy fetching disabled" in complaint:
-            return GitError(
-                f"{self.top} is a partial clone that lacks some of the files to compare.",
-                "Fetch them by running `git diff --stat BASE...HEAD` there once.",
+        if (
+            "promisor remote" in complaint
+            or "lazy fetching disabled" in complaint
+            or (
+                "unable to read tree" in complaint
+                and any(key.endswith(".promisor") for key in self.settings("remote"))
             )
+        ):
+            return partial_clone()
         return GitError(f"git failed in {self.top}: {complaint}")
 
 

@@ -48,12 +48,28 @@ def test_a_shallow_clone_is_told_to_deepen(branch, tmp_path):
         summarize(project_at(str(tmp_path / "thin")), base="origin/main")
 
 
-def test_a_partial_clone_is_told_to_fetch_and_is_not_fetched_into(branch, tmp_path):
+@pytest.mark.parametrize("kind", ["blob:none", "tree:0"])
+def test_a_partial_clone_is_told_to_fetch_and_is_not_fetched_into(branch, tmp_path, kind):
     branch.commit("Edit", {"src/app.py": "x = 2\n"})
     branch.git("config", "uploadpack.allowFilter", "true")
-    branch.git("clone", "--filter=blob:none", branch.path.as_uri(), tmp_path / "thin")
+    branch.git("clone", f"--filter={kind}", branch.path.as_uri(), tmp_path / "thin")
     with pytest.raises(HereError, match="partial clone"):
         summarize(project_at(str(tmp_path / "thin")), base="origin/main")
+
+
+def test_a_partial_clone_never_takes_what_it_lacks_for_undone_work(branch, tmp_path):
+    for count in 1, 2, 3:
+        steps = "".join(f"def step_{n}(): return {n}\n" for n in range(count))
+        branch.commit(f"Add step {count}", {"src/steps.py": steps})
+    thin = tmp_path / "thin"
+    branch.git("config", "uploadpack.allowFilter", "true")
+    branch.git("clone", "--filter=blob:none", branch.path.as_uri(), thin)
+    with pytest.raises(HereError, match="partial clone") as refusal:
+        summarize(project_at(str(thin)), base="origin/main")
+    advice = str(refusal.value).split("`")[1].replace("BASE", "origin/main")
+    branch.git("-C", thin, *advice.split()[1:])
+    commits = summarize(project_at(str(thin)), base="origin/main").commits
+    assert [commit.folded for commit in commits] == [None] * 3
 
 
 def test_a_plain_folder_is_not_a_repository(tmp_path):

@@ -43,11 +43,13 @@ class Tree:
         return self._listings[folder]
 
     def _entries(self, folder: str) -> list[str]:
-        """A tree object is a run of `MODE NAME`, a zero byte and a binary id."""
+        """Without submodules. A tree is a run of `MODE NAME`, a zero byte and a binary id."""
         content = self._objects.read(f"{self._commit}:{folder}", _MAX_LISTING) or b""
         names, start = [], 0
         while (end := content.find(b"\0", start)) > 0:
-            names.append(as_text(content[start:end].partition(b" ")[2]))
+            mode, _, name = content[start:end].partition(b" ")
+            if mode != b"160000":
+                names.append(as_text(name))
             start = end + 1 + len(self._commit) // 2
         return names
 
