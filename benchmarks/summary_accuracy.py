@@ -22,8 +22,8 @@ from mcp_here.git import Git
 from mcp_here.project.model import Project
 from mcp_here.summary import Summary, summarize, to_json, to_markdown
 from mcp_here.summary.messages.commits import split_prefix
-from mcp_here.summary.messages.inference import infer_type
-from mcp_here.summary.read.history import LOG_FORMAT, parse_log
+from mcp_here.summary.messages.inference import infer_type, sources_in
+from mcp_here.summary.read.history import LOG_FORMAT, parse_log, read_growth
 from mcp_here.summary.render.marks import unmarked
 
 MERGES = 40
@@ -70,12 +70,16 @@ def exact_merges(clone: Path) -> Iterator[bool]:
 def verdicts(clone: Path, *, bots: bool) -> list[tuple[bool, bool]]:
     """For the latest commits that declare a type: whether we infer it, and whether we are sure."""
     shape = (LOG_FORMAT, "--name-status", "--no-renames", "-z")
-    found = []
-    for entry in parse_log(Git(clone).run("log", "--no-merges", f"-n{4 * COMMITS}", *shape)):
+    entries = parse_log(Git(clone).run("log", "--no-merges", f"-n{4 * COMMITS}", *shape))
+    files = [(entry.hash, path) for entry in entries for path in sources_in(entry.touched)]
+    found, growth = [], read_growth(Git(clone), files)
+    for entry in entries:
         declared, _, _, headline = split_prefix(entry.subject)
         is_bot = any(word in entry.author.lower() for word in BOTS)
         if declared and declared != "revert" and (bots or not is_bot):
-            kind, confident = infer_type(headline, entry.body, entry.touched)
+            kind, confident = infer_type(
+                headline, entry.body, entry.touched, growth.get(entry.hash)
+            )
             found.append((as_class(kind) == as_class(declared), confident))
     return found[:COMMITS]
 

@@ -71,13 +71,14 @@ def summarize(
 
     report("Reading commits and files")
     log = _begin(lambda: history.read_log(git, span, paths))
+    reading = _begin(lambda: read_commits(git, log()))
     recent = _begin(lambda: history.read_recent_titles(git, span))
     base_branch = _begin(lambda: found.name if found else branch_named(git, span.base, config()))
     forge = forge_of(project.repo)
     with ExitStack() as stack:
         compared = span
         if uncommitted:
-            log(), recent(), base_branch()  # They must not start in the scratch store.
+            reading(), recent(), base_branch()  # They must not start in the scratch store.
             tree = stack.enter_context(snapshot(git, config(), span.current_hash, paths))
             compared = span._replace(current_hash=tree)
         diff = _begin(lambda: history.read_diff(git, compared, paths))
@@ -87,9 +88,6 @@ def summarize(
         base_tree = Tree(objects, span.base_hash, inspection.not_inspected)
         chosen_template = find_template(base_tree, template, git.top, forge)
         owners_of = read_owners(base_tree, forge)
-        entries = log()
-        commits = read_commits(entries)
-
         changed = diff()
         if paths and not (changed or any(os.path.lexists(git.top / path) for path in paths)):
             raise HereError(f"Nothing under '{paths[0]}' exists or changed.", "Check its spelling.")
@@ -104,11 +102,12 @@ def summarize(
         packages = changed_packages(current_tree, files)
         sides = span.merge_base, compared.current_hash
         symbols = inspection.symbols(files, sides, lambda: _outside(whole_diff(), files))
+        entries = log()
         survival = weigh(git, objects, compared, entries, whole_diff(), is_plain=not uncommitted)
         sizes = history.read_sizes(git, [f.new_id for f in files if f.binary and f.new_id])
 
     survival |= _inherited(git, span, found)
-    commits = fold(commits, survival)
+    commits = fold(reading(), survival)
     lost = (commit.hash for commit in commits if commit.folded == "reverted")
     landed = [hash[:7] for hash in lost if hash in survival and survival[hash].landed > 0.5]
     files = in_review_order(files, urgent={symbol.path for symbol in symbols if symbol.breaks})
@@ -154,7 +153,7 @@ def list_commits(
     entries = history.read_log(git, span)
     with git.objects() as objects:
         survival = weigh(git, objects, span, entries, history.read_diff(git, span), is_plain=True)
-    commits = fold(read_commits(entries), survival | _inherited(git, span, found))
+    commits = fold(read_commits(git, entries), survival | _inherited(git, span, found))
     return commits_by_type(span, commits, _warnings(git, stopped, entries), max_chars)
 
 

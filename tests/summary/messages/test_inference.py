@@ -13,6 +13,10 @@ SOURCE = {"src/app.py": "M"}
         ("Extract the parser", SOURCE, "refactor"),
         ("Optimize the lookup for performance", SOURCE, "perf"),
         ("Fix a typo", {"README.md": "M"}, "docs"),
+        ("Update the bug template", {".github/ISSUE_TEMPLATE/bug.md": "M"}, "chore"),
+        ("Handle a null schema", {"shop/openapi/spec/schema.py": "M"}, "fix"),
+        ("Handle a null marker", {"shop/env_spec.py": "M"}, "fix"),
+        ("Add a case", {"shop/spec/cart_spec.rb": "M"}, "test"),
         ("Add a case", {"tests/test_app.py": "M"}, "test"),
         ("Use a newer runner", {".github/workflows/test.yml": "M"}, "ci"),
         ("Bump left-pad", {"package.json": "M", "yarn.lock": "M"}, "build"),
@@ -32,3 +36,11 @@ def test_a_weak_guess_is_marked_and_not_presented_as_fact(branch):
     assert marks == [("declared", True), ("declared", True), ("inferred", False)]
     assert summary["bug_fixes"] == ["close the file"]
     assert "**Other**\n\n- The second half" in summary["description"]
+
+
+@pytest.mark.parametrize("kind", ["feat", "fix"])
+def test_what_adds_next_to_no_source_is_no_feature(branch, kind):
+    branch.start_from({"src/limits.py": "SIZES = [1]\n"})
+    added = "".join(f"def size_{n}(): return {n}\n" for n in range(30 * (kind == "feat")))
+    branch.commit("Allow larger sizes", {"src/limits.py": f"SIZES = [1, 2]\n{added}"})
+    assert branch.json()["commits"][0]["type"] == kind

@@ -35,7 +35,7 @@ _NAMES = _table(
     " meson_options.txt configure.ac makefile.am dockerfile containerfile build.bazel module.bazel"
     " build.gradle.kts settings.gradle.kts libs.versions.toml gradle-wrapper.properties",
     docs="readme changelog changes history news license licence copying notice authors"
-    " contributors contributing",
+    " contributors contributing hacking thanks todo",
     config="codeowners",
     test="conftest.py",
 )
@@ -56,6 +56,7 @@ SIDE_FOLDERS = {
 _TEST_NAME = re.compile(
     r"^tests?_|^tests\.|^test\.(?!py)|[_.-](tests?|spec|test-d)\.\w+$|[a-z](Tests?|IT)\.\w+$"
 )
+_HAVE_NO_SPECS = (".py", ".go", ".rs")  # There, `openapi/spec/` follows a specification.
 _SOURCE_SET = r"\bsrc/[a-z]\w*Test(/|$)"  # Gradle's `jvmTest`.
 _GENERATED_ENDINGS = (
     *(".min.js", ".min.css", ".pb.go", ".pb.cc", ".pb.h", "_pb2.py", "_pb2.pyi", "_pb2_grpc.py"),
@@ -86,6 +87,8 @@ def classify(file: File, marks: Marks, owners: tuple[str, ...]) -> File:
 @lru_cache(maxsize=1 << 14)
 def role_of(path: str) -> Role:
     folder, _, name = path.rpartition("/")
+    if "spec" in path and name.endswith(_HAVE_NO_SPECS):
+        folder, name = (re.sub(r"[/_]specs?\b", "", part) for part in (folder, name))
     place, kind = _role_of_folder(folder), _role_of_name(name)
     if folder.endswith("requirements") and name.endswith((".txt", ".in")):
         kind = "build"

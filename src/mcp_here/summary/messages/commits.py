@@ -3,10 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from mcp_here.summary.messages.inference import infer_type
+from mcp_here.git import Git
+from mcp_here.summary.messages.inference import infer_type, sources_in
 from mcp_here.summary.messages.references import says_it_closes
 from mcp_here.summary.model import Commit, Survival
-from mcp_here.summary.read.history import LogEntry
+from mcp_here.summary.read.history import LogEntry, read_growth
 
 TYPES = {
     "feat": "Features",
@@ -31,6 +32,8 @@ _SPELLINGS = {name: name for name in TYPES} | {
 }
 _PREFIX = re.compile(r"(\w+)(?:\(([^()]*)\))?(!)?: *(?=\S)")
 _BREAKING = r"(?ms)^BREAKING[ -]CHANGES?:\s*(.+?)(?:\n\n|\n[\w-]+: |\Z)"
+MAX_COMMITS = 200  # Of a range in which each commit is looked into.
+_MAX_SIZED = 2000  # Versions of files.
 _LONG_BODY = 200  # Whoever wrote this much had something to say.
 _INTACT = Survival()
 _TRACE, _MOST = 0.2, 0.5  # Shares of a commit's lines.
@@ -74,8 +77,12 @@ def still_true(commit: Commit) -> str:
     return commit.subject if commit.breaking else prefix.replace("!:", ":") + commit.headline
 
 
-def read_commits(entries: Sequence[LogEntry]) -> list[Commit]:
-    return [_read(entry) for entry in entries]
+def read_commits(git: Git, entries: Sequence[LogEntry]) -> list[Commit]:
+    untyped = (each for each in entries if not split_prefix(each.subject)[0])
+    sized = untyped if len(entries) <= MAX_COMMITS else ()
+    files = [(each.hash, path) for each in sized for path in sources_in(each.touched)]
+    growth = read_growth(git, files) if len(files) <= _MAX_SIZED else {}
+    return [_read(entry, growth.get(entry.hash)) for entry in entries]
 
 
 def fold(commits: Sequence[Commit], survival: Mapping[str, Survival]) -> list[Commit]:
@@ -128,7 +135,7 @@ def names_a_chore(headline: str) -> bool:
     return not (_CHORES | {"tests"}).isdisjoint(headline.lower().rstrip(".").split())
 
 
-def _read(entry: LogEntry) -> Commit:
+def _read(entry: LogEntry, growth: int | None) -> Commit:
     body = entry.body.replace("\r\n", "\n").strip("\n")
     declared, scope, bang, headline = split_prefix(entry.subject)
     message = f"{entry.subject}\n\n{body}"
@@ -139,7 +146,7 @@ def _read(entry: LogEntry) -> Commit:
     elif is_merge:
         kind, clear = "chore", True
     else:
-        kind, clear = infer_type(headline, body, entry.touched)
+        kind, clear = infer_type(headline, body, entry.touched, growth)
     return Commit(
         entry.hash,
         entry.author,

@@ -1,11 +1,12 @@
 """The type of a commit whose author declared none.
 
-Its opening verb, its other words and the files that it touches each give points to some types,
-and the type with the most points wins. `benchmarks/summary_accuracy.py` measures the result.
+Its opening verb, its other words, the files that it touches and how much source it adds each give
+points to some types, and the type with the most points wins. `benchmarks/summary_accuracy.py`
+measures the result.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from mcp_here.summary.files.roles import SIDE_FOLDERS, role_of
@@ -13,6 +14,7 @@ from mcp_here.summary.files.roles import SIDE_FOLDERS, role_of
 Points = Mapping[str, float]
 
 _CLEAR_LEAD = 2  # A type that wins by less is only a guess.
+_A_LINE, _A_FUNCTION = 50, 400  # Bytes.
 # In a tie, the earlier wins.
 _TYPES = ("chore", "style", "revert", "docs", "test", "fix", "feat", "refactor", "perf")
 
@@ -94,16 +96,32 @@ _BY_VERB = {verb: points for points, verbs in _VERBS for verb in verbs.split()}
 _ROW_OF_WORD = {word: row for row, (_, words) in enumerate(_WORDS) for word in words.split()}
 
 
-def infer_type(headline: str, body: str, touched: Mapping[str, str]) -> tuple[str, bool]:
-    """The likeliest type, and whether the evidence for it is clear."""
+def infer_type(
+    headline: str, body: str, touched: Mapping[str, str], growth: int | None = None
+) -> tuple[str, bool]:
+    """The likeliest type, and whether the evidence for it is clear.
+
+    `growth` is how many bytes its source gained, if it has any and that is known.
+    """
     purposes = {_purpose(path) for path in touched}
     scores: dict[str, float] = dict.fromkeys(_TYPES, 0)
-    for points in (*_from_words(headline.lower(), body), *_from_files(touched, purposes)):
+    words, files = _from_words(headline.lower(), body), _from_files(touched, purposes)
+    for points in (*words, *files, _from_growth(growth)):
         for kind, amount in points.items():
             scores[kind] += amount
     best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
     clear = scores[best] - scores[second] >= _CLEAR_LEAD
     return purposes.pop() if best == "chore" and purposes in ({"ci"}, {"build"}) else best, clear
+
+
+def sources_in(touched: Iterable[str]) -> list[str]:
+    return [path for path in touched if _purpose(path) == "source"]
+
+
+def _from_growth(growth: int | None) -> Points:
+    if growth is None or _A_LINE < growth <= _A_FUNCTION:
+        return {}
+    return {"feat": -2} if growth <= _A_LINE else {"chore": -2}
 
 
 def _from_words(headline: str, body: str) -> Iterator[Points]:
@@ -125,7 +143,7 @@ def _from_files(touched: Mapping[str, str], purposes: set[str]) -> Iterator[Poin
     if "source" not in purposes:
         yield {"chore": 2.5, "fix": 1.5, "feat": -0.5, "refactor": -1, "perf": -2}
         return
-    source = [status for path, status in touched.items() if _purpose(path) == "source"]
+    source = [touched[path] for path in sources_in(touched)]
     yield {"fix": 2.5, "feat": 1, "refactor": 1, "chore": 1.4, "test": -1.5, "docs": -0.5}
     if len(source) > 1:
         yield {"feat": 0.6}
@@ -143,6 +161,8 @@ def _purpose(path: str) -> str:
     role = role_of(path)
     if role == "docs" and any(word in path.lower() for word in ("change", "news", "history")):
         return "changelog"
+    if role == "docs" and path.startswith(".github/"):  # Templates and policies.
+        return "config"
     if role in ("source", "config", "asset"):
         if path.startswith((".", "script/", "scripts/", "hack/", "xtask/")):
             return "config"

@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 from mcp_here.git import Git, Objects, partial_clone
 from mcp_here.summary.files.roles import role_of
-from mcp_here.summary.messages.commits import is_vague, makes_claim
+from mcp_here.summary.messages.commits import MAX_COMMITS, is_vague, makes_claim
 from mcp_here.summary.model import NOISE, File, Span, Survival
 from mcp_here.summary.read.history import LogEntry, read_log
 from mcp_here.summary.read.tree import MAX_FILE, Tree
 
-MAX_COMMITS, MAX_FILES = 200, 500  # Past these, only commits that make a claim are checked.
+MAX_FILES = 500  # Past this, or `MAX_COMMITS`, only commits that make a claim are checked.
 MAX_READ = 24 << 20  # Bytes.
 _MAX_RIVALS = 200  # How many new lines a lost one is compared with.
 _MAX_PATHS, _MAX_VERSIONS = 100, 10  # How much of the base's own history is searched.

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -111,9 +112,25 @@ def read_recent_titles(git: Git, span: Span) -> list[str]:
 
 def read_sizes(git: Git, names: Sequence[str]) -> dict[str, int]:
     """By id, for those of the objects that exist."""
+    return dict(filter(None, _look_up(git, names)))
+
+
+def read_growth(git: Git, files: Sequence[tuple[str, str]]) -> Counter[str]:
+    """For pairs of a commit and a path: how many bytes each commit added to its files, net."""
+    files = [(commit, path) for commit, path in files if path.isprintable()]
+    names = [f"{commit}{side}:{path}" for commit, path in files for side in ("^", "")]
+    sizes = [found[1] if found else 0 for found in _look_up(git, names)]
+    growth = Counter[str]()
+    for (commit, _), before, after in zip(files, sizes[::2], sizes[1::2], strict=True):
+        growth[commit] += after - before
+    return growth
+
+
+def _look_up(git: Git, names: Sequence[str]) -> list[tuple[str, int] | None]:
+    """Each object's id and size, if it exists."""
     answers = git.ask(as_bytes("\n".join(names)), "cat-file", "--batch-check") if names else b""
     rows = (line.split() for line in decode(answers).split("\n")[:-1])
-    return {row[0]: int(row[-1]) for row in rows if row[-1].isdigit()}
+    return [(row[0], int(row[-1])) if row[-1].isdigit() else None for row in rows]
 
 
 def read_config(git: Git) -> dict[str, str]:
