@@ -135,7 +135,7 @@ def claims(clones: list[Path]) -> None:
         commits = git(clone, "rev-list", "--first-parent", f"-n{COMMITS + 1}", "HEAD").split()
         changes = list(pairwise(commits[::STRIDE]))
         for new, old in choose.sample(changes, len(changes)):
-            if picked < SAMPLE and (found := breaks(clone, old, new)):
+            if picked < SAMPLE and (found := [b for b in breaks(clone, old, new) if b.public]):
                 each, picked = choose.choice(found), picked + 1
                 where = clone, f"{old[:8]}..{new[:8]}", f"1 of {len(found)}", each.path
                 signatures = (each.old_signature or "")[:150], (each.new_signature or "")[:150]

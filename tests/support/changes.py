@@ -12,16 +12,16 @@ class Files:
         self.text = self.texts.get
 
     def find(self, path):
-        return self.listing(path.rpartition("/")[0]).get(path)
+        return self.listing(path.rpartition("/")[0]).get(path.rpartition("/")[2].lower())
 
     def listing(self, folder):
         prefix = folder and f"{folder}/"
         inside = (path.removeprefix(prefix) for path in self.texts if path.startswith(prefix))
-        return {(entry := prefix + path.partition("/")[0]): entry for path in inside}
+        return {(name := path.partition("/")[0]).lower(): prefix + name for path in inside}
 
 
-def compare(files):
-    """`{path: (old, new)}` as `{"change name"}`, with a `!` on each break.
+def changes_in(files):
+    """Of `{path: (old, new)}`.
 
     A file that does not change is given as its text. None is a file that does not exist.
     """
@@ -29,10 +29,14 @@ def compare(files):
     trees = tuple(Files({path: pair[side] for path, pair in pairs.items()}) for side in (0, 1))
     changed = {path: pair for path, pair in pairs.items() if pair[0] != pair[1]}
     sources = [File(path, None, "modified", 1, 1, False, *pair) for path, pair in changed.items()]
-    changes = symbol_changes(
+    return symbol_changes(
         sources, trees, lambda text: (text or "").encode(), lambda: list(changed), {}
     )
-    return {f"{change.change} {change.name}{'!' * change.breaks}" for change in changes}
+
+
+def compare(files):
+    """As `{"change name"}`, with a `!` on each break."""
+    return {f"{each.change} {each.name}{'!' * each.breaks}" for each in changes_in(files)}
 
 
 def breaks(files):

@@ -110,7 +110,7 @@ def summarize(
     commits = fold(reading(), survival)
     lost = (commit.hash for commit in commits if commit.folded == "reverted")
     landed = [hash[:7] for hash in lost if hash in survival and survival[hash].landed > 0.5]
-    files = in_review_order(files, urgent={symbol.path for symbol in symbols if symbol.breaks})
+    files = in_review_order(files, urgent={symbol.path for symbol in symbols if symbol.breaks_api})
     contents = Contents(files, symbols, dependencies, versions, news)
     return Summary(
         project,
@@ -126,7 +126,13 @@ def summarize(
         packages=packages,
         news=news,
         flags=raise_flags(
-            files, span, conflicts=conflicts, lost_tests=lost_tests, sizes=sizes, landed=landed
+            files,
+            symbols,
+            span,
+            conflicts=conflicts,
+            lost_tests=lost_tests,
+            sizes=sizes,
+            landed=landed,
         ),
         review_minutes=review_minutes(files),
         warnings=_warnings(git, stopped, entries),

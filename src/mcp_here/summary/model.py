@@ -94,6 +94,11 @@ class SymbolChange(NamedTuple):
     breaks: bool = False
 
     @property
+    def breaks_api(self) -> bool:
+        """One that only `breaks` can be imported, but its package does not advertise it."""
+        return self.breaks and self.public
+
+    @property
     def is_nameless(self) -> bool:
         """Whether it is, or is in, a JavaScript default export that has no name of its own."""
         is_script = self.path.removesuffix("x").endswith(("js", "ts"))

@@ -420,17 +420,12 @@ def test_circular_and_damaged_imports_come_to_an_end(suffix, data):
 @pytest.mark.parametrize(
     ("path", "text", "front", "is_public"),
     [
-        ("ext/keys.py", "Key = tuple[str, int]", "", False),
-        ("ext/keys.py", "Key = tuple[str, int]", "from .ext.keys import Key", True),
-        ("ext/keys.py", "__all__ = ['Key']\nKey = tuple[str, int]", "", True),
-        ("ext/keys.py", "Key = namedtuple('Key', 'a b')", "", True),
-        ("keys.py", "Key = tuple[str, int]", "", True),
         ("packages/keys.py", "class Key: 0", "", False),
         ("packages/keys.py", "class Key: 0", "from .packages.keys import Key", True),
         ("packages.py", "class Key: 0", "", True),
     ],
 )
-def test_inner_aliases_and_bundled_packages_count_only_if_passed_on(path, text, front, is_public):
+def test_bundled_packages_count_only_if_passed_on(path, text, front, is_public):
     files = {"pyproject.toml": PYPROJECT, "src/shop/__init__.py": front}
     assert breaks(files | {f"src/shop/{path}": (text, "")}) == (
         {"removed Key"} if is_public else set()
@@ -450,3 +445,28 @@ def test_inner_aliases_and_bundled_packages_count_only_if_passed_on(path, text, 
 def test_a_mark_on_a_module_or_impl_covers_what_is_in_it(path, frame, member, is_public):
     head, _, tail = frame.rpartition("@")
     assert bool(breaks({path: (head + member + tail, head + tail)})) == is_public
+
+
+def test_an_heirs_own_member_hides_that_of_its_private_base():
+    base = "class _B:\n  def f(self, a{}): 0\nclass A(_B):\n  def f(self): 0"
+    assert compare({"a.py": (base.format(""), base.format(": int"))}) == {"signature _B.f"}
+
+
+@pytest.mark.parametrize(
+    ("path", "is_public"), [("src/utils", True), ("src", False), ("ci", False)]
+)
+def test_a_pattern_of_entries_covers_only_its_own_folder(path, is_public):
+    manifest = package(exports={"./utils/*": "./dist/utils/*.js"})
+    files = {"package.json": manifest, "src/utils/url.ts": "", f"{path}/till.ts": EXPORT}
+    assert compare(files) == {"removed pay" + "!" * is_public}
+
+
+def test_a_required_module_can_become_a_named_export():
+    index = 'exports.Till = require("./till.js")'
+    till = "class Till {}\n"
+    files = {
+        "package.json": package(),
+        "index.js": (index, f"{index}.Till"),
+        "till.js": (f"{till}module.exports = Till", f"{till}export {{ Till }}"),
+    }
+    assert breaks(files) == set()

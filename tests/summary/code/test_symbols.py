@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.changes import compare
+from support.changes import changes_in, compare
 
 BODY = "    total = sum(item.price for item in basket)\n    return round(total * tax)\n"
 
@@ -82,6 +82,17 @@ def test_in_c_the_header_is_the_api():
         ("a.py", "def f({}): pass", "a, **more", "a", True),
         ("a.py", "{}: pass", "def f(a, b)", "@logged\ndef f(b, a)", True),
         ("a.py", "{} f(): pass", "def", "async def", True),
+        ("a.py", "class K:\n  {}: 0", "@staticmethod\n  def f(a)", "def f(self, a)", True),
+        ("a.py", "class K:\n  {}: 0", "@classmethod\n  def f(cls)", "def f(self)", True),
+        ("a.py", "class K:\n  {}: 0", "def f(self)", "@classmethod\n  def f(cls)", False),
+        ("a.py", "class K:\n  {}def f(self): 0", "@property\n  ", "", True),
+        ("a.py", "class K:\n  {}def f(self): 0", "", "@functools.cached_property\n  ", True),
+        ("a.py", "class K:\n  @{}\n  def f(self): 0", "property", "cached_property", False),
+        ("a.py", "class K:\n  @{}\n  def f(self): 0", "property", "reify", False),
+        ("a.py", "class K:\n  @{}\n  def f(self): 0", "reify", "property", False),
+        ("a.ts", "export const f: Handler = ({}) => 0", "a", "a, b", False),
+        ("a.rs", "impl A {{ pub fn f() -> Option<&mut {}> {{}} }}", "A", "Self", False),
+        ("a.java", "public class K {{ public void f({} a) {{}} }}", "int", "Integer", False),
         ("a.php", "<?php function f({} $a) {{}}", "int|string", "string | float | int", False),
         ("a.php", "<?php function f({} $a) {{}}", "int|string", "int", True),
         ("a.php", "<?php function f(): {} {{}}", "int|string", "int", False),
@@ -117,6 +128,7 @@ def test_only_a_signature_that_rejects_old_calls_is_a_break(path, frame, old, ne
         ("a.py", "class A:\n  @", "def f(self, a): 0", "@staticmethod\n  def f(a): 0"),
         ("a.py", "class A:\n  def __eq__(self, @): 0", "a", "other"),
         ("a.py", "class A:\n  def @", "x(self): 0", "__init__(self): self.x = 0"),
+        ("a.py", "class A:\n  @", "def __len__(self): 0", "__len__ = size"),
         ("a.py", "@: 0", "def f(a)", "@with_session\ndef f(session, a)"),
         ("a.py", "@: 0", "def f(a)", "@renamed(a='b')\ndef f(b)"),
         ("a.ts", "export type A = @", "{ a: T }", "C &\n  B<T> & {}\ninterface B<T> { a: T }"),
@@ -256,3 +268,17 @@ def test_files_that_were_not_inspected_are_named(branch):
         "a.zig": "no parser for its language",
     }
     assert "`huge.py` (too large)" in branch.markdown()
+
+
+def test_a_formatter_changes_no_symbol():
+    old, new = "def f(a):\n  return g('x',a+1)", 'def f(a):\n  return g(\n    "x",\n    a + 1,\n  )'
+    assert compare({"a.py": (old, new)}) == set()
+
+
+def test_rusts_inline_tests_are_no_symbols_whatever_their_module_is_called():
+    assert compare({"a.rs": ("", "#[cfg(test)]\nmod parsing {\n  fn empty() {}\n}")}) == set()
+
+
+def test_an_attribute_is_left_out_of_a_signature_whole():
+    [change] = changes_in({"a.rs": ("pub enum E {}", "pub enum E { A(#[from] B) }")})
+    assert change.new_signature == "A(B)"

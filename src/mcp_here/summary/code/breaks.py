@@ -27,8 +27,10 @@ class Breaks:
         for route in routes:
             found = self._successors(old, route, near)
             if found is not None and not (found and still_serve(old, found)):
+                if self._was_overridden(old, route):
+                    continue
                 self._told.update(routes)
-                return _as_break(old, found, change, near)
+                return self._ranked(_as_break(old, found, change, near), routes, old)
             lives_on = found is None or found[0].name != old.name or found[0].outline.path != near
             if lives_on and change.change == "removed" and not old.has_stand_in:
                 change = change._replace(change="removed or moved")
@@ -51,7 +53,7 @@ class Breaks:
                 if found is not None and not (found and still_serve(member, found)):
                     self._told.add(route)
                     change = SymbolChange(path, member.kind, name, "removed", member.signature)
-                    yield _as_break(member, found, change, path)
+                    yield self._ranked(_as_break(member, found, change, path), routes, old, member)
 
     def lost_calls(self, old: Symbol, new: Symbol) -> Iterator[SymbolChange]:
         """A class's call can change with its fields, or as it gains or loses a constructor."""
@@ -63,7 +65,7 @@ class Breaks:
             if self._told.isdisjoint(told):
                 name = f"{old.name}.{was.short_name}"
                 change = SymbolChange(path, was.kind, name, "removed")
-                yield _as_break(was, [now], change, path)
+                yield self._ranked(_as_break(was, [now], change, path), routes, old)
 
     def lost_exports(self, old_path: str, path: str) -> Iterator[SymbolChange]:
         """What a file passed on from elsewhere, and no longer does. Ask this last."""
@@ -82,11 +84,26 @@ class Breaks:
                     continue
                 if all(old.is_supported for old in olds):
                     self._told.update(routes)
-                    change = SymbolChange(
-                        path, "export", name, "removed", name, None, None, True, True
-                    )
-                    yield _as_break(olds[-1], found, change, path) if found else change
+                    change = SymbolChange(path, "export", name, "removed", name, breaks=True)
+                    change = _as_break(olds[-1], found, change, path) if found else change
+                    yield change._replace(public=before.advertises(routes, old_path, None))
                 break
+
+    def _was_overridden(self, old: Symbol, route: ApiRoute) -> bool:
+        """Whether a route through an heir led to the heir's own member all along."""
+        path = old.outline.path
+        met = self.before[path].follow(route, path) if old.parent else None
+        return bool(met) and all(each.name != old.name for each in met or ())
+
+    def _ranked(
+        self,
+        change: SymbolChange,
+        routes: list[ApiRoute],
+        old: Symbol,
+        member: Symbol | None = None,
+    ) -> SymbolChange:
+        path = old.outline.path
+        return change._replace(public=self.before[path].advertises(routes, path, member or old))
 
     def _successors(self, old: Symbol, route: ApiRoute, near: str) -> Definitions:
         """What users get by an old route. None if we cannot tell, or its class is to answer."""
@@ -109,11 +126,12 @@ class Breaks:
 
 def _usable(old: Symbol, found: list[Symbol]) -> list[Symbol]:
     """Without those that were made private. Typings are compared with typings."""
+    is_special = old.short_name.endswith("__")  # Python calls it however it is defined.
     found = [
         new
         for new in found
         if not new.is_overload_body
-        and (new.visible or not old.visible or new.short_name != old.short_name)
+        and (new.visible or not old.visible or new.short_name != old.short_name or is_special)
     ]
     if old.is_callable and any(new.is_callable for new in found):
         found = [new for new in found if new.kind not in DATA]  # Those are names for it.
@@ -123,7 +141,7 @@ def _usable(old: Symbol, found: list[Symbol]) -> list[Symbol]:
 
 def _as_break(old: Symbol, found: list[Symbol], change: SymbolChange, near: str) -> SymbolChange:
     """The change as users meet it: under the name that they know, whatever became of the code."""
-    change = change._replace(public=True, breaks=True)
+    change = change._replace(breaks=True)
     if change.change == "moved" and change.name != old.name:
         change = change._replace(path=near, name=old.name, change="removed", origin=None)
     if found and change.change != "signature" and not old.is_overloadable:

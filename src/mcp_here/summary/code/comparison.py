@@ -108,7 +108,7 @@ class Comparison:
                 return moved
         if change.change != "modified" or (public and old.visible != new.visible):
             change = self._breaks.judge(old, change, after.path)
-        is_same = change.change == "modified" and old.text.split() == new.text.split()
+        is_same = change.change == "modified" and _unformatted(old) == _unformatted(new)
         return None if is_same else change
 
     def _removal(self, old: Symbol) -> SymbolChange | None:
@@ -162,9 +162,10 @@ def _without_echoes(found: dict[Symbol, SymbolChange]) -> Iterator[SymbolChange]
 
 
 def _is_worth_telling(symbol: Symbol, change: SymbolChange) -> bool:
-    """Of the values, only public ones and constants are."""
+    """Of the values, only constants and those that users can reach are."""
     is_set_up = symbol.kind == "field" and change.change == "modified"
-    return symbol.kind not in ("variable", "field") or (change.public and not is_set_up)
+    is_reached = change.public or change.breaks
+    return symbol.kind not in ("variable", "field") or (is_reached and not is_set_up)
 
 
 def _is_moved(old: Symbol, new: Symbol) -> bool:
@@ -189,6 +190,12 @@ def _is_garbled(symbol: Symbol) -> bool:
     return symbol.definition.has_error and any(
         child.has_error for child in symbol.definition.children if child not in parts
     )
+
+
+def _unformatted(symbol: Symbol) -> bytes:
+    """Its text, without what a formatter changes: spaces, the kind of quotes and last commas."""
+    text = b"".join(symbol.text.split()).replace(b"'", b'"')
+    return text.replace(b",)", b")").replace(b",]", b"]").replace(b",}", b"}")
 
 
 def _squeezed(signature: str) -> str:

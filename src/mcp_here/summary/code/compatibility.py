@@ -13,7 +13,16 @@ from mcp_here.summary.code.syntax import after, child, field, names_in, paramete
 _NOT_PARAMETERS = ("comment", "block_parameter", "attribute_item", "modifiers", "modifier")
 _GENERICS = ("type_parameters", "type_parameter_list", "template_parameter_list")
 _TYPED = ("types", "labels")
-_PLAIN_DECORATORS = ("method", "overload", "override", "final", "cache", "contextmanager")
+_PLAIN_DECORATORS = (
+    "method",
+    "property",
+    "setter",
+    "overload",
+    "override",
+    "final",
+    "cache",
+    "contextmanager",
+)
 _IMPLICIT = ("self", "cls", "this")
 # Callers never name the arguments of a special method such as `__eq__`.
 _OPERATOR = r"__(?!init|new|call)\w+__"
@@ -26,12 +35,16 @@ _SPELLINGS = (
     (r"\b(unsigned|long|short) int\b", r"\1"),
     (r"(?<=[(,]) ?\w+ (?=[\w*\[.])", ""),  # The names in Go's `func(name int)`.
     (r"^impl .*|\binterface\{\}", "any"),
-    (r"[\s?]|<>", ""),
 )
 _PLAIN_TYPE = r"'.*'|string|number|boolean"
 _ANY = ("any", "&any", "object", "void*")
 # An old type, and a new one that takes all of its values.
-_WIDENINGS = ((r"^&mut", "&"), (r"^&vec<(.*)>$", r"&[\1]"), (r"^&string$", "&str"))
+_WIDENINGS = (
+    (r"^int$", "integer"),
+    (r"^&mut", "&"),
+    (r"^&vec<(.*)>$", r"&[\1]"),
+    (r"^&string$", "&str"),
+)
 
 
 class Parameter(NamedTuple):
@@ -75,9 +88,14 @@ def still_serve(old: Symbol, successors: Sequence[Symbol]) -> bool:
 
 
 def _is_restricted(old: Symbol, new: Symbol) -> bool:
-    return old.kind == new.kind and any(
-        re.search(mark, new.signature) and not re.search(mark, old.signature)
-        for mark in old.outline.language.restrictions
+    """Unless a decorator that we do not know may make up for it."""
+    return (
+        old.kind == new.kind
+        and _decorators(old) == _decorators(new)
+        and any(
+            re.search(mark, new.signature) and not re.search(mark, old.signature)
+            for mark in old.outline.language.restrictions
+        )
     )
 
 
@@ -210,6 +228,12 @@ def _decorators(function: Symbol) -> set[str]:
 def _calls(function: Symbol, language: Language) -> CallShape | None:
     """None if it takes no arguments in a way that we can read."""
     definition = function.definition
+    if (
+        definition.parent
+        and definition == field(definition.parent, "value")
+        and field(definition.parent, "type")
+    ):
+        return None  # Callers see only the type in `const f: Handler = (a) => {}`.
     listed = parameters_of(definition)
     is_tuple = function.kind == "struct" and "(pub " in function.signature
     takes_values = is_tuple or function.kind == "variant" or definition.type == "record_declaration"
@@ -297,6 +321,7 @@ def _type(node: Node | None, function: Symbol) -> str:
     owner = function.owner.rpartition(".")[2]
     aliases = dict.fromkeys(_type_parameters(function), "any") | {"Self": owner}
     text = re.sub(r"\w+", lambda word: aliases.get(word[0], word[0]), text)
+    text = re.sub(r"[\s?]|<>", "", text)
     if owner:  # `Self` stands for the type's arguments too.
         text = re.sub(rf"\b{re.escape(owner)}<([^<>]|<[^<>]*>)*>", lambda _: owner, text)
     depth = sum(map(text_of(field(node, "declarator")).count, "*["))

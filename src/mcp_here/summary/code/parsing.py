@@ -91,7 +91,7 @@ class _Finder:
                 kind, definition = "class" if value.type == "class" else "function", value
             elif value.type == "object" and text_of(field(node, "left")) == "module.exports":
                 return self.walk(value, at)
-        if kind == "module" and text_of(field(node, "name")) in ("test", "tests"):
+        if kind == "module" and _is_for_tests(node):
             return
         if node.type.endswith("_specifier") and not field(node, "body"):
             return  # A mention of a type.
@@ -192,6 +192,11 @@ def _inline_members(value: Node) -> Node | None:
     """The braces in TypeScript's `a: { b: T }`, and in `A = { b: 1 } as const`."""
     holder = child(value, "type_annotation", "as_expression")
     return holder and child(holder, "object_type", "object")
+
+
+def _is_for_tests(module: Node) -> bool:
+    is_marked = text_of(module.prev_named_sibling) == "#[cfg(test)]"
+    return is_marked or text_of(field(module, "name")) in ("test", "tests")
 
 
 def _is_incidental(node: Node, name: Node) -> bool:

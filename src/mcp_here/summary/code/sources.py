@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 
 from mcp_here.summary.code.languages import language_of
+from mcp_here.summary.code.manual import read_manual
 from mcp_here.summary.code.outline import Outline
 from mcp_here.summary.code.parsing import parse
 from mcp_here.summary.read.tree import Tree, folders_of
@@ -18,6 +19,7 @@ class Sources:
         """`changed` lists the paths that differ on the other side, whether compared or not."""
         self._tree = tree
         self.changed = cache(changed)
+        self.manual = cache(partial(read_manual, tree))
         self.outlines: dict[str, Outline] = {}
         self._found: dict[tuple[str, tuple[str, ...]], list[str]] = {}
         self._texts: dict[str, str | None] = {}

@@ -5,7 +5,16 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-_NOT_SIGNATURE = ("comment", "annotation", "attribute_list", "decorator", "attribute")
+_NOT_SIGNATURE = (
+    "comment",
+    "annotation",
+    "attribute_list",
+    "decorator",
+    "attribute",
+    "attribute_item",
+)
+# The decorators that decide how Python's callers use a method.
+_BINDING = r"@((static|class)method|[\w.]*property|\w+\.setter)"
 _ASIDE_START = rb"[#/@\[]|__attribute"
 _AFTER_SIGNATURE = (
     *("field_initializer_list", "constructor_initializer", "constructor_delegation_call"),
@@ -125,7 +134,8 @@ def _asides(statement: Node, end: int) -> Iterator[Node]:
     while pending:
         node = pending.pop()
         is_code = node.type.endswith("type_annotation") or field(node, "object")
-        if node.type.endswith(_NOT_SIGNATURE) and not is_code:
+        is_binding = node.type == "decorator" and re.fullmatch(_BINDING, text_of(node).strip())
+        if node.type.endswith(_NOT_SIGNATURE) and not (is_code or is_binding):
             yield node
         else:
             pending += [each for each in node.named_children if each.start_byte < end][::-1]

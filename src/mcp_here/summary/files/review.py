@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping, Sequence
 from typing import get_args
 
 from mcp_here.summary.files.roles import is_code
-from mcp_here.summary.model import NOISE, File, Flag, Role, Span
+from mcp_here.summary.model import NOISE, File, Flag, Role, Span, SymbolChange
 
 LARGE_BINARY = 1 << 20
 _ORDER = {role: rank for rank, role in enumerate(get_args(Role))}
@@ -32,6 +32,7 @@ def review_minutes(files: Sequence[File]) -> int:
 
 def raise_flags(
     files: Sequence[File],
+    symbols: Sequence[SymbolChange],
     span: Span,
     *,
     conflicts: Sequence[str],
@@ -49,9 +50,11 @@ def raise_flags(
         for file in files
         if (size := sizes.get(file.new_id or "", 0)) >= LARGE_BINARY
     ]
+    unlisted = list(dict.fromkeys(each.name for each in symbols if each.breaks and not each.public))
     candidates = (
         ("conflict_markers", "Conflict markers added", conflicts),
         ("deleted_tests", "Tests deleted", [*deleted_tests, *lost_tests]),
+        ("unlisted_api", "Importable names changed, though not exported or documented", unlisted),
         ("landed", "Still in the diff until a rebase, though they belong to the base", landed),
         ("migrations", "Migrations changed", paths("migration")),
         ("ci", "CI configuration changed", paths("ci")),

@@ -130,8 +130,8 @@ class _Page:
         self.by_owner = grouped((owner for file in summary.files for owner in file.owners), str)
         self.skipped = grouped(summary.not_inspected, summary.not_inspected.__getitem__)
         self.declared = [c for c in summary.commits if c.breaking and c.folded != "reverted"]
-        self.detected = list(_once_each(symbol for symbol in summary.symbols if symbol.breaks))
-        self.symbols = grouped((s for s in summary.symbols if not s.breaks), lambda s: s.path)
+        self.detected = list(_once_each(symbol for symbol in summary.symbols if symbol.breaks_api))
+        self.symbols = grouped((s for s in summary.symbols if not s.breaks_api), lambda s: s.path)
         self.flags = [flag for flag in summary.flags if flag.kind != "behind"]  # See the footer.
         lists: tuple[Sized, ...] = (summary.commits, summary.files, summary.dependencies)
         lists += (

@@ -80,6 +80,10 @@ class Api(ABC):
         """The part of a file's routes that its place decides."""
         return path
 
+    def advertises(self, routes: Iterable[ApiRoute], near: str, symbol: Symbol | None) -> bool:
+        """Whether users are meant to take one of the routes. Most languages close the others."""
+        return True
+
     def constructor(self, owner: Symbol) -> Symbol | None:
         """What a call of the class must fit, if the language can make that without being told."""
         return None

@@ -112,9 +112,12 @@ class JavaScriptApi(ModuleApi):
         parts = normpath(target).split("/")
         if parts[0] not in ("dist", "build", "out") and (file := self._file(join(home, *parts))):
             return file
+        # After `dist/` comes either a format, such as `esm`, or a folder of the source.
+        inner = "".join(parts[1:-1][:1])
+        is_own = inner not in ("", "types") and self.sources.exists(join(home, "src", inner))
         stems = (
             join(home, folder, *parts[skipped:])
-            for skipped in range(min(len(parts), 3))
+            for skipped in range(min(len(parts), 2 if is_own else 3))
             for folder in _SOURCE_FOLDERS
             if folder or skipped
         )

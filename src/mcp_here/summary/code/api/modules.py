@@ -109,7 +109,9 @@ class ModuleApi(Api):
         for star in {*old.offered_stars} - {*new.offered_stars}:
             names |= self._names_in(star)
         for name in sorted(names):
-            opened = [route.to(name) for route in self._routes_to(Location(path))]
+            # To one who requires a module, its default export is the module itself.
+            outer = self._routes_to(Location(path))
+            opened = [route.to(name) for route in outer if name != "default" or not route.name]
             yield name, list(dict.fromkeys([*self._routes_to(Location(path, name)), *opened]))
 
     def _names_in(self, star: Location) -> set[str]:

@@ -6,7 +6,7 @@ from posixpath import join
 
 from mcp_here.summary.code.api.base import ApiRoute, Definitions, is_beside_the_package, is_internal
 from mcp_here.summary.code.api.modules import Location, Module, ModuleApi
-from mcp_here.summary.code.outline import Symbol
+from mcp_here.summary.code.outline import DATA, Symbol
 from mcp_here.summary.code.parsing import parse
 from mcp_here.summary.code.syntax import field, text_of
 from mcp_here.summary.read.tree import folder_of, folders_of
@@ -28,6 +28,8 @@ _NOT_MODULE_LEVEL = (
 _IMPORT = r"[\n;][ \t]*(?:from +([\w.]+) +)?import +(\([^)]*|(?:.*\\\n)*[^\n;]*)"
 _ALIAS = r"\n(\w+) *= *((\w+)[\w.]*) *(?=\n|$)"
 _RECORD = r"@(\w+\.)?(dataclass|define|frozen)\b|\bNamedTuple\):"
+_ENUM = r"(Enum|Flag)\b"
+_DOCSTRING = (b'"', b"'", b'r"')
 _NO_ARGUMENTS = {"object", "ABC", "Generic", "NamedTuple"}
 _ALL = r"\n[ \t]*__all__\b[^=(\n]*[=(] *([\[(][^\])]*.*|.*)"
 
@@ -54,15 +56,37 @@ class PythonApi(ModuleApi):
                     if self._is_entry(file, root):
                         yield _module_name(file, root), file
 
-    def own_routes(self, symbol: Symbol, *, is_member: bool) -> Iterable[ApiRoute]:
-        """Deep in a package, a type's alias is public only if something lists or passes it on."""
-        path = symbol.outline.path
-        if _is_type_alias(symbol) and self.address(path).count(".") > 1:
-            files = (path, *(f"{folder}/__init__.py" for folder in folders_of(path)))
-            listings = (self.module(file) for file in files)
-            if not any(symbol.name in m.offered or Location(path) in m.stars for m in listings):
-                return ()
-        return super().own_routes(symbol, is_member=is_member)
+    def advertises(self, routes: Iterable[ApiRoute], near: str, symbol: Symbol | None) -> bool:
+        """By exporting or documenting the name. A package that does neither offers all it has."""
+        named = [(route.entry, name) for route in routes for name in _known_as(route, symbol)]
+        is_value = symbol is None or (symbol.kind in DATA and not symbol.owner)
+        is_exported = any(self._exports(*each, near, is_value) for each in named)
+        state = symbol.short_name if symbol and _is_state(symbol) else None
+        if is_exported and not state:
+            return True
+        front = self._front(near, self._root(near))
+        manual, top = self.sources.manual(front), self.module(front)
+        if not (manual.exists or top.offered - {"__version__"} or top.offered_stars):
+            return True
+        has_docstring = symbol and _has_docstring(symbol.parent or symbol)
+        is_documented = any(
+            name in manual.names or (has_docstring and entry in manual.modules)
+            for entry, name in named
+        )
+        return (is_exported or is_documented) and (not state or state in manual.members)
+
+    def _exports(self, entry: str, name: str, near: str, is_value: bool) -> bool:
+        """Whether a package passes the name on or defines it, or `__all__` has it or its module."""
+        for file in self.entry_files(entry, near):
+            is_package, own = "/__init__." in file, self.module(file)
+            if name in own.offered and (is_package or self.sources.has(file, "__all__")):
+                return True
+            if is_package and (name == "__version__" or own.offered_stars or not is_value):
+                return True
+            for outer in (self.module(f"{folder}/__init__.py") for folder in folders_of(file)):
+                if Location(file) in outer.stars or outer.offered & {name, entry.split(".")[-1]}:
+                    return True
+        return False
 
     def address(self, path: str) -> str:
         return _module_name(path, self._root(path))
@@ -218,10 +242,27 @@ class PythonApi(ModuleApi):
         return "\n".join(self.sources.text(each) or "" for each in nearest)
 
 
-def _is_type_alias(symbol: Symbol) -> bool:
-    """Such as `Key = tuple[str, int]`. A call that is given the name makes a new class."""
-    is_named_so = symbol.kind in ("variable", "type") and symbol.name[0].isupper()
-    return is_named_so and symbol.text.count(symbol.name.encode()) == 1
+def _is_state(symbol: Symbol) -> bool:
+    """Whether it is an attribute that its class merely sets, unlike a record's or an enum's."""
+    if not symbol.parent or symbol.kind not in DATA or b"#:" in symbol.notes:
+        return False
+    is_declared = field(symbol.definition, "type") or re.search(_ENUM, symbol.parent.signature)
+    return symbol.text.startswith(b"self.") or not (is_declared or b"property(" in symbol.text)
+
+
+def _has_docstring(symbol: Symbol) -> bool:
+    body = field(symbol.definition, "body")
+    return bool(body and symbol.outline.source.startswith(_DOCSTRING, body.start_byte))
+
+
+def _known_as(route: ApiRoute, symbol: Symbol | None) -> list[str]:
+    """The name that a route starts with. A base's members are known through its heirs too."""
+    names = [route.name.partition(".")[0]]
+    if symbol and symbol.owner:
+        for name in names:
+            heirs = symbol.outline.heirs.get(name, ())
+            names += [heir.name for heir in heirs if heir.name not in names]
+    return names
 
 
 def _parameters(record: Symbol, *, by_keyword: bool) -> dict[str, str]:

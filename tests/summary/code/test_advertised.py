@@ -1,0 +1,72 @@
+"""Python can import nearly anything. Only what a package exports or documents is headlined."""
+
+import pytest
+from support.changes import changes_in
+
+FRONT = "from .cart import Cart"
+TAX = ("def tax():\n  'What is due.'", "")
+RATE = ("RATE = 1", "")
+
+
+def cart(member):
+    frame = "class Cart:\n  def __init__(self):\n    pass\n"
+    return f"{frame}{member}\n", frame
+
+
+@pytest.mark.parametrize(
+    ("files", "is_public"),
+    [
+        ({"shop/util.py": TAX}, False),
+        ({"shop/util.py": TAX, "shop/__init__.py": "", "docs/index.md": "Carts."}, False),
+        ({"shop/util.py": TAX, "README.md": "Mind the tax."}, False),
+        ({"shop/util.py": TAX, "docs/changelog.md": "- Fix `tax`."}, False),
+        ({"shop/util.py": ("def tax(): 0", ""), "docs/api.md": "::: shop.util"}, False),
+        ({"shop/cart.py": cart("  PATTERN = 'a+'")}, False),
+        ({"shop/util.py": RATE, "docs/api.rst": ".. automodule:: shop.util"}, False),
+        ({"shop/__init__.py": (f"{FRONT}\nPY3 = True", FRONT)}, False),
+        ({"shop/cart.py": cart("    self.seen = 0")}, False),
+        ({"shop/util.py": ("class K:\n  def f(self): 0", "class K: 0")}, False),
+        ({"shop/util.py": TAX, "shop/__init__.py": ""}, True),
+        ({"shop/util.py": TAX, "shop/__init__.py": "from .util import tax"}, True),
+        ({"shop/util.py": TAX, "shop/__init__.py": "from .util import *"}, True),
+        ({"shop/util.py": TAX, "shop/__init__.py": "__all__ = ['util']"}, True),
+        ({"shop/util.py": ("__all__ = ['tax']\ndef tax(): 0", "")}, True),
+        ({"shop/util.py": TAX, "readme.rst": "Call ``tax()``."}, True),
+        ({"shop/util.py": RATE, "Docs/guide/rates.MD": "Set `RATE`."}, True),
+        ({"shop/util.py": TAX, "docs/api.rst": ".. automodule:: shop.util"}, True),
+        ({"shop/util.py": TAX, "docs/api.md": "::: shop.util"}, True),
+        ({"shop/__init__.py": (f"{FRONT}\ndef tax(): 0", FRONT)}, True),
+        ({"shop/__init__.py": (f"{FRONT}\n__version__ = '1'", FRONT)}, True),
+        ({"shop/__init__.py": (FRONT, "")}, True),
+        ({"shop/cart.py": cart("  total: int = 0")}, True),
+        ({"shop/cart.py": ("class Cart(Enum):\n  A = 1", "class Cart(Enum): 0")}, True),
+        ({"shop/util.py": TAX, "README.md": "    from shop.util import rate, tax"}, True),
+        ({"shop/cart.py": cart("  def pay(self): 0")}, True),
+        ({"shop/cart.py": cart("    #: What was seen.\n    self.seen = 0")}, True),
+        ({"shop/cart.py": cart("    self.seen = 0"), "README.md": "print(cart.seen)"}, True),
+        (
+            {
+                "shop/cart.py": (
+                    "class B:\n  def f(s): 0\nclass Cart(B): 0",
+                    "class B: 0\nclass Cart(B): 0",
+                )
+            },
+            True,
+        ),
+    ],
+)
+def test_a_break_is_public_if_the_name_is_exported_or_documented(files, is_public):
+    package = {"shop/__init__.py": FRONT, "shop/cart.py": "class Cart: 0"}
+    assert [each.public for each in changes_in(package | files) if each.breaks] == [is_public]
+
+
+def test_any_other_is_flagged_and_not_headlined(branch):
+    package = {"shop/__init__.py": FRONT, "shop/cart.py": "class Cart: 0", "shop/util.py": "x = 1"}
+    branch.change(package | {"shop/util.py": "x = 1\ndef tax(): 0"}, package)
+    text = branch.markdown()
+    assert "Public API" not in text
+    assert "Importable names changed, though not exported or documented: `tax`" in text
+    assert "removes `tax`" in text
+    assert [(each["name"], each["public"]) for each in branch.json()["api_breaks"]] == [
+        ("tax", False)
+    ]
