@@ -284,3 +284,10 @@ def test_a_subject_that_is_too_long_gives_its_first_sentence(branch):
 def test_a_message_of_many_squashed_ones_does_not_fill_the_page(branch):
     branch.commit("Add exports\n\n" + "Mend one more part of them.\n\n" * 300, {"a.py": "x = 2\n"})
     assert "more characters in the commit message" in branch.markdown()[:3200]
+
+
+@pytest.mark.parametrize("before", [".gitignore", "README.md", "tests/test_stream.py"])
+def test_what_comes_before_the_work_itself_is_not_the_title(branch, before):
+    branch.commit("Cover byte code left by old versions", {before: "pyo = 1\n"})
+    branch.commit("Recognize a file as a stream", {"src/app.py": "x = 2\n"})
+    assert branch.json()["title"] == "Recognize a file as a stream"

@@ -54,12 +54,12 @@ _CHORES = frozenset(
 )
 _TIDYING = _CHORES | frozenset(
     """a add added address addressed addressing after again and another applied apply as asdf bug
-    bugfix cargo change changes checkpoint clean cleanup code comment comments commit cr done edit
-    edits error errors feedback few final first fix fixed fixes fixing fixup foo for from in initial
-    issue issues it make minor misc more nit nits now of oops per plan pr progress refactor
-    requested resolve review reviewer reviews run save small snapshot some still stuff suggested
-    suggestion suggestions temp the things tidy tmp to try trying tweak tweaks up update updated
-    updates wip work working works x""".split()  # noqa: SIM905
+    bugfix cargo change changes checkpoint clean cleanup code comment comments commit cosmetic
+    cosmetics cr done edit edits error errors feedback few final first fix fixed fixes fixing fixup
+    foo for from in initial issue issues it make minor misc more nit nits now of oops per plan pr
+    progress refactor requested resolve review reviewer reviews run save small snapshot some still
+    stuff suggested suggestion suggestions temp the things tidy tmp to try trying tweak tweaks up
+    update updated updates wip work working works x""".split()  # noqa: SIM905
 )
 
 

@@ -91,10 +91,12 @@ def _best(commits: Sequence[Commit], contents: Contents, topic: str) -> tuple[Co
         commits = [c for c in commits if not (c in declared and c.type in _SIDE_WORK)]
     if len(commits) < 2:
         return next(iter(commits), None), math.inf
-    first = next((commit for commit in commits if not is_vague(commit.headline)), None)
     files = contents.files
     churn = {file.path: file.churn for file in files if file.role not in NOISE}
     source = {file.path for file in files if file.role == "source"}
+    telling = [commit for commit in commits if not is_vague(commit.headline)] or commits
+    # A failing test, or a chore done in passing, often comes before the work itself.
+    opening = next((c for c in telling if not source.isdisjoint(c.touched)), telling[0])
     touches = Counter(path for commit in commits for path in commit.touched)
     total, wanted = sum(churn.values()) or 1, stems(topic)
     news = stems(" ".join(entry.text for entry in contents.news[:_FEW_ENTRIES]))
@@ -106,7 +108,8 @@ def _best(commits: Sequence[Commit], contents: Contents, topic: str) -> tuple[Co
         return (
             6.5 * len(wanted & words) / max(2, len(wanted))
             + 1.5 * len(news & words) / max(3, len(words))
-            + 4 * (commit is first)
+            + 3 * (commit is opening)
+            + (commit is telling[0])
             + 1.5 * math.sqrt(share)
             + 2 * min(1, len(commit.body) / 300)
             + 1.5 * says_it_closes(f"{commit.subject}\n{commit.body}")
@@ -114,7 +117,6 @@ def _best(commits: Sequence[Commit], contents: Contents, topic: str) -> tuple[Co
             + (commit.type == "feat")
             - (commit.type == "refactor")
             + bool(commit.breaking)
-            + (not source.isdisjoint(commit.touched))
             - 1.5 * side_work
             - 2 * bool(source and not words.isdisjoint(("test", "tests", "spec", "specs")))
             - 20 * is_vague(commit.headline)
