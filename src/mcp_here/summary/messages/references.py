@@ -22,7 +22,6 @@ _AFTERTHOUGHT = (
     r"|in an? (?:later|future|separate|follow-?up)\b))"
 )
 _MENTION = rf"({_DOUBT})?(?<![\w&/])({_CLOSING}:? +)?({_ISSUE})({_AFTERTHOUGHT})?"
-_MARKS = ("#", "/issues/", "GH-")
 # Where `#1` is no issue: in code, pasted output or a stack's frames, and as a colour or a count.
 # A revert quotes the subject that it undoes, with any keyword in it.
 _QUOTED = (
@@ -94,12 +93,15 @@ def without_unearned(title: str, earned: Container[str]) -> str:
 
 
 def _may_mention(text: str) -> bool:
-    return any(mark in text for mark in _MARKS) and bool(re.search(r"(#|/issues/|GH-)\d", text))
+    has_mark = "#" in text or "/issues/" in text or "GH-" in text
+    return has_mark and bool(re.search(r"(#|/issues/|GH-)\d", text))
 
 
 def _mentions(message: str) -> list[tuple[str, str, str]]:
     """For each issue: the words that cast doubt, the closing keyword, and the issue."""
-    lines = re.sub(_QUOTED, "", message).split("\n") if _may_mention(message) else []
+    if not _may_mention(message):
+        return []
+    lines = re.sub(_QUOTED, "", message).split("\n")
     # A doubt may end the line before.
     texts = (
         f"{a[-30:] * (not _may_mention(a))} {b}"

@@ -17,6 +17,8 @@ _STATUSES: dict[str, Status] = {"A": "added", "D": "deleted", "R": "renamed"}
 # With these, and git's own defaults spelled out below, no setting of the user's shapes an answer.
 _LOG = ("log", "-z", "--encoding=UTF-8", "--no-notes", "--no-follow")
 _DIFF = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
+# Each object is read about once, so git's usual cache costs more time and memory than it saves.
+_LEAN = ("-c", "core.deltaBaseCacheLimit=16m")
 
 
 class LogEntry(NamedTuple):
@@ -36,9 +38,7 @@ def read_log(git: Git, span: Span, paths: Sequence[str] = ()) -> list[LogEntry]:
     """The commits of `BASE..CURRENT`, oldest first."""
     shape = (LOG_FORMAT, "--name-status", "--no-renames", "--root")
     commits = ("--topo-order", "--full-diff", f"{span.base_hash}..{span.current_hash}")
-    # Only trees are read, and git's usual room for them costs more time and memory than it saves.
-    settings = ("-c", "core.deltaBaseCacheLimit=32m")
-    return parse_log(git.run(*settings, *_LOG, *_DIFF, *shape, *commits, *pathspecs(paths)))[::-1]
+    return parse_log(git.run(*_LEAN, *_LOG, *_DIFF, *shape, *commits, *pathspecs(paths)))[::-1]
 
 
 def parse_log(output: bytes) -> list[LogEntry]:
@@ -67,7 +67,9 @@ def read_diff(git: Git, span: Span, paths: Sequence[str] = ()) -> list[File]:
     settings = ("-c", f"core.attributesFile={os.devnull}", "-c", "core.bigFileThreshold=512m")
     shape = ("-r", "-z", "--raw", "--numstat", "-M", "-l1000", "--diff-algorithm=myers")
     trees = (span.merge_base, span.current_hash)
-    return parse_diff(git.run(*settings, "diff-tree", *_DIFF, *shape, *trees, *pathspecs(paths)))
+    return parse_diff(
+        git.run(*_LEAN, *settings, "diff-tree", *_DIFF, *shape, *trees, *pathspecs(paths))
+    )
 
 
 def parse_diff(output: bytes) -> list[File]:
