@@ -1,7 +1,7 @@
 """Checks the API breaks that summaries report, in clones that you already have.
 
 python benchmarks/public_api.py griffe CLONE...   # how many of griffe's breaks we find
-python benchmarks/public_api.py claims CLONE...   # a sample of our breaks, to be labelled
+python benchmarks/public_api.py claims CLONE...   # a sample of public breaks, to be labelled
 """
 
 import argparse
@@ -12,6 +12,7 @@ import re
 import subprocess
 import tarfile
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -77,12 +78,12 @@ def releases(clone: Path) -> Iterator[tuple[str, str]]:
         yield git(clone, "merge-base", old, new).strip(), new
 
 
-def package_folder(clone: Path, revision: str) -> str:
-    """The top package with the most modules, tests aside."""
+def package_folder(clone: Path, revision: str) -> str | None:
+    """The top package with the most modules, tests aside. A lone module has none."""
     files = git(clone, "ls-tree", "-r", "--name-only", revision).splitlines()
     front = r"((?:src/|lib/)?(?!test|doc|example|bench)\w+)/__init__\.py"
     folders = [found[1] for file in files if (found := re.fullmatch(front, file))]
-    return max(folders, key=lambda folder: sum(file.startswith(f"{folder}/") for file in files))
+    return max(folders, key=lambda top: sum(f.startswith(f"{top}/") for f in files), default=None)
 
 
 def griffe_breaks(clone: Path, old: str, new: str) -> list[list[str]]:
@@ -113,19 +114,27 @@ def is_found(ours: list[SymbolChange], file: str, name: str, *aliases: str) -> b
 
 
 def recall(clones: list[Path], *, verbose: bool) -> None:
-    totals = [0, 0]
+    totals = Counter[str]()
+    report = "{found} of griffe's {wanted}, {headlined} of them as public; we report {claimed}"
     for clone in clones:
-        found = wanted = claimed = 0
+        counts = Counter[str]()
         for old, new in releases(clone):
+            if not (package_folder(clone, old) and package_folder(clone, new)):
+                continue
             theirs, ours = griffe_breaks(clone, old, new), breaks(clone, old, new)
             missed = [each for each in theirs if not is_found(ours, *each)]
-            found, wanted = found + len(theirs) - len(missed), wanted + len(theirs)
-            claimed += len(ours)
+            public = [each for each in ours if each.public]
+            counts.update(
+                found=len(theirs) - len(missed),
+                wanted=len(theirs),
+                headlined=sum(is_found(public, *each) for each in theirs),
+                claimed=len(ours),
+            )
             for each in missed if verbose else ():
                 print("  missed in", new, *each[:2])
-        print(f"{clone}: {found} of griffe's {wanted}; we report {claimed}")
-        totals = [totals[0] + found, totals[1] + wanted]
-    print(f"All: {totals[0]} of {totals[1]}, {totals[0] / totals[1]:.2f}")
+        print(f"{clone}:", report.format_map(counts))
+        totals += counts
+    print("All:", report.format_map(totals))
 
 
 def claims(clones: list[Path]) -> None:
