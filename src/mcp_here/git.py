@@ -3,7 +3,7 @@
 import os
 import subprocess
 import threading
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -41,11 +41,13 @@ class GitError(HereError):
     """Git could not answer."""
 
 
-def partial_clone() -> GitError:
-    return GitError(
-        "This is a partial clone, and it lacks some versions of the files to compare.",
-        "Fetch them by running `git log -m --stat BASE...HEAD` in it once.",
-    )
+class PartialClone(GitError):
+    def __init__(self) -> None:
+        super().__init__(
+            "This is a partial clone, and it lacks some of the files to compare.",
+            "Fetch them by running `git log -m --stat BASE...HEAD` in it once. If it is sparse or "
+            "has no checkout, fetch everything with `git fetch --refetch --no-filter`.",
+        )
 
 
 class Git:
@@ -105,25 +107,23 @@ class Git:
         except subprocess.TimeoutExpired:
             with process:
                 self._time_out()
-            raise self._explain("") from None
+            raise self.explain("") from None
         if process.returncode not in ok:
-            raise self._explain(complaint.decode(errors="replace").strip())
+            raise self.explain(complaint.decode(errors="replace").strip())
         return output
 
     @contextmanager
     def objects(self) -> Iterator["Objects"]:
         """Reads any number of objects through one process."""
-        process = self.start("cat-file", "--batch", stdin=subprocess.PIPE)
+        objects = Objects(self)
         deadline = threading.Timer(self.time_limit, self._time_out)
         deadline.daemon = True
         deadline.start()
         try:
-            yield Objects(process, self._explain)
+            yield objects
         finally:
             deadline.cancel()
-            process.kill()
-            with suppress(OSError), process:  # Closing flushes a question that git never read.
-                pass
+            objects.close()
 
     @contextmanager
     def using(self, **variables: str) -> Iterator[None]:
@@ -144,7 +144,7 @@ class Git:
         self._timed_out = True
         self.cancel()
 
-    def _explain(self, complaint: str) -> GitError:
+    def explain(self, complaint: str) -> GitError:
         if self._timed_out:
             return GitError(
                 f"git did not finish within {self.time_limit:g} seconds in {self.top}.",
@@ -172,24 +172,31 @@ class Git:
                 and any(key.endswith(".promisor") for key in self.settings("remote"))
             )
         ):
-            return partial_clone()
+            return PartialClone()
         return GitError(f"git failed in {self.top}: {complaint}")
 
 
 class Objects:
     """A running `git cat-file --batch`. A name is an object's id, or `REVISION:PATH`."""
 
-    def __init__(self, process: "subprocess.Popen[bytes]", explain: Callable[[str], GitError]):
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._open()
+
+    def _open(self) -> None:
+        self._process = process = self._git.start("cat-file", "--batch", stdin=subprocess.PIPE)
         assert process.stdin
         assert process.stdout
         assert process.stderr
-        self._questions, self._answers, errors = process.stdin, process.stdout, process.stderr
-        self._failure: Callable[[], GitError] = lambda: explain(
-            errors.read().decode(errors="replace").strip()
-        )
+        self._questions, self._answers, self._errors = process.stdin, process.stdout, process.stderr
+
+    def close(self) -> None:
+        self._process.kill()
+        with suppress(OSError), self._process:  # Closing flushes a question that git never read.
+            pass
 
     def read(self, name: str, limit: int) -> bytes | None:
-        """The first `limit` bytes of an object, or None if there is no such object."""
+        """The first `limit` bytes of an object, or None if this clone has no such object."""
         if "\n" in name:
             return None
         with suppress(OSError):  # If git has died, the missing answer below reports why.
@@ -197,7 +204,11 @@ class Objects:
             self._questions.flush()
         header = self._answers.readline()
         if not header:
-            raise self._failure()
+            if not isinstance(failure := self._failure(), PartialClone):
+                raise failure
+            self.close()  # Before 2.45, git gives up where a later one says "missing".
+            self._open()
+            return None
         size = header.split()[-1]
         if not size.isdigit():
             return None
@@ -211,3 +222,6 @@ class Objects:
         if len(content) < size:
             raise self._failure()
         return content
+
+    def _failure(self) -> GitError:
+        return self._git.explain(self._errors.read().decode(errors="replace").strip())

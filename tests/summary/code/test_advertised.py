@@ -17,7 +17,7 @@ def cart(member):
     ("files", "is_public"),
     [
         ({"shop/util.py": TAX}, False),
-        ({"shop/util.py": TAX, "shop/__init__.py": "", "docs/index.md": "Carts."}, False),
+        ({"shop/util.py": TAX, "shop/__init__.py": "", "docs/index.md": "Use `shop.cart`."}, False),
         ({"shop/util.py": TAX, "README.md": "Mind the tax."}, False),
         ({"shop/util.py": TAX, "docs/changelog.md": "- Fix `tax`."}, False),
         ({"shop/util.py": ("def tax(): 0", ""), "docs/api.md": "::: shop.util"}, False),
@@ -26,7 +26,27 @@ def cart(member):
         ({"shop/__init__.py": (f"{FRONT}\nPY3 = True", FRONT)}, False),
         ({"shop/cart.py": cart("    self.seen = 0")}, False),
         ({"shop/util.py": ("class K:\n  def f(self): 0", "class K: 0")}, False),
+        (
+            {"shop/util.py": TAX, "shop/a.py": TAX[0], "shop/__init__.py": "from .a import tax"},
+            False,
+        ),
         ({"shop/util.py": TAX, "shop/__init__.py": ""}, True),
+        ({"shop/util.py": TAX, "shop/__init__.py": "", "docs/requirements.txt": "sphinx"}, True),
+        ({"shop/util.py": TAX, "shop/__init__.py": f"{FRONT}\nfrom . import util"}, True),
+        ({"shop/util.py": TAX, "shop/__init__.pyi": "from .util import tax as tax"}, True),
+        ({"shop/util.py": TAX, "shop/__init__.py": f"{FRONT}\n__getattr__ = lazy('tax')"}, True),
+        ({"shop/util.py": TAX, "docs/v1.0/exchanges.rst": ".. autosummary::\n\n   tax"}, True),
+        ({"shop/util.py": TAX, "docs/api.rst": ".. autosummary::\n   :recursive:"}, True),
+        ({"till.py": TAX, "docs/index.md": "Use `till.open`."}, True),
+        ({"shop/cart.py": cart("  total = attr.ib()")}, True),
+        ({"shop/cart.py": ("class Cart:\n  '''\n  a: All.'''\n  a = 1", "class Cart: 0")}, True),
+        (
+            {
+                "shop/cart.py": "from .base import B\nclass Cart(B): 0",
+                "shop/base.py": ("class B:\n  def f(s): 0", "class B: 0"),
+            },
+            True,
+        ),
         ({"shop/util.py": TAX, "shop/__init__.py": "from .util import tax"}, True),
         ({"shop/util.py": TAX, "shop/__init__.py": "from .util import *"}, True),
         ({"shop/util.py": TAX, "shop/__init__.py": "__all__ = ['util']"}, True),
@@ -65,7 +85,7 @@ def test_any_other_is_flagged_and_not_headlined(branch):
     branch.change(package | {"shop/util.py": "x = 1\ndef tax(): 0"}, package)
     text = branch.markdown()
     assert "Public API" not in text
-    assert "Importable names changed, though not exported or documented: `tax`" in text
+    assert "Breaks names that can be imported, but look internal: `tax`" in text
     assert "removes `tax`" in text
     assert [(each["name"], each["public"]) for each in branch.json()["api_breaks"]] == [
         ("tax", False)

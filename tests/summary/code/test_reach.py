@@ -31,6 +31,7 @@ def package(**fields):
         ({"__init__.py": "", "http.py": "from ._api import get as get"}, True),
         ({"__init__.py": "", "http/__init__.py": "from .._api import get"}, True),
         ({"__init__.py": "from . import _api\nfetch = _api.get"}, True),
+        ({"__init__.py": "def __getattr__(name):\n    from ._api import get"}, True),
         ({"__init__.py": "import os; from ._api import get"}, True),
         ({"__init__.py": "if x:\n\tfrom ._api import get\n__all__ = 'a get'.split()"}, True),
         ({"__init__.py": ""}, False),
@@ -470,3 +471,14 @@ def test_a_required_module_can_become_a_named_export():
         "till.js": (f"{till}module.exports = Till", f"{till}export {{ Till }}"),
     }
     assert breaks(files) == set()
+
+
+def test_a_member_that_one_heir_hides_is_reached_through_another():
+    base = "class _B:\n  def f(self{}): 0\nclass A(_B):\n  def f(self): 0\nclass C(_B): 0"
+    assert breaks({"a.py": (base.format(", a"), base.format(""))}) == {"signature _B.f"}
+
+
+def test_an_entry_that_is_null_bars_its_files():
+    manifest = package(exports={"./*": "./dist/*.js", "./hidden/*": None})
+    files = {"package.json": manifest, "src/hidden/till.ts": EXPORT}
+    assert compare(files) == {"removed pay"}

@@ -85,11 +85,9 @@ def test_in_c_the_header_is_the_api():
         ("a.py", "class K:\n  {}: 0", "@staticmethod\n  def f(a)", "def f(self, a)", True),
         ("a.py", "class K:\n  {}: 0", "@classmethod\n  def f(cls)", "def f(self)", True),
         ("a.py", "class K:\n  {}: 0", "def f(self)", "@classmethod\n  def f(cls)", False),
+        ("a.ts", "export const f: ({0}) => void = ({0}) => 0", "a", "a, b", True),
         ("a.py", "class K:\n  {}def f(self): 0", "@property\n  ", "", True),
         ("a.py", "class K:\n  {}def f(self): 0", "", "@functools.cached_property\n  ", True),
-        ("a.py", "class K:\n  @{}\n  def f(self): 0", "property", "cached_property", False),
-        ("a.py", "class K:\n  @{}\n  def f(self): 0", "property", "reify", False),
-        ("a.py", "class K:\n  @{}\n  def f(self): 0", "reify", "property", False),
         ("a.ts", "export const f: Handler = ({}) => 0", "a", "a, b", False),
         ("a.rs", "impl A {{ pub fn f() -> Option<&mut {}> {{}} }}", "A", "Self", False),
         ("a.java", "public class K {{ public void f({} a) {{}} }}", "int", "Integer", False),
@@ -282,3 +280,53 @@ def test_rusts_inline_tests_are_no_symbols_whatever_their_module_is_called():
 def test_an_attribute_is_left_out_of_a_signature_whole():
     [change] = changes_in({"a.rs": ("pub enum E {}", "pub enum E { A(#[from] B) }")})
     assert change.new_signature == "A(B)"
+
+
+GETTER = "@property\n  def x(self): 0\n  "
+SETTER, DELETER = "@x.setter\n  def x(self, v): 0\n  ", "@x.deleter\n  def x(self): 0\n  "
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "signatures"),
+    [
+        (GETTER + SETTER, GETTER, ("@property @x.setter def x(self)", "@property def x(self)")),
+        (
+            GETTER + SETTER + DELETER,
+            GETTER + DELETER,
+            ("@property @x.setter def x(self)", "@property def x(self)"),
+        ),
+        (GETTER, "def x(self): 0", ("@property def x(self)", "def x(self)")),
+        (GETTER, GETTER + SETTER, None),
+        (GETTER, GETTER + DELETER, None),
+        (GETTER + SETTER, GETTER + SETTER.replace("v)", "value)"), None),
+        (GETTER + SETTER, "@cached_property\n  def x(self): 0", None),
+        ("@cached_property\n  def x(self): 0", GETTER, None),
+        (GETTER, GETTER.replace("property", "reify"), None),
+        (GETTER.replace("property", "reify"), GETTER, None),
+        (GETTER, GETTER.replace("property", "property  # noqa"), None),
+        ("@staticmethod\n  def __new__(cls): 0", "def __new__(cls): 0", None),
+        ("@classmethod\n  def x(klass, a): 0", "@staticmethod\n  def x(a): 0", None),
+    ],
+)
+def test_a_property_breaks_only_if_it_loses_a_use(old, new, signatures):
+    [change] = changes_in({"a.py": (f"class K:\n  {old}", f"class K:\n  {new}")})
+    assert ((change.old_signature, change.new_signature) if change.breaks else None) == signatures
+
+
+def test_a_space_in_a_string_is_no_formatting():
+    assert compare({"a.py": ("def f(): ', '", "def f(): ','")}) == {"modified f"}
+
+
+@pytest.mark.parametrize(
+    ("path", "frame", "name", "shown"),
+    [
+        ("a.py", "def f({}) -> dict[str, int]: 0", "{}: dict[K, V]", "def f(…) -> dict[str, int]"),
+        ("a.go", "package p\nfunc F({}) (int, error) {{}}", "{} T", "func F(…) (int, error)"),
+        ("a.rs", "pub fn f({}) -> Map<K, V> {{}}", "{}: Map<K, V>", "pub fn f(…) -> Map<K, V>"),
+    ],
+)
+def test_a_long_signature_loses_only_whole_parameters(branch, path, frame, name, shown):
+    parameters = [name.format(letter * 30) for letter in "abcd"]
+    old, new = (frame.format(", ".join(each)) for each in (parameters, parameters[:3]))
+    branch.change({path: old}, {path: new})
+    assert f"`{shown.replace('…', f'…, {parameters[3]}')}` → `{shown}`" in branch.markdown()

@@ -291,3 +291,10 @@ def test_what_comes_before_the_work_itself_is_not_the_title(branch, before):
     branch.commit("Cover byte code left by old versions", {before: "pyo = 1\n"})
     branch.commit("Recognize a file as a stream", {"src/app.py": "x = 2\n"})
     assert branch.json()["title"] == "Recognize a file as a stream"
+
+
+def test_nor_is_a_line_of_source_changed_in_passing(branch):
+    guide = "".join(f"Step {n} of an upload.\n" for n in range(200))
+    branch.commit("Write a tutorial on uploads", {"docs/uploads.md": guide})
+    branch.commit("Remove unused import", {"src/app.py": "x = 2\n"})
+    assert branch.json()["title"] == "Write a tutorial on uploads"

@@ -75,3 +75,20 @@ def test_a_partial_clone_never_takes_what_it_lacks_for_undone_work(branch, tmp_p
 def test_a_plain_folder_is_not_a_repository(tmp_path):
     with pytest.raises(HereError, match="Not a git repository"):
         summarize(project_at(str(tmp_path)))
+
+
+@pytest.mark.parametrize("cone", [["shop"], []])
+def test_a_sparse_clone_gives_the_full_ones_answer_or_advice_that_works(branch, tmp_path, cone):
+    files = {"shop/__init__.py": "from .a import get", "docs/use.md": "Call `tax`."}
+    branch.start_from(files | {"shop/a.py": "def get(): 0\ndef tax(): 0"})
+    branch.commit("Drop the tax", {"shop/a.py": "def get(): 0"})
+    thin = tmp_path / "thin"
+    branch.git("config", "uploadpack.allowFilter", "true")
+    branch.git("clone", "--sparse", "--filter=blob:none", branch.path.as_uri(), thin)
+    branch.git("-C", thin, "sparse-checkout", "add", *cone)
+    branch.git("-C", thin, "log", "-m", "--stat", "origin/main...HEAD")
+    if not cone:
+        with pytest.raises(HereError, match="partial clone") as refusal:
+            summarize(project_at(str(thin)), base="origin/main")
+        branch.git("-C", thin, *str(refusal.value).split("`")[3].split()[1:])
+    assert summarize(project_at(str(thin)), base="origin/main").symbols == branch.summary().symbols

@@ -144,6 +144,9 @@ def _as_break(old: Symbol, found: list[Symbol], change: SymbolChange, near: str)
     change = change._replace(breaks=True)
     if change.change == "moved" and change.name != old.name:
         change = change._replace(path=near, name=old.name, change="removed", origin=None)
+    if found and old.binding != found[0].binding:
+        was, now = (" ".join([*each.binding, each.signature]) for each in (old, found[0]))
+        return change._replace(change="signature", old_signature=was, new_signature=now)
     if found and change.change != "signature" and not old.is_overloadable:
         name = old.name if change.change == "renamed" else change.name
         return change._replace(

@@ -1,5 +1,6 @@
 """Compares outlines: which definitions were added, removed, renamed, moved or changed."""
 
+import re
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 
@@ -8,6 +9,7 @@ from mcp_here.summary.code.outline import DATA, Outline, Symbol
 from mcp_here.summary.code.syntax import field
 from mcp_here.summary.model import SymbolChange
 
+_STRING_OR_WORD = rb'"[^"\n]*"|[^\s"]+'
 _MAX_RIVALS = 50  # How many additions a removal is compared with, in search of its new self.
 
 
@@ -106,7 +108,8 @@ class Comparison:
             moved = change._replace(change="moved", origin=old.outline.path)
             if (moved := self._breaks.judge(old, moved, after.path)).breaks:
                 return moved
-        if change.change != "modified" or (public and old.visible != new.visible):
+        is_marked_anew = public and (old.visible, old.binding) != (new.visible, new.binding)
+        if change.change != "modified" or is_marked_anew:
             change = self._breaks.judge(old, change, after.path)
         is_same = change.change == "modified" and _unformatted(old) == _unformatted(new)
         return None if is_same else change
@@ -135,14 +138,15 @@ class Comparison:
 
 
 def _distinct(outline: Outline) -> dict[Hashable, Symbol]:
-    """Where names cannot be overloaded, the last definition stands for all of that name."""
+    """Without overloads, a property's getter or else the last definition stands for its name."""
     distinct: dict[Hashable, Symbol] = {}
     for name, group in outline.named.items():
         if group[0].is_overloadable:
             distinct |= {(name, each.text, each.access): each for each in group}
         else:
-            group[-1].text = b"".join(each.text for each in group)
-            distinct[name, group[-1].text, group[-1].access] = group[-1]
+            main = group[0] if group[1:] and "@property" in group[0].decorators else group[-1]
+            main.text = b"".join(each.text for each in group)
+            distinct[name, main.text, main.access] = main
     return distinct
 
 
@@ -194,7 +198,7 @@ def _is_garbled(symbol: Symbol) -> bool:
 
 def _unformatted(symbol: Symbol) -> bytes:
     """Its text, without what a formatter changes: spaces, the kind of quotes and last commas."""
-    text = b"".join(symbol.text.split()).replace(b"'", b'"')
+    text = b"".join(re.findall(_STRING_OR_WORD, symbol.text.replace(b"'", b'"')))
     return text.replace(b",)", b")").replace(b",]", b"]").replace(b",}", b"}")
 
 

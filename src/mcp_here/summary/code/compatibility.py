@@ -17,13 +17,14 @@ _PLAIN_DECORATORS = (
     "method",
     "property",
     "setter",
+    "deleter",
     "overload",
     "override",
     "final",
     "cache",
     "contextmanager",
 )
-_IMPLICIT = ("self", "cls", "this")
+_IMPLICIT = ("self", "cls", "this", "klass", "mcs", "mcls", "metacls")
 # Callers never name the arguments of a special method such as `__eq__`.
 _OPERATOR = r"__(?!init|new|call)\w+__"
 _AWAITABLE = rb"Promise|Awaitable|Coroutine|Future|Task|\.then\("
@@ -63,7 +64,9 @@ class CallShape(NamedTuple):
 
 def still_serve(old: Symbol, successors: Sequence[Symbol]) -> bool:
     """Whether each use of the old definition is a valid use of some new one, as far as we see."""
-    successors = [new for new in successors if not _is_restricted(old, new)]
+    successors = [
+        new for new in successors if not (_is_restricted(old, new) or _is_bound_anew(old, new))
+    ]
     if old.is_callable and any(new.signature == old.signature for new in successors):
         return True
     language = old.outline.language
@@ -88,15 +91,25 @@ def still_serve(old: Symbol, successors: Sequence[Symbol]) -> bool:
 
 
 def _is_restricted(old: Symbol, new: Symbol) -> bool:
-    """Unless a decorator that we do not know may make up for it."""
-    return (
-        old.kind == new.kind
-        and _decorators(old) == _decorators(new)
-        and any(
-            re.search(mark, new.signature) and not re.search(mark, old.signature)
-            for mark in old.outline.language.restrictions
-        )
+    return old.kind == new.kind and any(
+        re.search(mark, new.signature) and not re.search(mark, old.signature)
+        for mark in old.outline.language.restrictions
     )
+
+
+def _is_bound_anew(old: Symbol, new: Symbol) -> bool:
+    """Whether a Python method lost a use. A decorator that we do not know may make up for that."""
+    if not (old.is_callable and new.is_callable) or _decorators(old) != _decorators(new):
+        return False
+    return not old.short_name.endswith("__") and not _uses(old) <= _uses(new, is_offer=True)
+
+
+def _uses(method: Symbol, *, is_offer: bool = False) -> set[str]:
+    marks = " ".join(method.binding)
+    if "property" in marks:
+        is_settable = ".setter" in marks or (is_offer and "cached" in marks)
+        return {"read", "assign"} if is_settable else {"read"}
+    return {"call", "call on the class"} if marks else {"call"}
 
 
 def _each_length(calls: CallShape) -> Iterator[CallShape]:
@@ -221,19 +234,17 @@ def _names_the_rest(before: CallShape, now: CallShape) -> bool:
 
 
 def _decorators(function: Symbol) -> set[str]:
-    texts = (text_of(node) for node in function.statement.children if node.type == "decorator")
-    return {text for text in texts if not text.partition("(")[0].endswith(_PLAIN_DECORATORS)}
+    return {
+        text
+        for text in function.decorators
+        if not text.partition("(")[0].endswith(_PLAIN_DECORATORS)
+    }
 
 
 def _calls(function: Symbol, language: Language) -> CallShape | None:
     """None if it takes no arguments in a way that we can read."""
-    definition = function.definition
-    if (
-        definition.parent
-        and definition == field(definition.parent, "value")
-        and field(definition.parent, "type")
-    ):
-        return None  # Callers see only the type in `const f: Handler = (a) => {}`.
+    if not (definition := _as_declared(function.definition)):
+        return None
     listed = parameters_of(definition)
     is_tuple = function.kind == "struct" and "(pub " in function.signature
     takes_values = is_tuple or function.kind == "variant" or definition.type == "record_declaration"
@@ -255,6 +266,13 @@ def _calls(function: Symbol, language: Language) -> CallShape | None:
         if (listed or node.type == "parameter") and not is_default:
             _add(calls, node, function, language)
     return calls
+
+
+def _as_declared(definition: Node) -> Node | None:
+    """In `const f: T = (a) => {}`, callers see only `T`."""
+    holder = definition.parent
+    declared = holder and field(holder, "value") == definition and field(holder, "type")
+    return child(declared, "function_type") if declared else definition
 
 
 def _add(calls: CallShape, node: Node, function: Symbol, language: Language) -> None:

@@ -60,7 +60,6 @@ _PYTHON = Language(
     given="__(init|new|del|repr|str|eq|ne|hash|format|setattr|[gs]etstate|reduce|(deep)?copy|dir"
     "|post_init|init_subclass)__",
     callers_use="names",
-    restrictions=(r"^@\S*property ", r"^(async )?def "),
 )
 _JAVASCRIPT = Language(
     "javascript",

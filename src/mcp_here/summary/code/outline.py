@@ -18,6 +18,7 @@ _UNSUPPORTED = (
 _NOT_BASES = r"\[[^\[\]]*\]|<[^<>]*>|\w+=[\w.]+|\b(where|permits)\b.*"
 # TypeScript's types that have another's members.
 _MAPPED = r"\b(?:Omit|Pick|Partial|Required|Readonly)< ?([\w.]+)"
+_BINDING = r"@((static|class)method|[\w.]*property|\w+\.setter)"
 _SIGNATURES = ("function_signature", "method_signature")  # TypeScript's, which have no body.
 _COMBINED = ("intersection_type", "union_type", "parenthesized_type")
 _KEYWORDS = {"extends", "implements", "public", "protected", "private", "virtual", "final"}
@@ -134,6 +135,17 @@ class Symbol:
     @cached_property
     def signature(self) -> str:
         return signature_of(self.statement, self.definition, self.outline.parsed)
+
+    @cached_property
+    def decorators(self) -> list[str]:
+        nodes = (node for node in self.statement.children if node.type == "decorator")
+        return [f"@{text_of(node.named_child(0))}" for node in nodes]
+
+    @cached_property
+    def binding(self) -> list[str]:
+        """The decorators that make a Python method a property, or its class's."""
+        marks = (mark for each in self.outline.named[self.name] for mark in each.decorators)
+        return list(dict.fromkeys(mark for mark in marks if re.fullmatch(_BINDING, mark)))
 
     @cached_property
     def nameless_text(self) -> bytes:

@@ -13,8 +13,6 @@ _NOT_SIGNATURE = (
     "attribute",
     "attribute_item",
 )
-# The decorators that decide how Python's callers use a method.
-_BINDING = r"@((static|class)method|[\w.]*property|\w+\.setter)"
 _ASIDE_START = rb"[#/@\[]|__attribute"
 _AFTER_SIGNATURE = (
     *("field_initializer_list", "constructor_initializer", "constructor_delegation_call"),
@@ -134,8 +132,7 @@ def _asides(statement: Node, end: int) -> Iterator[Node]:
     while pending:
         node = pending.pop()
         is_code = node.type.endswith("type_annotation") or field(node, "object")
-        is_binding = node.type == "decorator" and re.fullmatch(_BINDING, text_of(node).strip())
-        if node.type.endswith(_NOT_SIGNATURE) and not (is_code or is_binding):
+        if node.type.endswith(_NOT_SIGNATURE) and not is_code:
             yield node
         else:
             pending += [each for each in node.named_children if each.start_byte < end][::-1]

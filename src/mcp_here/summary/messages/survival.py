@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from mcp_here.git import Git, Objects, partial_clone
+from mcp_here.git import Git, Objects
 from mcp_here.summary.files.roles import role_of
 from mcp_here.summary.messages.commits import MAX_COMMITS, is_vague, makes_claim
 from mcp_here.summary.model import NOISE, File, Span, Survival
@@ -188,12 +188,7 @@ class _Lines:
             return Counter()
         if self._room < 0:
             raise _TooMuch
-        content = self._objects.read(f"{commit}:{path}", MAX_FILE + 1)
-        if content is None:
-            # Git says the same of a file that was never fetched, whose lines would look undone.
-            if path.isprintable() and Tree(self._objects, commit, {}).find(path) == path:
-                raise partial_clone()
-            return Counter()
+        content = Tree(self._objects, commit, {}).content(path) or b""
         self._room -= len(content) + 2000
         is_text = len(content) <= MAX_FILE and b"\0" not in content
         return Counter(map(bytes.strip, content.splitlines() if is_text else ()))

@@ -14,6 +14,7 @@ from mcp_here.summary.model import NOISE, Commit, Contents
 
 MAX_TITLE = 120
 _MANY_COMMITS = 50
+_IN_PASSING = 0.02  # A share of the lines.
 _FEW_ENTRIES = 3  # Of a changelog.
 _MAIN_WORK = {"feat", "fix", "perf"}
 _SIDE_WORK = {"docs", "test", "ci", "style", "chore", "build"}
@@ -95,22 +96,26 @@ def _best(commits: Sequence[Commit], contents: Contents, topic: str) -> tuple[Co
     churn = {file.path: file.churn for file in files if file.role not in NOISE}
     source = {file.path for file in files if file.role == "source"}
     telling = [commit for commit in commits if not is_vague(commit.headline)] or commits
-    # A failing test, or a chore done in passing, often comes before the work itself.
-    opening = next((c for c in telling if not source.isdisjoint(c.touched)), telling[0])
     touches = Counter(path for commit in commits for path in commit.touched)
     total, wanted = sum(churn.values()) or 1, stems(topic)
     news = stems(" ".join(entry.text for entry in contents.news[:_FEW_ENTRIES]))
 
+    def share_of(commit: Commit) -> float:
+        return sum(churn.get(path, 0) / touches[path] for path in commit.touched) / total
+
+    # A failing test, or a chore done in passing, often comes before the work itself.
+    work = (c for c in telling if not source.isdisjoint(c.touched) and share_of(c) > _IN_PASSING)
+    opening = next(work, telling[0])
+
     def merit(commit: Commit) -> float:
         words = stems(commit.subject)
-        share = sum(churn.get(path, 0) / touches[path] for path in commit.touched) / total
         side_work = bool(source) and commit.type in _SIDE_WORK and commit.certainty != "guessed"
         return (
             6.5 * len(wanted & words) / max(2, len(wanted))
             + 1.5 * len(news & words) / max(3, len(words))
             + 3 * (commit is opening)
             + (commit is telling[0])
-            + 1.5 * math.sqrt(share)
+            + 1.5 * math.sqrt(share_of(commit))
             + 2 * min(1, len(commit.body) / 300)
             + 1.5 * says_it_closes(f"{commit.subject}\n{commit.body}")
             + 2 * (commit.certainty == "declared" and commit.type in _MAIN_WORK)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mcp_here.git import Objects
+from mcp_here.git import Objects, PartialClone
 from mcp_here.text import as_text
 
 MAX_FILE = 1 << 20
@@ -19,8 +19,15 @@ class Tree:
         self._not_inspected = not_inspected
         self._listings: dict[str, dict[str, str]] = {}
 
+    def content(self, path: str, limit: int = MAX_FILE + 1) -> bytes | None:
+        """None if there is no such file. Git says the same of one that was never fetched."""
+        content = self._objects.read(f"{self._commit}:{path}", limit)
+        if content is None and path.isprintable() and (not path or self.find(path) == path):
+            raise PartialClone
+        return content
+
     def text(self, path: str) -> str | None:
-        content = self._objects.read(f"{self._commit}:{path}", MAX_FILE + 1)
+        content = self.content(path)
         if content is None:
             return None
         if len(content) > MAX_FILE or b"\0" in content:
@@ -44,7 +51,7 @@ class Tree:
 
     def _entries(self, folder: str) -> list[str]:
         """Without submodules. A tree is a run of `MODE NAME`, a zero byte and a binary id."""
-        content = self._objects.read(f"{self._commit}:{folder}", _MAX_LISTING) or b""
+        content = self.content(folder, _MAX_LISTING) or b""
         names, start = [], 0
         while (end := content.find(b"\0", start)) > 0:
             mode, _, name = content[start:end].partition(b" ")

@@ -168,12 +168,26 @@ def line_counts(insertions: int, deletions: int) -> str:
 def _without_shared(signature: str, other: str) -> str:
     """Elides the parameters that both have, so that the difference shows."""
     name, opening, rest = signature.partition(_opening(signature))
-    others = other.partition(_opening(other))[2]
-    parts, theirs = (re.split(r", |(?=\)[^)]*$)", text) for text in (rest, others))
+    parts, tail = _parameters(rest)
+    theirs, _ = _parameters(other.partition(_opening(other))[2])
     if sorted(parts) == sorted(theirs) and parts != theirs:  # Only the order differs.
         return signature
-    kept = ("…" if part in theirs else part for part in parts[:-1])
-    return name + opening + ", ".join(part for part, _ in groupby(kept)) + parts[-1]
+    kept = ("…" if part and part in theirs else part for part in parts)
+    return name + opening + ", ".join(part for part, _ in groupby(kept)) + tail
+
+
+def _parameters(text: str) -> tuple[list[str], str]:
+    """`a: T[U, V], b) -> W` as its two parameters, and the rest from the closing bracket on."""
+    parts, depth, start = list[str](), 0, 0
+    for mark in re.finditer(r"[(\[{}\])]|(?<=\w)<|(?<![-= ])>|, ", text):
+        if mark[0] == ")" and depth <= 0:
+            return [*parts, text[start : mark.start()]], text[mark.start() :]
+        if mark[0] != ", ":
+            depth += 1 if mark[0] in "([{<" else -1
+        elif depth <= 0:
+            parts.append(text[start : mark.start()])
+            start = mark.end()
+    return parts, ", " * bool(parts) + text[start:]
 
 
 def _opening(signature: str) -> str:

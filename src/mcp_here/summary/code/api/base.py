@@ -160,7 +160,7 @@ class Api(ABC):
         return (symbol.owner and self.find(symbol.owner, symbol.outline)) or []
 
     def _class_routes(self, owner: Symbol, depth: int = 0) -> list[ApiRoute]:
-        """Its own, or else those of an heir or an instance."""
+        """Its own, or else those of a few heirs or instances."""
         if (routes := self.routes(owner)) or owner.kind not in ("class", "interface", "type"):
             return routes
         if owner not in self._through_heirs and depth < _MAX_BASES:
@@ -169,7 +169,8 @@ class Api(ABC):
             named = (each for outline in self.users(owner) for each in outline.heirs.get(name, ()))
             heirs = (each for each in named if owner in self.bases(each))
             found = (self._class_routes(heir, depth + 1) for heir in heirs)
-            self._through_heirs[owner] = next(filter(None, found), [])
+            # One heir may hide a member that another still has.
+            self._through_heirs[owner] = [routes[0] for routes in islice(filter(None, found), 5)]
         return self._through_heirs.get(owner, [])
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from functools import cache
 from posixpath import join, normpath
 from typing import Any
@@ -58,7 +59,13 @@ class JavaScriptApi(ModuleApi):
             return
         if not package and (is_internal(path) or self.is_in_a_project(path, self.manifests(path))):
             return
-        yield from ((name, file) for name, file in self._listed(path) if not is_internal(name))
+        listed = list(self._listed(path))
+        nulls = [name for name, targets in _exports(package).items() if "*" in name and not targets]
+        barred = {file for name, file in listed if any(fnmatchcase(name, null) for null in nulls)}
+        for name, file in listed:
+            is_barred = file in barred and name not in _exports(package)
+            if not (is_barred or is_internal(name)):
+                yield name, file
 
     def entry_files(self, entry: str, near: str) -> list[str]:
         if not self._package(near)[1]:

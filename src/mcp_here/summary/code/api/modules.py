@@ -6,12 +6,14 @@ Imports are read with patterns, since parsing every file on the way would take t
 import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from mcp_here.summary.code.api.base import Api, ApiRoute, Definitions, dotted, merged
 from mcp_here.summary.code.outline import DATA, Outline, Symbol
 from mcp_here.summary.code.sources import Sources
 
+_MAX_HEIRS = 20  # That are searched for their own heirs.
 _MAX_PARTS = 12  # Of a dotted name. Circular links would add to it for ever.
 
 
@@ -81,8 +83,20 @@ class ModuleApi(Api):
         yield from (route.to(symbol.short_name) for route in routes if symbol.visible)
 
     def users(self, owner: Symbol) -> Iterator[Outline]:
+        return self._users_within(owner, self._entries_for(owner.outline.path))
+
+    def heirs(self, owner: Symbol, entries: list[tuple[str, str]]) -> list[Symbol]:
+        """Of any generation, in a class's own file and in those that the entries lead to."""
+        family = [owner]
+        for base in islice(family, _MAX_HEIRS):
+            for outline in self._users_within(base, entries):
+                named = outline.heirs.get(base.short_name, ())
+                family += [one for one in named if one not in family and base in self.bases(one)]
+        return family[1:]
+
+    def _users_within(self, owner: Symbol, entries: list[tuple[str, str]]) -> Iterator[Outline]:
         yield owner.outline
-        surfaces = (self._surface(*entry) for entry in self._entries_for(owner.outline.path))
+        surfaces = (self.surface(*entry) for entry in entries)
         inherits = rf"(class|extends) .*\b{re.escape(owner.short_name)}\b"
         for path in dict.fromkeys(place.path for surface in surfaces for place in surface):
             text = self.sources.text(path) or ""
@@ -132,10 +146,10 @@ class ModuleApi(Api):
         return self._entries[path]
 
     def _routes_to(self, place: Location) -> list[ApiRoute]:
-        surfaces = (self._surface(*entry) for entry in self._entries_for(place.path))
+        surfaces = (self.surface(*entry) for entry in self._entries_for(place.path))
         return [route for surface in surfaces for route in surface.get(place, ())]
 
-    def _surface(self, entry: str, file: str) -> dict[Location, list[ApiRoute]]:
+    def surface(self, entry: str, file: str) -> dict[Location, list[ApiRoute]]:
         """Every place that an entry leads to by name. A module is opened by its shortest route."""
         if (entry, file) not in self._surfaces:
             surface = self._surfaces[entry, file] = {}

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from posixpath import join
 
+from mcp_here.summary.code.api.advertising import is_advertised
 from mcp_here.summary.code.api.base import ApiRoute, Definitions, is_beside_the_package, is_internal
 from mcp_here.summary.code.api.modules import Location, Module, ModuleApi
-from mcp_here.summary.code.outline import DATA, Symbol
+from mcp_here.summary.code.outline import Symbol
 from mcp_here.summary.code.parsing import parse
 from mcp_here.summary.code.syntax import field, text_of
 from mcp_here.summary.read.tree import folder_of, folders_of
@@ -19,17 +20,15 @@ _ALSO_LIBRARY = r":: Libraries|Framework ::"
 _SHIPPED = r"(?:name|modules|packages) *= *(\[[^\]]*|.*(?:\n[ \t].*)*)"
 _VENDORED = r"\w+/(packages|extern(als?)?)/"
 _FEW = 5  # Names at the top of a package.
-# A string of several lines, or the inside of a function or a class.
+# A string of several lines, or the inside of a class, or of a function that imports for itself.
 _NOT_MODULE_LEVEL = (
     r'"""[^"]*(?:"(?!"")[^"]*)*"""'
     r"|'''[^']*(?:'(?!'')[^']*)*'''"
-    r"|\n(?:async def|def|class) .*(?:\n[ \t)].*|\n(?=\n))*"
+    r"|\n(?:async def|def|class) (?!__getattr__).*(?:\n[ \t)].*|\n(?=\n))*"
 )
 _IMPORT = r"[\n;][ \t]*(?:from +([\w.]+) +)?import +(\([^)]*|(?:.*\\\n)*[^\n;]*)"
 _ALIAS = r"\n(\w+) *= *((\w+)[\w.]*) *(?=\n|$)"
 _RECORD = r"@(\w+\.)?(dataclass|define|frozen)\b|\bNamedTuple\):"
-_ENUM = r"(Enum|Flag)\b"
-_DOCSTRING = (b'"', b"'", b'r"')
 _NO_ARGUMENTS = {"object", "ABC", "Generic", "NamedTuple"}
 _ALL = r"\n[ \t]*__all__\b[^=(\n]*[=(] *([\[(][^\])]*.*|.*)"
 
@@ -57,36 +56,7 @@ class PythonApi(ModuleApi):
                         yield _module_name(file, root), file
 
     def advertises(self, routes: Iterable[ApiRoute], near: str, symbol: Symbol | None) -> bool:
-        """By exporting or documenting the name. A package that does neither offers all it has."""
-        named = [(route.entry, name) for route in routes for name in _known_as(route, symbol)]
-        is_value = symbol is None or (symbol.kind in DATA and not symbol.owner)
-        is_exported = any(self._exports(*each, near, is_value) for each in named)
-        state = symbol.short_name if symbol and _is_state(symbol) else None
-        if is_exported and not state:
-            return True
-        front = self._front(near, self._root(near))
-        manual, top = self.sources.manual(front), self.module(front)
-        if not (manual.exists or top.offered - {"__version__"} or top.offered_stars):
-            return True
-        has_docstring = symbol and _has_docstring(symbol.parent or symbol)
-        is_documented = any(
-            name in manual.names or (has_docstring and entry in manual.modules)
-            for entry, name in named
-        )
-        return (is_exported or is_documented) and (not state or state in manual.members)
-
-    def _exports(self, entry: str, name: str, near: str, is_value: bool) -> bool:
-        """Whether a package passes the name on or defines it, or `__all__` has it or its module."""
-        for file in self.entry_files(entry, near):
-            is_package, own = "/__init__." in file, self.module(file)
-            if name in own.offered and (is_package or self.sources.has(file, "__all__")):
-                return True
-            if is_package and (name == "__version__" or own.offered_stars or not is_value):
-                return True
-            for outer in (self.module(f"{folder}/__init__.py") for folder in folders_of(file)):
-                if Location(file) in outer.stars or outer.offered & {name, entry.split(".")[-1]}:
-                    return True
-        return False
+        return is_advertised(self, self._front(near, self._root(near)), routes, symbol)
 
     def address(self, path: str) -> str:
         return _module_name(path, self._root(path))
@@ -240,29 +210,6 @@ class PythonApi(ModuleApi):
         found = self.manifests(path)
         nearest = (each for each in found if folder_of(each) == folder_of(found[0]))
         return "\n".join(self.sources.text(each) or "" for each in nearest)
-
-
-def _is_state(symbol: Symbol) -> bool:
-    """Whether it is an attribute that its class merely sets, unlike a record's or an enum's."""
-    if not symbol.parent or symbol.kind not in DATA or b"#:" in symbol.notes:
-        return False
-    is_declared = field(symbol.definition, "type") or re.search(_ENUM, symbol.parent.signature)
-    return symbol.text.startswith(b"self.") or not (is_declared or b"property(" in symbol.text)
-
-
-def _has_docstring(symbol: Symbol) -> bool:
-    body = field(symbol.definition, "body")
-    return bool(body and symbol.outline.source.startswith(_DOCSTRING, body.start_byte))
-
-
-def _known_as(route: ApiRoute, symbol: Symbol | None) -> list[str]:
-    """The name that a route starts with. A base's members are known through its heirs too."""
-    names = [route.name.partition(".")[0]]
-    if symbol and symbol.owner:
-        for name in names:
-            heirs = symbol.outline.heirs.get(name, ())
-            names += [heir.name for heir in heirs if heir.name not in names]
-    return names
 
 
 def _parameters(record: Symbol, *, by_keyword: bool) -> dict[str, str]:

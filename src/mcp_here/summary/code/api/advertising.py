@@ -1,0 +1,83 @@
+"""Which of a Python package's names are meant for its users: those that it exports or documents."""
+
+import re
+from collections.abc import Iterable
+
+from mcp_here.summary.code.api.base import ApiRoute
+from mcp_here.summary.code.api.modules import Location, ModuleApi
+from mcp_here.summary.code.outline import DATA, Symbol
+from mcp_here.summary.code.syntax import field, text_of
+from mcp_here.summary.read.tree import folders_of
+
+_ENUM = r"(Enum|Flag|Choices)\b"
+_DECLARED = rb"(property|[Ff]ield|attr\.?ib|Column)\("
+
+
+def is_advertised(
+    api: ModuleApi, front: str, routes: Iterable[ApiRoute], symbol: Symbol | None
+) -> bool:
+    """`front` is the top package's `__init__.py`. With no symbol, the routes end in an import."""
+    top = api.address(front)
+    named = [(route.entry, route.name.partition(".")[0]) for route in routes]
+    if symbol and symbol.parent:  # A base's members are known through its heirs too.
+        heirs = api.heirs(symbol.parent, [(top, front)])
+        named += [(api.address(heir.outline.path), heir.name) for heir in heirs]
+    is_value = symbol is None or (symbol.kind in DATA and not symbol.owner)
+    is_exported = any(
+        _is_exported(api, Location(file, name), is_value)
+        for entry, name in named
+        for file in api.entry_files(entry, front)
+    )
+    state = symbol.short_name if symbol and _is_state(symbol) else None
+    if (is_exported and not state) or not (manual := api.sources.manual(front)):
+        return True
+    offer = api.module(front)
+    has_manual = f"{top}." in manual.pages or f"{top} import" in manual.pages
+    if not (has_manual or offer.offered - {"__version__"} or offer.offered_stars):
+        return True  # A package that points at nothing offers all that it has.
+    has_docstring = symbol and _docstring(symbol.parent or symbol)
+    is_documented = any(
+        name in manual.names
+        or (has_docstring and (manual.modules is None or entry in manual.modules))
+        for entry, name in named
+    )
+    return (is_exported or is_documented) and (not state or state in manual.members)
+
+
+def _is_exported(api: ModuleApi, place: Location, is_value: bool) -> bool:
+    """Whether `__all__` has it, or a package defines it, or passes it or its module on."""
+    file, name = place
+    address, own = api.address(file), api.module(file)
+    is_package = "/__init__." in file or "." not in address
+    if name in own.offered and (is_package or api.sources.has(file, "__all__")):
+        return True
+    if is_package and (name == "__version__" or own.offered_stars or not is_value):
+        return True
+    fronts = (f"{folder}/__init__.{end}" for folder in folders_of(file) for end in ("py", "pyi"))
+    for front in (each for each in fronts if each != file and api.sources.exists(each)):
+        package, text = api.module(front), api.sources.text(front) or ""
+        passed = {*api.surface(api.address(front), front), *package.links.values()}
+        is_lazy = "__getattr__" in text and (f'"{name}"' in text or f"'{name}'" in text)
+        is_listed = address.rpartition(".")[2] in package.offered
+        if is_lazy or is_listed or passed & {place, Location(file)}:
+            return True
+    return False
+
+
+def _is_state(symbol: Symbol) -> bool:
+    """Whether it is an attribute that its class merely sets, without declaring or describing it."""
+    owner = symbol.parent
+    if not owner or symbol.kind not in DATA or b"#:" in symbol.notes:
+        return False
+    if re.search(rf"(?m)(^ *|var |attribute:: ){symbol.short_name}( ?[:(]|$)", _docstring(owner)):
+        return False
+    is_declared = field(symbol.definition, "type") or re.search(_DECLARED, symbol.text)
+    return symbol.text.startswith(b"self.") or not (
+        is_declared or re.search(_ENUM, owner.signature)
+    )
+
+
+def _docstring(symbol: Symbol) -> str:
+    body = field(symbol.definition, "body")
+    first = text_of(body.named_child(0)) if body and body.named_child_count else ""
+    return first if first.startswith(('"', "'", 'r"')) else ""
