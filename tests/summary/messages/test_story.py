@@ -298,3 +298,10 @@ def test_nor_is_a_line_of_source_changed_in_passing(branch):
     branch.commit("Write a tutorial on uploads", {"docs/uploads.md": guide})
     branch.commit("Remove unused import", {"src/app.py": "x = 2\n"})
     assert branch.json()["title"] == "Write a tutorial on uploads"
+
+
+def test_a_small_fix_outranks_the_long_test_that_came_first(branch):
+    cases = "".join(f"def test_{n}(): assert wait({n})\n" for n in range(200))
+    branch.commit("Add failing test for timeouts", {"tests/test_wait.py": cases})
+    branch.commit("Handle timeouts", {"src/app.py": "x = 2\n"})
+    assert branch.json()["title"] == "Handle timeouts"

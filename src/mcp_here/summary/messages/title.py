@@ -105,7 +105,7 @@ def _best(commits: Sequence[Commit], contents: Contents, topic: str) -> tuple[Co
 
     # A failing test, or a chore done in passing, often comes before the work itself.
     work = (c for c in telling if not source.isdisjoint(c.touched) and share_of(c) > _IN_PASSING)
-    opening = next(work, telling[0])
+    opening = next(work, None) or min(telling, key=lambda c: bool(source) and c.type == "test")
 
     def merit(commit: Commit) -> float:
         words = stems(commit.subject)
