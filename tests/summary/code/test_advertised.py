@@ -21,6 +21,17 @@ def cart(member):
         ({"shop/util.py": TAX, "README.md": "Mind the tax."}, False),
         ({"shop/util.py": TAX, "docs/changelog.md": "- Fix `tax`."}, False),
         ({"shop/util.py": ("def tax(): 0", ""), "docs/api.md": "::: shop.util"}, False),
+        ({"shop/cart.py": cart("  def pay(self): 0"), "docs/a.md": "Use `shop.Cart`."}, False),
+        (
+            {
+                "shop/__init__.py": (FRONT, "from .b import Cart"),
+                "shop/cart.py": ("class Cart: 0", None),
+                "shop/b.py": (None, "class Cart: 0"),
+            },
+            False,
+        ),
+        ({"shop/cart.py": cart("  def pay(self): 0"), "docs/a.md": "`shop.Cart().pay()`"}, True),
+        ({"shop/cart.py": cart("  def pay(s): 'Pays.'"), "docs/a.md": "::: shop.Cart"}, True),
         ({"shop/cart.py": cart("  PATTERN = 'a+'")}, False),
         ({"shop/util.py": RATE, "docs/api.rst": ".. automodule:: shop.util"}, False),
         ({"shop/__init__.py": (f"{FRONT}\nPY3 = True", FRONT)}, False),

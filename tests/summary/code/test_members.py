@@ -88,6 +88,8 @@ PRIVATE = [
     ("a.swift", "public extension String {\n@\n}", "fileprivate func f() {}"),
     ("a.h", "#ifndef A_H\n@\n#endif\n", "#define A_H"),
     ("a.hpp", "class K { @ };", "int a;"),
+    ("a.rb", "class K\nprotected\n@\nend", "def f; end"),
+    ("a.py", "try:\n  f()\nexcept ImportError:\n  pass\n  @", "zones = None"),
     ("a.rb", "class K\nprivate\n@\nend", "attr_reader :a"),
     ("a.rb", "class K\n@\nend", "A = 1\nprivate_constant :A\nb = 2"),
     ("a.php", "<?php class K { @ }", "private const A = 1;"),

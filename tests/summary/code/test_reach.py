@@ -55,6 +55,7 @@ def test_python_follows_re_exports(files, is_public):
         ({"__init__.py": ("from ._a import f", ""), "_a.py": "def f(): 0"}, {"removed f"}),
         ({"__init__.py": ("from ._a import *", ""), "_a.py": "def f(): 0"}, {"removed f"}),
         ({"__init__.py": ("from ._a import f", ""), "_a.py": ("def f(): 0", "")}, {"removed f"}),
+        ({"__init__.py": ("if t.TYPE_CHECKING:\n  from .a import B", ""), "a.py": "B = 1"}, set()),
         ({"__init__.py": ("import os\nfrom typing import Any", "")}, set()),
         ({"__init__.py": ("from ._a import f", "from ._a import *"), "_a.py": "def f(): 0"}, set()),
         (
@@ -482,3 +483,19 @@ def test_an_entry_that_is_null_bars_its_files():
     manifest = package(exports={"./*": "./dist/*.js", "./hidden/*": None})
     files = {"package.json": manifest, "src/hidden/till.ts": EXPORT}
     assert compare(files) == {"removed pay"}
+
+
+@pytest.mark.parametrize(("target", "is_public"), [("Shop", True), ("Info", False)])
+def test_only_the_targets_of_a_swift_library_are_public(target, is_public):
+    manifest = (
+        '.library(name: "Shop", targets: ["Shop"]) .target(name: "Shop") .target(name: "Info")'
+    )
+    files = {"Package.swift": manifest, f"Sources/{target}/a.swift": ("public func pay() {}", "")}
+    assert compare(files) == {"removed pay" + "!" * is_public}
+
+
+def test_a_method_that_moved_and_changed_is_not_said_to_be_removed():
+    till = "pub struct Till;\nimpl Till {{ pub fn new(a: {}) {{ {} }} }}"
+    old, new = till.format("u8", "one(two)"), till.format("Buffer", "three(four, five, six)")
+    files = {"src/lib.rs": (old, "mod a;\npub use a::Till;"), "src/a.rs": (None, new)}
+    assert breaks(files | {"Cargo.toml": CARGO}) == {"signature Till.new"}

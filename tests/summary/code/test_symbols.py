@@ -127,6 +127,12 @@ def test_only_a_signature_that_rejects_old_calls_is_a_break(path, frame, old, ne
         ("a.py", "class A:\n  def __eq__(self, @): 0", "a", "other"),
         ("a.py", "class A:\n  def @", "x(self): 0", "__init__(self): self.x = 0"),
         ("a.py", "class A:\n  @", "def __len__(self): 0", "__len__ = size"),
+        ("a.py", "@: 0", "@asyncio.coroutine\ndef f(a)", "async def f(a)"),
+        ("a.ts", "export @", "function f<T>(a: T): T { return a }", "let f = <T>(a: T): T => a"),
+        ("a.swift", "public func f(a: @) {}", "Array<Int>", "[Int]"),
+        ("a.swift", "public func f(a: @) {}", "Dictionary<K, Int>", "[K: Int]"),
+        ("a.cs", "public class A { public void F(@ string a) {} }", "", "\n#if X\n[Y]\n#endif\n"),
+        ("a.rb", "@\ndef self.f; end\nend", "class A < Struct.new(:a)", "A = Struct.new(:a) do"),
         ("a.py", "@: 0", "def f(a)", "@with_session\ndef f(session, a)"),
         ("a.py", "@: 0", "def f(a)", "@renamed(a='b')\ndef f(b)"),
         ("a.ts", "export type A = @", "{ a: T }", "C &\n  B<T> & {}\ninterface B<T> { a: T }"),
@@ -322,6 +328,7 @@ def test_a_space_in_a_string_is_no_formatting():
     [
         ("a.py", "def f({}) -> dict[str, int]: 0", "{}: dict[K, V]", "def f(…) -> dict[str, int]"),
         ("a.go", "package p\nfunc F({}) (int, error) {{}}", "{} T", "func F(…) (int, error)"),
+        ("a.rs", "pub(crate) fn f({}) {{}}", "{}: u8", "pub(crate) fn f(…)"),
         ("a.rs", "pub fn f({}) -> Map<K, V> {{}}", "{}: Map<K, V>", "pub fn f(…) -> Map<K, V>"),
     ],
 )

@@ -305,3 +305,20 @@ def test_a_small_fix_outranks_the_long_test_that_came_first(branch):
     branch.commit("Add failing test for timeouts", {"tests/test_wait.py": cases})
     branch.commit("Handle timeouts", {"src/app.py": "x = 2\n"})
     assert branch.json()["title"] == "Handle timeouts"
+
+
+def test_a_sentence_that_wraps_before_a_plus_is_no_list(branch):
+    body = "Ran the whole suite of the cassettes once more (34 passed: 32 baseline\n+ 2 new)."
+    branch.commit(f"Log a warning\n\n{body}", {"src/app.py": "x = 2\n"})
+    assert "32 baseline + 2 new)." in branch.markdown()
+
+
+def test_a_lone_commit_is_not_listed_under_its_disarmed_title(branch):
+    branch.commit("Add patches. Implements #400", {"src/app.py": "x = 2\n"})
+    assert branch.markdown().count("Add patches") == 1
+
+
+def test_a_new_changelogs_preamble_is_no_news(branch):
+    log = "# Changelog\n\nThe format is based on [Keep a Changelog].\n\n- Write keys bare.\n"
+    branch.commit("Add a writer", {"CHANGELOG.md": log})
+    assert [entry["text"] for entry in branch.json()["changelog"]] == ["Write keys bare."]

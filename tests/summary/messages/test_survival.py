@@ -163,3 +163,11 @@ def test_a_stopped_rebase_says_so(branch):
     assert "> A rebase is in progress" in branch.markdown()
     assert branch.json()["current"] == "patch-1"
     assert branch.json(current="patch-1")["warnings"] == []
+
+
+def test_work_survives_in_a_new_file_that_the_branch_then_renames(branch):
+    steps = "".join(f"def step_{n}(): return {n}\n" for n in range(9))
+    branch.commit("Add the steps", {"src/a.py": steps})
+    branch.commit("Stop after nine (Fixes #7)", {"src/a.py": f"{steps}LIMIT = 9\n"})
+    branch.commit("Name the module", {"src/a.py": None, "src/steps.py": f"{steps}LIMIT = 9\n"})
+    assert "Closes #7" in branch.markdown()

@@ -30,7 +30,8 @@ class Breaks:
                 if self._was_overridden(old, route):
                     continue
                 self._told.update(routes)
-                return self._ranked(_as_break(old, found, change, near), routes, old)
+                change = self._ranked(_as_break(old, found, change, near), routes, old)
+                return change._replace(public=change.public and not self._is_kept(old, near))
             lives_on = found is None or found[0].name != old.name or found[0].outline.path != near
             if lives_on and change.change == "removed" and not old.has_stand_in:
                 change = change._replace(change="removed or moved")
@@ -88,6 +89,12 @@ class Breaks:
                     change = _as_break(olds[-1], found, change, path) if found else change
                     yield change._replace(public=before.advertises(routes, old_path, None))
                 break
+
+    def _is_kept(self, old: Symbol, near: str) -> bool:
+        """Whether it still serves those who import it from where its package passes it on."""
+        routes = self.before[old.outline.path].passed_on(old)
+        found = (self.after[near].follow(route, near) for route in routes)
+        return bool(routes) and all(each and still_serve(old, each) for each in found)
 
     def _was_overridden(self, old: Symbol, route: ApiRoute) -> bool:
         """Whether a route through an heir led to the heir's own member all along."""
@@ -147,7 +154,9 @@ def _as_break(old: Symbol, found: list[Symbol], change: SymbolChange, near: str)
     if found and old.binding != found[0].binding:
         was, now = (" ".join([*each.binding, each.signature]) for each in (old, found[0]))
         return change._replace(change="signature", old_signature=was, new_signature=now)
-    if found and change.change != "signature" and not old.is_overloadable:
+    # An overload that is left beside it is no new form of the old one.
+    is_successor = found and (not old.is_overloadable or found[-1].outline.path != near)
+    if is_successor and change.change != "signature":
         name = old.name if change.change == "renamed" else change.name
         return change._replace(
             name=name,

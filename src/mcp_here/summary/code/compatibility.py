@@ -27,7 +27,7 @@ _PLAIN_DECORATORS = (
 _IMPLICIT = ("self", "cls", "this", "klass", "mcs", "mcls", "metacls")
 # Callers never name the arguments of a special method such as `__eq__`.
 _OPERATOR = r"__(?!init|new|call)\w+__"
-_AWAITABLE = rb"Promise|Awaitable|Coroutine|Future|Task|\.then\("
+_AWAITABLE = rb"Promise|Awaitable|[Cc]oroutine|Future|Task|\.then\("
 
 # Ways to spell a type that do not make it another one.
 _SPELLINGS = (
@@ -35,6 +35,8 @@ _SPELLINGS = (
     (r"^mut |\w+::|(\w+\.){2,}|'\w+,?|\? (extends|super) ", ""),
     (r"\b(unsigned|long|short) int\b", r"\1"),
     (r"(?<=[(,]) ?\w+ (?=[\w*\[.])", ""),  # The names in Go's `func(name int)`.
+    (r"\bArray<([^<>]*)>", r"[\1]"),  # Swift's.
+    (r"\bDictionary<(\w+),([^<>]*)>", r"[\1:\2]"),
     (r"^impl .*|\binterface\{\}", "any"),
 )
 _PLAIN_TYPE = r"'.*'|string|number|boolean"
@@ -248,7 +250,9 @@ def _calls(function: Symbol, language: Language) -> CallShape | None:
     listed = parameters_of(definition)
     is_tuple = function.kind == "struct" and "(pub " in function.signature
     takes_values = is_tuple or function.kind == "variant" or definition.type == "record_declaration"
-    if not (function.is_callable or (takes_values and listed)) or (listed and listed.has_error):
+    if not (function.is_callable or (takes_values and listed)):
+        return None
+    if listed and (listed.has_error or re.search(r"\n\s*#if ", text_of(listed))):
         return None
     if re.fullmatch(_OPERATOR, function.short_name):
         language = language._replace(callers_use="count")

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 _NEVER = b"(?!)"
 _CLASS_RESTRICTIONS = (
     r"^[^(]*\bprotected ",
-    r"^(?!(export )?(async )?function |[^(]*\b(static|const|class|record|enum|interface) )",
+    r"^(?!(export )?(async )?function |[^(]*\b(static|const|let|class|record|enum|interface) )",
     r"\b(final|sealed|abstract) (\w+ )*(class|record) ",
 )
 

@@ -14,6 +14,7 @@ _HISTORY = r"\b(change(s|log)|history|news|releases?([-_]notes)?)\b"
 _CODE = r"(?m)(?:import|::) .*|^[ \t]++[\w.~]++,?$|[`.@]\w+|\b\w++(?=[`(]|\.\w)"
 _OF_A_MODULE = r"(?:automodule::|:::|\{automodule\}) +([\w.]+)"
 _OF_ALL_MODULES = r":recursive:|show_submodules|autoapi"
+_OF_ANYTHING = r"auto(module|class|summary|api)|::: \w+\.\w"
 _MAX_ENTRIES, _MAX_READ = 5000, 8 << 20  # Files and folders; characters.
 
 
@@ -22,6 +23,7 @@ class Manual(NamedTuple):
     names: set[str]  # The words that are written as code.
     members: set[str]  # Those that follow a dot.
     modules: set[str] | None  # Those whose docstrings are published. None is all.
+    quotes_docstrings: bool  # Any at all.
 
 
 def read_manual(tree: Tree, near: str) -> Manual | None:
@@ -41,6 +43,7 @@ def read_manual(tree: Tree, near: str) -> Manual | None:
         set(re.findall(r"\w+", " ".join(re.findall(_CODE, text)))),
         set(re.findall(r"(?:\.|attribute:: )(\w+)", text)),
         None if re.search(_OF_ALL_MODULES, pages) else set(re.findall(_OF_A_MODULE, pages)),
+        bool(re.search(_OF_ANYTHING, pages)),
     )
 
 

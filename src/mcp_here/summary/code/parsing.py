@@ -16,7 +16,9 @@ from mcp_here.summary.code.syntax import child, field, names_in, parameters_of, 
 
 _MAX_DEPTH = 40
 _FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
+_RUBY_MAKERS = ("Struct", "Class", "Data")
 _ACCESS = (b"public", b"protected", b"private")
+_RUBY_PROTECTED = ("identifier", b"protected")
 _CONSTRUCTORS = ("constructor", "__construct")
 
 
@@ -72,7 +74,9 @@ class _Finder:
             elif node.type in self._scopes:
                 self._enter(node, at)
             elif node.type in ("access_specifier", "identifier") and node.text in _ACCESS:
-                at = at._replace(access=False if node.text == b"private" else None)
+                # What Ruby protects is for other instances, not for heirs as in C++.
+                is_shut = node.text == b"private" or (node.type, node.text) == _RUBY_PROTECTED
+                at = at._replace(access=False if is_shut else None)
 
     def _enter(self, scope: Node, at: _Context) -> None:
         if body := field(scope, "body"):
@@ -189,7 +193,9 @@ class _Finder:
 
 
 def _inline_members(value: Node) -> Node | None:
-    """The braces in TypeScript's `a: { b: T }`, and in `A = { b: 1 } as const`."""
+    """The braces in `a: { b: T }` and `A = { b: 1 } as const`, or a block for `Struct.new`."""
+    if (made := field(value, "right")) and text_of(field(made, "receiver")) in _RUBY_MAKERS:
+        return field(made, "block")
     holder = child(value, "type_annotation", "as_expression")
     return holder and child(holder, "object_type", "object")
 
@@ -203,6 +209,14 @@ def _is_incidental(node: Node, name: Node) -> bool:
     """Whether it is there for the file's own sake: an import, include guard, logger or the like."""
     if node.type in ("preproc_def", "mod_item"):
         return not field(node, "value", "body")
+    block = node.parent and node.parent.parent
+    if (
+        node.type == "assignment"
+        and block
+        and block.parent
+        and block.parent.type == "except_clause"
+    ):
+        return True  # It stands in for an import that failed.
     value = field(node, "right", "value")
     called = value and field(value, "function")
     return text_of(called).endswith(("require", "getLogger", "TypeVar", "ParamSpec"))

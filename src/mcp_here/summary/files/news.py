@@ -20,6 +20,7 @@ _LABELLED = r"(New|Add(ed)?|Fix(ed)?|Changed|Removed): "  # In a log with no bul
 _LAYOUT = (
     r"#+ |[-=~^*+#]{3,}$|\[[^]]+\]: |\.\. |<|(?i:unreleased|released? [\d-]+)\W*$|\*\*[^*]+\*\*:?$"
 )
+_PREAMBLE = r"^(All notable changes|The format is based on|This project adheres to)"
 _YAML_TEXT = r"(?m)^(?:body|title|summary|note|description): *[|>]?[-+]?((?:.*)(?:\n +.*)*)"
 
 
@@ -47,7 +48,9 @@ def added_entries(path: str, old: str, new: str) -> list[str]:
 
 
 def _says_something(entry: str) -> bool:
-    """Not just a link, nor a name or a heading such as `Bug Fixes`."""
+    """Not just a link, a name, a heading such as `Bug Fixes`, or a new log's preamble."""
+    if re.search(_PREAMBLE, entry):
+        return False
     words = re.findall(r"[^\W\d]+", re.sub(r"\[\S*\]\(\S*\)|https?://\S+", "", entry))
     is_label = len(words) <= 3 and all(word[0].isupper() for word in words)
     # Some scripts put no spaces between words.

@@ -54,7 +54,7 @@ SIDE_FOLDERS = {
     **dict.fromkeys(("bench", "benches", "benchmark", "benchmarks", "playground"), "test"),
 }
 _TEST_NAME = re.compile(
-    r"^tests?_|^tests\.|^test\.(?!py)|[_.-](tests?|spec|test-d)\.\w+$|[a-z](Tests?|IT)\.\w+$"
+    r"^tests?_|^tests\.|^test\.(?!py)|[_.-](tests?|spec|test-d)\.\w+$|[a-z](Tests?|TestCase|IT)\.\w+$"
 )
 _HAVE_NO_SPECS = (".py", ".go", ".rs")  # There, `openapi/spec/` follows a specification.
 _SOURCE_SET = r"\bsrc/[a-z]\w*Test(/|$)"  # Gradle's `jvmTest`.
@@ -131,6 +131,8 @@ def _role_of_name(name: str) -> Role:
     suffix = lower.rpartition(".")[2] if "." in lower else ""
     if lower in _NAMES:
         return _NAMES[lower]
+    if not suffix and lower.startswith(("license-", "licence-")):
+        return "docs"
     if lower.endswith(_GENERATED_ENDINGS):
         return "generated"
     if lower.startswith("dockerfile") or ("requirements" in lower and suffix in ("txt", "in")):

@@ -80,7 +80,7 @@ class _Lines:
         self._afar = [file.path for file in files if look_afar and file.insertions]
         self._on_base, self._room = on_base, MAX_READ
         self._at, self._edit = cache(self._read), cache(self._compare)
-        self._redoes = cache(self._is_rewrite)
+        self._file, self._redoes = cache(self._find_file), cache(self._is_rewrite)
         self._added_anywhere = cache(lambda: {x for p in self._afar for x in self._net(p).added})
 
     def survival(self, index: int) -> Survival:
@@ -103,7 +103,7 @@ class _Lines:
 
     def _judge(self, index: int, path: str) -> Iterator[tuple[float, bool]]:
         """Each line's worth, and whether the diff shows it though the base has it."""
-        entry, file = self._entries[index], self._files.get(path)
+        entry, file = self._entries[index], self._file(path)
         edit, net = self._edit_by(entry, path), self._net(path)
         is_rename = file and file.old_path and entry.touched[path] in "AD"
         if is_rename or not (edit.added or edit.removed):  # A binary, or only white space.
@@ -128,8 +128,20 @@ class _Lines:
         yield from [(1, False)] * len(fresh - lost)
         yield from ((self._follow(line, index, path, edit.removed), False) for line in lost)
 
+    def _find_file(self, path: str) -> File | None:
+        """What became of a path, even if the branch both made it and renamed it."""
+        for entry in () if path in self._files else self._entries:
+            if entry.touched.get(path) == "D":
+                lines = self._edit_by(entry, path).removed
+                made = [new for new, status in entry.touched.items() if status == "A"]
+                for new in made[:_MAX_PATHS]:
+                    if 2 * len(lines & self._edit_by(entry, new).added) > len(lines):
+                        path = new
+                        break
+        return self._files.get(path)
+
     def _start(self, path: str) -> Counter[bytes]:
-        file = self._files.get(path)
+        file = self._file(path)
         return self._at(self._span.merge_base, (file and file.old_path) or path)
 
     def _in_base(self, path: str, edit: _Edit, after: Counter[bytes]) -> Counter[bytes]:
@@ -168,7 +180,7 @@ class _Lines:
         return len(old & new) > max(4, 0.6 * len(old))
 
     def _net(self, path: str) -> _Edit:
-        file = self._files.get(path)
+        file = self._file(path)
         if file is None:
             return _Edit(set(), set())
         span = self._span

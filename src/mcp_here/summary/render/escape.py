@@ -105,8 +105,11 @@ def _blocks(lines: list[str]) -> Iterator[str]:
 def _paragraph(lines: list[str]) -> str:
     items: list[tuple[str, list[str]]] = []
     outer = None  # The last top-level item's indent, and its marker's width.
+    is_prose = sum(bool(re.match(_BULLET, line)) for line in lines) == 1
     for previous, line in zip(["", *lines], lines, strict=False):
-        if bullet := re.match(_BULLET, line):
+        # A long sentence may wrap just before a plus or a dash.
+        runs_on = is_prose and len(previous) > 55 and previous[-1].isalnum()
+        if not runs_on and (bullet := re.match(_BULLET, line)):
             marker, depth = f"{bullet[1]}. " if bullet[1] else "- ", len(line) - len(line.lstrip())
             if outer and depth > outer[0] + 1 and not bullet[1]:
                 marker = " " * outer[1] + marker

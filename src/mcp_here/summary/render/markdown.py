@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence, Sized
 
 from mcp_here.summary.budget import DEFAULT_MAX_CHARS, clip, fit
 from mcp_here.summary.messages.commits import TYPES, is_vague
-from mcp_here.summary.messages.references import defused
+from mcp_here.summary.messages.references import defused, without_unearned
 from mcp_here.summary.model import (
     NOISE,
     Commit,
@@ -123,6 +123,7 @@ class _Page:
     def __init__(self, summary: Summary, draft: Draft) -> None:
         self.summary, self.draft = summary, draft
         self.story = story = summary.story
+        self.earned = {reference.text for reference in story.references if reference.closes}
         self.by_fate = grouped(summary.commits, lambda commit: commit.folded or "told")
         self.told = self.by_fate.get("told", [])
         self.by_type = grouped(self.told, lambda c: "" if c.certainty == "guessed" else c.type)
@@ -170,13 +171,12 @@ class _Page:
             "dependencies": self._dependencies(limit),
             "files": self._files(limit),
         }
-        earned = {reference.text for reference in self.story.references if reference.closes}
-        parts = {name: defused(text, earned) for name, text in parts.items() if text}
+        parts = {name: defused(text, self.earned) for name, text in parts.items() if text}
         credits = "\n".join(map(phrases.co_author, self.story.co_authors[:limit]))
         if uncredited := self.story.co_authors[limit:]:
             credits += f"\n…and {count(len(uncredited), 'more co-author')}"
         headings = self._headings(parts)
-        footer = ("---" * bool(parts), self._footer(), defused(credits, earned))
+        footer = ("---" * bool(parts), self._footer(), defused(credits, self.earned))
         parts["footer"] = "\n\n".join(filter(None, footer))
         return fill(self.draft, inline(self.story.title), parts, headings)
 
@@ -251,7 +251,7 @@ class _Page:
 
     def _changes(self, limit: int) -> str:
         if len(self.told) == 1:
-            headline = self.told[0].headline
+            headline = without_unearned(self.told[0].headline, self.earned)
             if headline[1:-1] in self.story.title or is_vague(headline):
                 return ""
 

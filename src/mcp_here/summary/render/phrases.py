@@ -191,8 +191,8 @@ def _parameters(text: str) -> tuple[list[str], str]:
 
 
 def _opening(signature: str) -> str:
-    """What leads into the parameters: a Go receiver or a C function pointer has brackets before."""
-    inner = re.match(r"func \([^)]*(\) \w+\()|typedef [^(]*\([^()]*(\) ?\()", signature)
+    """What leads into the parameters, past a Go receiver, `pub(crate)` or a C pointer's name."""
+    inner = re.match(r"(?:func |pub)\([^)]*(\) [^(]+\()|typedef [^(]*\([^()]*(\) ?\()", signature)
     return inner[1] or inner[2] if inner else "("
 
 

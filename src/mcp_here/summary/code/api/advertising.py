@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from mcp_here.summary.code.api.base import ApiRoute
 from mcp_here.summary.code.api.modules import Location, ModuleApi
+from mcp_here.summary.code.manual import Manual
 from mcp_here.summary.code.outline import DATA, Symbol
 from mcp_here.summary.code.syntax import field, text_of
 from mcp_here.summary.read.tree import folders_of
@@ -28,8 +29,8 @@ def is_advertised(
         for entry, name in named
         for file in api.entry_files(entry, front)
     )
-    state = symbol.short_name if symbol and _is_state(symbol) else None
-    if (is_exported and not state) or not (manual := api.sources.manual(front)):
+    member = symbol if symbol and symbol.parent and not symbol.name.endswith("__") else None
+    if (is_exported and not member) or not (manual := api.sources.manual(front)):
         return True
     offer = api.module(front)
     has_manual = f"{top}." in manual.pages or f"{top} import" in manual.pages
@@ -41,7 +42,21 @@ def is_advertised(
         or (has_docstring and (manual.modules is None or entry in manual.modules))
         for entry, name in named
     )
-    return (is_exported or is_documented) and (not state or state in manual.members)
+    return (is_exported or is_documented) and (not member or _is_meant(member, manual, has_manual))
+
+
+def _is_meant(member: Symbol, manual: Manual, has_manual: bool) -> bool:
+    """An advertised class has members for its own use too."""
+    if not member.is_callable:
+        return not _is_state(member) or member.short_name in manual.members
+    is_quoted = manual.quotes_docstrings and bool(_docstring(member))
+    return not has_manual or is_quoted or member.short_name in manual.names
+
+
+def fronts_above(api: ModuleApi, file: str) -> list[str]:
+    """The `__init__` of each package around a file."""
+    fronts = (f"{folder}/__init__.{end}" for folder in folders_of(file) for end in ("py", "pyi"))
+    return [front for front in fronts if front != file and api.sources.exists(front)]
 
 
 def _is_exported(api: ModuleApi, place: Location, is_value: bool) -> bool:
@@ -53,8 +68,7 @@ def _is_exported(api: ModuleApi, place: Location, is_value: bool) -> bool:
         return True
     if is_package and (name == "__version__" or own.offered_stars or not is_value):
         return True
-    fronts = (f"{folder}/__init__.{end}" for folder in folders_of(file) for end in ("py", "pyi"))
-    for front in (each for each in fronts if each != file and api.sources.exists(each)):
+    for front in fronts_above(api, file):
         package, text = api.module(front), api.sources.text(front) or ""
         passed = {*api.surface(api.address(front), front), *package.links.values()}
         is_lazy = "__getattr__" in text and (f'"{name}"' in text or f"'{name}'" in text)

@@ -84,6 +84,10 @@ class Api(ABC):
         """Whether users are meant to take one of the routes. Most languages close the others."""
         return True
 
+    def passed_on(self, symbol: Symbol) -> list[ApiRoute]:
+        """The routes that packages offer to a definition whose own module can be imported too."""
+        return []
+
     def constructor(self, owner: Symbol) -> Symbol | None:
         """What a call of the class must fit, if the language can make that without being told."""
         return None

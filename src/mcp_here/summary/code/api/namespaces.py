@@ -28,7 +28,8 @@ _PROGRAMS = {
     "ruby": r"^(?![\s\S]*(gemspec|Gem::Spec))",
     "swift": r"^(?![\s\S]*(\.library\(|Pod::Spec))",
 }
-_SWIFT_PROGRAM = r'\.(?:executableTarget|macro|plugin)\(\s*name: "(.*?)"'
+_SWIFT_TARGET = r'\.(?:target|executableTarget|macro|plugin)\(\s*name: "(.*?)"'
+_SWIFT_LIBRARY = r"\.library\([^\]]*"
 _GEM_COMMAND = r"\.executables *(=|<<) *[\[%\"']"
 _FOR_TESTS = r"(?i:test(ing)?[-_]?(support|utils?|helpers?|fixtures))/|[a-z]Test/"
 _INSTALLS_HEADERS = (
@@ -126,7 +127,9 @@ class NamespaceApi(Api):
     def _is_exported(self, path: str, manifests: str) -> bool:
         """Whether the file is in a part of the library that is meant for others."""
         if self.family == "swift":
-            return not any(f"/{name}/" in path for name in re.findall(_SWIFT_PROGRAM, manifests))
+            products = " ".join(re.findall(_SWIFT_LIBRARY, manifests))
+            targets = [name for name in re.findall(_SWIFT_TARGET, manifests) if f"/{name}/" in path]
+            return not targets or any(f'"{name}"' in products for name in targets)
         if self.family == "ruby" and re.search(_GEM_COMMAND, manifests):
             return f"/{folder_of(path)}".endswith("/lib")
         if declaration := next(self.sources.above(path, "/module-info.java"), None):

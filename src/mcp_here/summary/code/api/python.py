@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from posixpath import join
 
-from mcp_here.summary.code.api.advertising import is_advertised
+from mcp_here.summary.code.api.advertising import fronts_above, is_advertised
 from mcp_here.summary.code.api.base import ApiRoute, Definitions, is_beside_the_package, is_internal
 from mcp_here.summary.code.api.modules import Location, Module, ModuleApi
 from mcp_here.summary.code.outline import Symbol
@@ -26,6 +26,7 @@ _NOT_MODULE_LEVEL = (
     r"|'''[^']*(?:'(?!'')[^']*)*'''"
     r"|\n(?:async def|def|class) (?!__getattr__).*(?:\n[ \t)].*|\n(?=\n))*"
 )
+_ONLY_FOR_TYPES = r"\nif [\w.]*TYPE_CHECKING: *(?:\n[ \t].*|\n(?=\n))*+(?!\nelse)"
 _IMPORT = r"[\n;][ \t]*(?:from +([\w.]+) +)?import +(\([^)]*|(?:.*\\\n)*[^\n;]*)"
 _ALIAS = r"\n(\w+) *= *((\w+)[\w.]*) *(?=\n|$)"
 _RECORD = r"@(\w+\.)?(dataclass|define|frozen)\b|\bNamedTuple\):"
@@ -57,6 +58,12 @@ class PythonApi(ModuleApi):
 
     def advertises(self, routes: Iterable[ApiRoute], near: str, symbol: Symbol | None) -> bool:
         return is_advertised(self, self._front(near, self._root(near)), routes, symbol)
+
+    def passed_on(self, symbol: Symbol) -> list[ApiRoute]:
+        path, (head, _, member) = symbol.outline.path, symbol.name.partition(".")
+        surfaces = (self.surface(self.address(each), each) for each in fronts_above(self, path))
+        routes = (route for surface in surfaces for route in surface.get(Location(path, head), ()))
+        return [route.to(member) for route in routes if "." not in route.name]
 
     def address(self, path: str) -> str:
         return _module_name(path, self._root(path))
@@ -103,6 +110,8 @@ class PythonApi(ModuleApi):
 
     def read(self, path: str, text: str) -> Module:
         code = re.sub(r"#.*", "", re.sub(_NOT_MODULE_LEVEL, "", f"\n{text}"))
+        if "__getattr__" not in code:  # Which may import on demand what they name.
+            code = re.sub(_ONLY_FOR_TYPES, "", code)
         listed = "".join(re.findall(_ALL, code))
         # A list that is computed tells us only some of its names.
         module = Module(closed=bool(listed) and not re.search(r"__all__|\bfor\b|dir\(", listed))
