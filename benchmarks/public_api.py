@@ -19,6 +19,7 @@ from pathlib import Path
 
 from measure import CACHE, from_pypi
 
+from mcp_here.git import PartialClone
 from mcp_here.project.model import Project
 from mcp_here.summary import summarize
 from mcp_here.summary.model import SymbolChange
@@ -65,7 +66,10 @@ def git(clone: Path, *arguments: str) -> str:
 
 def breaks(clone: Path, old: str, new: str) -> list[SymbolChange]:
     project = Project(clone, clone, "argument", git_root=clone)
-    return [each for each in summarize(project, base=old, current=new).symbols if each.breaks]
+    try:
+        return [each for each in summarize(project, base=old, current=new).symbols if each.breaks]
+    except PartialClone:
+        return []
 
 
 def releases(clone: Path) -> Iterator[tuple[str, str]]:

@@ -5,7 +5,7 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.changes import breaks, compare
+from support.changes import breaks, changes_in, compare
 
 PYPROJECT = '[project]\nname = "shop"\n'
 GET = ("def get(url, proxies=None): 0\n", "def get(url): 0\n")
@@ -499,3 +499,20 @@ def test_a_method_that_moved_and_changed_is_not_said_to_be_removed():
     old, new = till.format("u8", "one(two)"), till.format("Buffer", "three(four, five, six)")
     files = {"src/lib.rs": (old, "mod a;\npub use a::Till;"), "src/a.rs": (None, new)}
     assert breaks(files | {"Cargo.toml": CARGO}) == {"signature Till.new"}
+
+
+def test_a_new_base_with_no_members_hides_no_removal():
+    assert breaks({"a.py": ("class A:\n  def f(s): 0", "class A(abc.ABC): 0")}) == {"removed A.f"}
+
+
+@pytest.mark.parametrize(("path", "is_public"), [("index.js", True), ("lib/till.js", False)])
+def test_a_catch_all_entry_advertises_nothing(path, is_public):
+    manifest = package(exports={".": "./index.js", "./*": "./*"})
+    [change] = changes_in({"package.json": manifest, "index.js": "", path: EXPORT})
+    assert (change.breaks, change.public) == (True, is_public)
+
+
+def test_an_export_may_be_named_type():
+    index = ("export {default as type} from 'far';", "export {type} from './kind.js';")
+    files = {"index.js": index, "kind.js": (None, "export function type(a) {}")}
+    assert breaks(files | {"package.json": package()}) == set()

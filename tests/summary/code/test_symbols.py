@@ -133,6 +133,13 @@ def test_only_a_signature_that_rejects_old_calls_is_a_break(path, frame, old, ne
         ("a.swift", "public func f(a: @) {}", "Dictionary<K, Int>", "[K: Int]"),
         ("a.cs", "public class A { public void F(@ string a) {} }", "", "\n#if X\n[Y]\n#endif\n"),
         ("a.rb", "@\ndef self.f; end\nend", "class A < Struct.new(:a)", "A = Struct.new(:a) do"),
+        (
+            "a.go",
+            "package p\n@.Level {}",
+            'import l "a/log/v2"\nfunc F() l',
+            'import "a/log/v2"\nfunc F() log',
+        ),
+        ("a.ts", "interface B extends Far {}\nexport interface A @", "{ a: T }", "extends B {}"),
         ("a.py", "@: 0", "def f(a)", "@with_session\ndef f(session, a)"),
         ("a.py", "@: 0", "def f(a)", "@renamed(a='b')\ndef f(b)"),
         ("a.ts", "export type A = @", "{ a: T }", "C &\n  B<T> & {}\ninterface B<T> { a: T }"),

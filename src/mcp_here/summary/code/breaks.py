@@ -24,13 +24,13 @@ class Breaks:
     def judge(self, old: Symbol, change: SymbolChange, near: str) -> SymbolChange:
         """The change, with whether it breaks. `near` is the old file's path afterwards."""
         routes = [] if old.is_declared_elsewhere else self.before.routes(old)
-        for route in routes:
+        for intact, route in enumerate(routes):
             found = self._successors(old, route, near)
             if found is not None and not (found and still_serve(old, found)):
                 if self._was_overridden(old, route):
                     continue
                 self._told.update(routes)
-                change = self._ranked(_as_break(old, found, change, near), routes, old)
+                change = self._ranked(_as_break(old, found, change, near), routes[intact:], old)
                 return change._replace(public=change.public and not self._is_kept(old, near))
             lives_on = found is None or found[0].name != old.name or found[0].outline.path != near
             if lives_on and change.change == "removed" and not old.has_stand_in:
@@ -75,7 +75,7 @@ class Breaks:
         for name, routes in before.lost_exports(old_path, after):
             if not (self._told.isdisjoint(routes) and emptied.isdisjoint(routes)):
                 continue
-            for route in routes:
+            for intact, route in enumerate(routes):
                 found = after.follow(route, path)
                 olds = before.follow(route, old_path)
                 if olds == []:
@@ -87,7 +87,7 @@ class Breaks:
                     self._told.update(routes)
                     change = SymbolChange(path, "export", name, "removed", name, breaks=True)
                     change = _as_break(olds[-1], found, change, path) if found else change
-                    yield change._replace(public=before.advertises(routes, old_path, None))
+                    yield change._replace(public=before.advertises(routes[intact:], old_path, None))
                 break
 
     def _is_kept(self, old: Symbol, near: str) -> bool:
@@ -122,10 +122,9 @@ class Breaks:
         owners = after.follow(route._replace(name=route.name.rpartition(".")[0]), near)
         if owners == [] and (old.parent or old.owner in old.outline.named):
             return None
-        had = self.before[old.outline.path].find(old.owner, old.outline) or []
-        old_bases = {base for each in had for base in each.bases}
-        gained = ((base, heir) for heir in owners or () for base in {*heir.bases} - old_bases)
-        if any(not after.find(base, heir.outline) for base, heir in gained):
+        before = self.before[old.outline.path]
+        had = before.foreign_bases(before.find(old.owner, old.outline) or ())
+        if after.foreign_bases(owners or ()) - had:
             return None  # It may come from a base class in another package.
         outline = after.sources.outlines.get(near)
         return None if old.has_stand_in or (outline and outline.mixins - old.outline.mixins) else []

@@ -342,6 +342,8 @@ def _type(node: Node | None, function: Symbol) -> str:
         text = re.sub(spelling, plain, text)
     owner = function.owner.rpartition(".")[2]
     aliases = dict.fromkeys(_type_parameters(function), "any") | {"Self": owner}
+    if "." in text and function.outline.language.family == "go":
+        aliases |= function.outline.packages
     text = re.sub(r"\w+", lambda word: aliases.get(word[0], word[0]), text)
     text = re.sub(r"[\s?]|<>", "", text)
     if owner:  # `Self` stands for the type's arguments too.

@@ -46,6 +46,14 @@ class Outline:
         return set(re.findall(self.language.mixin, self.source))
 
     @cached_property
+    def packages(self) -> dict[str, str]:
+        """The real name of each package that a Go file imports under another."""
+        imports = " ".join(
+            text_of(n) for n in self._root.children if n.type == "import_declaration"
+        )
+        return dict(re.findall(r'\b(?!import\b)(\w+) "(?:[^"]*?/)??(\w+)(?:/v\d+)?"', imports))
+
+    @cached_property
     def named(self) -> dict[str, list["Symbol"]]:
         """A name has several definitions if it is overloaded, or has a getter and a setter."""
         namesakes: dict[str, list[Symbol]] = {}

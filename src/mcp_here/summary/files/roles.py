@@ -14,7 +14,7 @@ def _table(**words: str) -> dict[str, Role]:
 
 _FOLDERS = _table(
     vendored="vendor vendored _vendor third_party third-party thirdparty 3rdparty node_modules"
-    " bower_components .yarn",
+    " bower_components .yarn carthage",
     generated="__generated__ __snapshots__",
     ci=".circleci .buildkite .woodpecker .azure-pipelines .teamcity .ci",
     test="test tests t spec specs __tests__ __mocks__ testdata test-data fixtures __fixtures__"

@@ -2,8 +2,8 @@
 
 A route is how a user names a definition: an entry, such as a module to import, and a dotted name
 in it. A definition is public if it has a route. A change breaks it if, afterwards, one of those
-routes leads nowhere, or to something that cannot be used in the same way. Python has routes to
-nearly everything, so there a break counts as public only if the package advertises the name.
+routes leads nowhere, or to something that cannot be used in the same way. Where a package has
+routes to nearly everything, as in Python, a break counts as public only if it advertises the name.
 
 Python, JavaScript and Rust get their routes from modules that import and export names. In the other
 languages a route is a namespace and a name. Each file is read only when a question needs it.

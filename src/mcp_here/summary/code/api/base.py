@@ -9,6 +9,7 @@ from mcp_here.summary.code.outline import Outline, Symbol
 from mcp_here.summary.code.sources import Sources
 
 _MAX_BASES = 100  # Of one class.
+EMPTY_BASES = {"object", "ABC", "Generic"}
 _INTERNAL = {"internal", "internals", "private", "detail", "details", "impl", "unsafe"}
 _BESIDE_THE_PACKAGE = {
     *("cmd", "bin", "script", "scripts", "tools", "hack", "buildsrc", "build-logic", "fuzz"),
@@ -143,6 +144,14 @@ class Api(ABC):
             ]
         return self._bases[heir]
 
+    def foreign_bases(self, heirs: Iterable[Symbol]) -> set[str]:
+        """The ancestors that are outside the package, and so may have any member."""
+        family = (each for heir in heirs for each in self.lineage(heir))
+        named = {
+            name for each in family for name in each.bases if not self.find(name, each.outline)
+        }
+        return {name for name in named if name.rpartition(".")[2] not in EMPTY_BASES}
+
     def _member(self, owner: Symbol, name: str) -> Definitions:
         lineage = self.lineage(owner)
         places = [(each.outline, f"{each.name}.{name}") for each in lineage]
@@ -200,5 +209,7 @@ def is_beside_the_package(path: str) -> bool:
         lambda name: name not in ("src", "lib", "include"), path.lower().split("/")[:-1]
     )
     return any(
-        {name, name.replace(".", "-").rpartition("-")[2]} & _BESIDE_THE_PACKAGE for name in folders
+        {name, name.replace(".", "-").rpartition("-")[2]} & _BESIDE_THE_PACKAGE
+        or name.endswith(("samples", "examples"))
+        for name in folders
     )

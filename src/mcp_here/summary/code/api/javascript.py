@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache
 from posixpath import join, normpath
@@ -10,6 +10,7 @@ from typing import Any
 
 from mcp_here.summary.code.api.base import Api, ApiRoute, is_beside_the_package, is_internal
 from mcp_here.summary.code.api.modules import Location, Module, ModuleApi
+from mcp_here.summary.code.outline import Symbol
 from mcp_here.summary.code.sources import Sources
 from mcp_here.summary.read.tree import folder_of
 
@@ -66,6 +67,13 @@ class JavaScriptApi(ModuleApi):
             is_barred = file in barred and name not in _exports(package)
             if not (is_barred or is_internal(name)):
                 yield name, file
+
+    def advertises(self, routes: Iterable[ApiRoute], near: str, symbol: Symbol | None) -> bool:
+        """Beside real entries, `"./*": "./*"` only keeps the inner files from being locked away."""
+        exports = _exports(self._package(near)[1])
+        if exports.pop("./*", None) != ["./*"] or not exports:
+            return True
+        return any(fnmatchcase(route.entry, name) for route in routes for name in exports)
 
     def entry_files(self, entry: str, near: str) -> list[str]:
         if not self._package(near)[1]:

@@ -5,7 +5,13 @@ from collections.abc import Iterable, Iterator
 from posixpath import join
 
 from mcp_here.summary.code.api.advertising import fronts_above, is_advertised
-from mcp_here.summary.code.api.base import ApiRoute, Definitions, is_beside_the_package, is_internal
+from mcp_here.summary.code.api.base import (
+    EMPTY_BASES,
+    ApiRoute,
+    Definitions,
+    is_beside_the_package,
+    is_internal,
+)
 from mcp_here.summary.code.api.modules import Location, Module, ModuleApi
 from mcp_here.summary.code.outline import Symbol
 from mcp_here.summary.code.parsing import parse
@@ -30,7 +36,7 @@ _ONLY_FOR_TYPES = r"\nif [\w.]*TYPE_CHECKING: *(?:\n[ \t].*|\n(?=\n))*+(?!\nelse
 _IMPORT = r"[\n;][ \t]*(?:from +([\w.]+) +)?import +(\([^)]*|(?:.*\\\n)*[^\n;]*)"
 _ALIAS = r"\n(\w+) *= *((\w+)[\w.]*) *(?=\n|$)"
 _RECORD = r"@(\w+\.)?(dataclass|define|frozen)\b|\bNamedTuple\):"
-_NO_ARGUMENTS = {"object", "ABC", "Generic", "NamedTuple"}
+_NO_ARGUMENTS = {*EMPTY_BASES, "NamedTuple"}
 _ALL = r"\n[ \t]*__all__\b[^=(\n]*[=(] *([\[(][^\])]*.*|.*)"
 
 
