@@ -501,8 +501,9 @@ def test_a_method_that_moved_and_changed_is_not_said_to_be_removed():
     assert breaks(files | {"Cargo.toml": CARGO}) == {"signature Till.new"}
 
 
-def test_a_new_base_with_no_members_hides_no_removal():
-    assert breaks({"a.py": ("class A:\n  def f(s): 0", "class A(abc.ABC): 0")}) == {"removed A.f"}
+@pytest.mark.parametrize("new", ["class A(abc.ABC): 0", "B = abc.ABCMeta('B')\nclass A(B): 0"])
+def test_a_new_base_with_no_members_hides_no_removal(new):
+    assert breaks({"a.py": ("class A:\n  def f(s): 0", new)}) == {"removed A.f"}
 
 
 @pytest.mark.parametrize(("path", "is_public"), [("index.js", True), ("lib/till.js", False)])
@@ -516,3 +517,9 @@ def test_an_export_may_be_named_type():
     index = ("export {default as type} from 'far';", "export {type} from './kind.js';")
     files = {"index.js": index, "kind.js": (None, "export function type(a) {}")}
     assert breaks(files | {"package.json": package()}) == set()
+
+
+def test_a_base_is_found_by_its_whole_dotted_name():
+    cart = ("class A:\n  def f(s): 0", "import shop.base\nclass A(shop.base.B): 0")
+    files = {"shop/__init__.py": "", "shop/base.py": "class B: 0", "shop/cart.py": cart}
+    assert breaks(files) == {"removed A.f"}

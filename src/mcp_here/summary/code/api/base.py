@@ -9,7 +9,7 @@ from mcp_here.summary.code.outline import Outline, Symbol
 from mcp_here.summary.code.sources import Sources
 
 _MAX_BASES = 100  # Of one class.
-EMPTY_BASES = {"object", "ABC", "Generic"}
+EMPTY_BASES = {"object", "ABC", "ABCMeta", "Generic"}
 _INTERNAL = {"internal", "internals", "private", "detail", "details", "impl", "unsafe"}
 _BESIDE_THE_PACKAGE = {
     *("cmd", "bin", "script", "scripts", "tools", "hack", "buildsrc", "build-logic", "fuzz"),
@@ -161,7 +161,7 @@ class Api(ABC):
             return None
         is_opaque = (
             each.kind in ("constant", "variable", "field")  # Which may have any member.
-            and not self.bases(each)
+            and not (self.bases(each) or b"ABCMeta(" in each.text)
             and all(one.owner != each.name for one in each.outline.symbols)
             for each in lineage
         )

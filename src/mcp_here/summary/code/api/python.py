@@ -136,6 +136,7 @@ class PythonApi(ModuleApi):
                     link = inner or (origin and origin.to(name))
                 else:
                     link = self._locate(name if alias else own, path)
+                    module.links |= {} if alias else {name: self._locate(name, path)}
                 module.links[own] = module.links.get(own) or link
                 is_meant = alias == name
                 if is_package and link and link.name:  # Unless it comes from outside, to be used.
