@@ -95,7 +95,7 @@ class SymbolChange(NamedTuple):
 
     @property
     def breaks_api(self) -> bool:
-        """One that only `breaks` can be imported, but its package does not advertise it."""
+        """One that only `breaks` can be reached, but its package does not advertise it."""
         return self.breaks and self.public
 
     @property

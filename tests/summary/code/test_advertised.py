@@ -96,8 +96,23 @@ def test_any_other_is_flagged_and_not_headlined(branch):
     branch.change(package | {"shop/util.py": "x = 1\ndef tax(): 0"}, package)
     text = branch.markdown()
     assert "Public API" not in text
-    assert "Breaks names that can be imported, but look internal: `tax`" in text
+    assert "Breaks names that users can reach, but that look internal: `tax`" in text
     assert "removes `tax`" in text
     assert [(each["name"], each["public"]) for each in branch.json()["api_breaks"]] == [
         ("tax", False)
     ]
+
+
+@pytest.mark.parametrize(
+    ("path", "frame", "member", "is_public"),
+    [
+        ("a.php", "<?php class K { @ }", "protected $cache;", False),
+        ("a.java", "public class K { @ }", "protected int size;", False),
+        ("a.rb", "class K\n@\nend", "PATTERN = 1", False),
+        ("a.java", "public class K { @ }", "protected void f() {}", True),
+        ("a.rb", "module M\n@\nend", "VERSION = 1", True),
+    ],
+)
+def test_what_a_class_keeps_for_itself_is_not_headlined(path, frame, member, is_public):
+    [change] = changes_in({path: (frame.replace("@", member), frame.replace("@", ""))})
+    assert (change.breaks, change.public) == (True, is_public)

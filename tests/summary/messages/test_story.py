@@ -322,3 +322,19 @@ def test_a_new_changelogs_preamble_is_no_news(branch):
     log = "# Changelog\n\nThe format is based on [Keep a Changelog].\n\n- Write keys bare.\n"
     branch.commit("Add a writer", {"CHANGELOG.md": log})
     assert [entry["text"] for entry in branch.json()["changelog"]] == ["Write keys bare."]
+
+
+def test_a_title_is_no_list_item(branch):
+    branch.commit("- Read the headers first", {"src/app.py": "x = 2\n"})
+    assert branch.json()["title"] == "Read the headers first"
+
+
+def test_a_branchs_name_loses_all_up_to_its_issue(branch):
+    branch.git("branch", "--move", "ada_pr_issue-437-mend-the-links")
+    branch.commit("wip", {"README.md": "Links.\n"})
+    assert branch.json()["title"] == "Mend the links"
+
+
+def test_an_issue_that_ends_a_sentence_stays_in_it(branch):
+    branch.commit("Add chmod\n\nIt helps with issues such as\n#588", {"src/app.py": "x = 2\n"})
+    assert "It helps with issues such as #588\n" in branch.markdown().replace("as\n#", "as #")

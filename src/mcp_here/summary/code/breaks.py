@@ -122,6 +122,8 @@ class Breaks:
         owners = after.follow(route._replace(name=route.name.rpartition(".")[0]), near)
         if owners == [] and (old.parent or old.owner in old.outline.named):
             return None
+        if owners and owners[0].is_callable and old.short_name == "__init__":
+            return owners  # A function is called in the class's place.
         before = self.before[old.outline.path]
         had = before.foreign_bases(before.find(old.owner, old.outline) or ())
         if after.foreign_bases(owners or ()) - had:

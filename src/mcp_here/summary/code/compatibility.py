@@ -32,11 +32,9 @@ _AWAITABLE = rb"Promise|Awaitable|[Cc]oroutine|Future|Task|\.then\("
 # Ways to spell a type that do not make it another one.
 _SPELLINGS = (
     (r"\b(struct|enum|any|dyn|sending|consuming|borrowing) (?=[\w(])", ""),
-    (r"^mut |\w+::|(\w+\.){2,}|'\w+,?|\? (extends|super) ", ""),
+    (r"^mut |\w*::|(\w+\.){2,}|'\w+,?|\? (extends|super) ", ""),
     (r"\b(unsigned|long|short) int\b", r"\1"),
     (r"(?<=[(,]) ?\w+ (?=[\w*\[.])", ""),  # The names in Go's `func(name int)`.
-    (r"\bArray<([^<>]*)>", r"[\1]"),  # Swift's.
-    (r"\bDictionary<(\w+),([^<>]*)>", r"[\1:\2]"),
     (r"^impl .*|\binterface\{\}", "any"),
 )
 _PLAIN_TYPE = r"'.*'|string|number|boolean"
@@ -44,6 +42,10 @@ _ANY = ("any", "&any", "object", "void*")
 # An old type, and a new one that takes all of its values.
 _WIDENINGS = (
     (r"^int$", "integer"),
+    (r"^(?=\w+$)", "i"),  # A class's interface, in C#.
+    (r"^(list|set)<", "collection<"),
+    (r"^(list|set|collection)<", "iterable<"),
+    (r"^i?(list|collection)<", "ienumerable<"),
     (r"^&mut", "&"),
     (r"^&vec<(.*)>$", r"&[\1]"),
     (r"^&string$", "&str"),
@@ -229,10 +231,11 @@ def _is_adapted(old: Symbol, before: CallShape, new: Symbol, now: CallShape) -> 
 
 
 def _names_the_rest(before: CallShape, now: CallShape) -> bool:
-    """Whether `*args, **kwargs` are now spelled out. What they really took, we cannot see."""
+    """Whether `**kwargs` is now spelled out. What it really took, we cannot see."""
     had, has = (dict(calls.positional) | calls.keywords for calls in (before, now))
     keeps_order = now.positional[: len(before.positional)] == before.positional
-    return before.rest == {"*", "**"} != now.rest and keeps_order and had.items() < has.items()
+    is_spelled = "**" in before.rest and now.rest < before.rest
+    return is_spelled and keeps_order and had.items() < has.items()
 
 
 def _decorators(function: Symbol) -> set[str]:
@@ -338,7 +341,7 @@ def _type(node: Node | None, function: Symbol) -> str:
         return ",".join(_type(each, function) for each in parameters for _ in range(_names(each)))
     is_parameter = "parameter" in node.type
     text = text_of((is_parameter and (after(node, ":") or field(node, "type"))) or node)
-    for spelling, plain in _SPELLINGS:
+    for spelling, plain in (*function.outline.language.spellings, *_SPELLINGS):
         text = re.sub(spelling, plain, text)
     owner = function.owner.rpartition(".")[2]
     aliases = dict.fromkeys(_type_parameters(function), "any") | {"Self": owner}
@@ -353,11 +356,8 @@ def _type(node: Node | None, function: Symbol) -> str:
 
 
 def _type_parameters(function: Symbol) -> list[str]:
-    """In C++ they are on the `template` in front of the definition."""
-    lists = (
-        node
-        for holder in (function.definition, function.statement)
-        for node in holder.children
-        if node.type in _GENERICS
-    )
-    return re.findall(r"(?:^[<\[]|,)\s*(?:class |typename )?(\w+)", text_of(next(lists, None)))
+    """Its own and its class's. In C++ they are on the `template` in front of the definition."""
+    owners = [function.parent.definition] if function.parent else []
+    holders = (function.definition, function.statement, *owners)
+    lists = "\n".join(text_of(child(holder, *_GENERICS)) for holder in holders)
+    return re.findall(r"(?m)(?:^[<\[]|,)\s*(?:class |typename |in |out )?(\w+)", lists)

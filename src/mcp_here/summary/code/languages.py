@@ -32,6 +32,7 @@ class Language(NamedTuple):
     # What callers depend on. JavaScript lets them leave out any argument.
     callers_use: Literal["order", "count", "unions", "names", "types", "labels"] = "count"
     restrictions: tuple[str, ...] = ()  # Each is a break if a signature starts to match it.
+    spellings: tuple[tuple[str, str], ...] = ()  # Of one type, each with the one to compare.
     overloads: bool = False
     masked: bytes = b""  # Text that would mislead the parser. Its one group is left in place.
     mask: bytes = b" "
@@ -107,6 +108,7 @@ _GO = Language(
     visible_member=r"\b[A-Z]\w*$",
     mixin=rb"\n\t\*?(?:\w+\.)?\w+(?=\n| +(?:`|//))",
     callers_use="types",
+    spellings=((r"\bos\.(?=FileMode|FileInfo|DirEntry|PathError)", "fs."), (r"\bbyte\b", "uint8")),
 )
 _RUST = Language(
     "rust",
@@ -196,6 +198,11 @@ _SWIFT = Language(
     visible=r"\b(public|open) (?!.* _\w*$)",
     visible_member=r"\b(public|open) (?!.* _\w*$)",
     callers_use="labels",
+    spellings=(
+        (r"\bOptional<([^<>]*)>", r"\1?"),
+        (r"\bArray<([^<>]*)>", r"[\1]"),
+        (r"\bDictionary<(\w+),([^<>]*)>", r"[\1:\2]"),
+    ),
     masked=rb"@(?:escaping|Sendable|MainActor|autoclosure)\b()",  # They would swallow a `(`.
     restrictions=(r"\) (async )?throws( -> [^)]*)?$", r"^(?!.*\bopen )"),
     overloads=True,

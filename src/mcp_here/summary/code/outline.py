@@ -13,7 +13,7 @@ from mcp_here.summary.code.syntax import field, signature_of, text_of
 DATA = ("constant", "variable", "field", "property", "variant", "macro")
 _UNSUPPORTED = (
     rb"@internal\b|@private\b|@api private|:nodoc:( all)?|doc\(hidden\)|cfg\((all\()?test|@_spi"
-    rb"|@(\w+\.)?(Internal\w*|VisibleForTesting|RestrictTo)\b"
+    rb"|@(\w+\.)?(Internal\w*|VisibleForTesting|RestrictTo)\b|@available\(\*, unavailable"
 )
 _NOT_BASES = r"\[[^\[\]]*\]|<[^<>]*>|\w+=[\w.]+|\b(where|permits)\b.*"
 # TypeScript's types that have another's members.

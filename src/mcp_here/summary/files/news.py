@@ -92,7 +92,10 @@ def _entries(path: str, text: str) -> Iterator[str]:
 
 def _plain(entry: str) -> str:
     """Without emphasis and reStructuredText's markup, which would be shown as it is written."""
-    entry = re.sub(r"[:{](?:issue|pr|pull|gh)[:}]`#?(\d+)`", r"#\1", entry)
+    entry = re.sub(r"^:(bug|feature|support):`-[^`]*` ", "", entry)  # With no issue.
+    entry = re.sub(
+        r"[:{](?:issue|pr|pull|gh|bug|feature|support)[:}]`#?(\d+)[ \w]*`", r"#\1", entry
+    )
     entry = re.sub(r"`([^`<]+?) ?<(https?://[^>`]+)>`__?", r"[\1](\2)", entry)
     entry = re.sub(r"(?::[\w:-]+:|\{[\w:-]+\})`[~!.]*([^`<]+?)(?: ?<[^>`]*>)?`", r"`\1`", entry)
     entry = re.sub(r"``([^`]+)``", r"`\1`", entry)

@@ -22,7 +22,9 @@ def changed_packages(tree: Tree, files: Sequence[File]) -> list[Package]:
     def manifest_in(folder: str) -> str | None:
         if is_beside_product(f"{folder}/"):
             return None
-        return next(filter(marks_package, tree.listing(folder).values()), deleted.get(folder))
+        found = filter(marks_package, tree.listing(folder).values())
+        # `Shop.Signed.csproj` is only a variant of `Shop.csproj`.
+        return min(found, key=lambda path: path.count("."), default=deleted.get(folder))
 
     @cache
     def home_of(folder: str) -> str:

@@ -54,7 +54,7 @@ def raise_flags(
     candidates = (
         ("conflict_markers", "Conflict markers added", conflicts),
         ("deleted_tests", "Tests deleted", [*deleted_tests, *lost_tests]),
-        ("unlisted_api", "Breaks names that can be imported, but look internal", unlisted),
+        ("unlisted_api", "Breaks names that users can reach, but that look internal", unlisted),
         ("landed", "Still in the diff until a rebase, though they belong to the base", landed),
         ("migrations", "Migrations changed", paths("migration")),
         ("ci", "CI configuration changed", paths("ci")),

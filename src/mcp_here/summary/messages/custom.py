@@ -15,6 +15,7 @@ def restyled(words: str, best: Commit | None, branch: str | None, recent: Sequen
         return sum(map(bool, votes)) >= max(3, 0.7 * len(recent))
 
     samples = [split_prefix(title) for title in recent]
+    words = re.sub(r"^[-*] +", "", words)  # The first item of a message that is all a list.
     declared, _, _, headline = split_prefix(words)
     prefix = words.removesuffix(headline)
     is_conventional = customary(kind for kind, *_ in samples)

@@ -46,11 +46,12 @@ def prose_of(commit: Commit) -> str:
         return ""
     kept = []
     for paragraph in commit.body.split("\n\n"):
-        lines = []
+        lines: list[str] = []
         for line in paragraph.split("\n"):
             if line.startswith(("BREAKING CHANGE", "BREAKING-CHANGE")) and commit.breaking:
                 break
-            if not re.match(_TRAILER, line) and not only_refers(line):
+            ends_a_sentence = lines and lines[-1][-1:].islower() and line.startswith(("#", "http"))
+            if ends_a_sentence or not (re.match(_TRAILER, line) or only_refers(line)):
                 lines.append(line)
         kept.append("\n".join(lines))
     return "\n\n".join(filter(None, kept)).strip("\n")

@@ -45,7 +45,12 @@ def _words_in(branch: str | None) -> str:
     if name in (*TRUNKS, "dev", "HEAD") or name.startswith("worktree-"):
         return ""
     name = name if name.islower() else re.sub(TICKET, "", name)
-    words = re.sub(r"^\d+[-_]", "", name).replace("_", " ").replace("-", " ").split()
+    words = (
+        re.sub(r"^(.*(?<![a-z])(issue|pr)[-_]?)?\d+[-_]", "", name)
+        .replace("_", " ")
+        .replace("-", " ")
+        .split()
+    )
     if words and _is_suffix(words[-1], folder):
         words.pop()
     telling = [word for word in words if word not in _BRANCH_KINDS and word.isalpha()]

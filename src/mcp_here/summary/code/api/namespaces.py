@@ -1,7 +1,7 @@
 """The languages in which a definition's marks say who may use it, if the project is a library."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from posixpath import join
 
 from mcp_here.summary.code.api.base import (
@@ -13,7 +13,7 @@ from mcp_here.summary.code.api.base import (
     merged,
 )
 from mcp_here.summary.code.languages import language_of
-from mcp_here.summary.code.outline import Outline, Symbol
+from mcp_here.summary.code.outline import DATA, Outline, Symbol
 from mcp_here.summary.code.sources import Sources
 from mcp_here.summary.read.tree import folder_of
 
@@ -66,6 +66,13 @@ class NamespaceApi(Api):
             if not above.lstrip().startswith(b"#"):
                 return []
         return super().routes(symbol)
+
+    def advertises(self, routes: Iterable[ApiRoute], near: str, symbol: Symbol | None) -> bool:
+        """A class's protected fields and, in Ruby, its constants are mostly for its own use."""
+        if not (symbol and symbol.parent and symbol.kind in DATA):
+            return True
+        is_constant = self.family == "ruby" and symbol.kind == "constant"
+        return not (is_constant or "protected " in symbol.signature)
 
     def own_routes(self, symbol: Symbol, *, is_member: bool) -> Iterator[ApiRoute]:
         path = symbol.outline.path
