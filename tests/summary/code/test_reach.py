@@ -424,6 +424,7 @@ def test_circular_and_damaged_imports_come_to_an_end(suffix, data):
     [
         ("packages/keys.py", "class Key: 0", "", False),
         ("packages/keys.py", "class Key: 0", "from .packages.keys import Key", True),
+        ("benchmarks/keys.py", "class Key: 0", "", False),
         ("packages.py", "class Key: 0", "", True),
     ],
 )

@@ -150,6 +150,14 @@ def test_only_a_signature_that_rejects_old_calls_is_a_break(path, frame, old, ne
         ("a.rs", "pub fn f(a: &[u8]) -> @ {}", "A", "A<'_>"),
         ("a.swift", "public func f(a: @) {}", "Optional<Int>", "Int?"),
         ("a.rs", "pub fn f() -> Result<A, @::E> {}", "", "crate"),
+        ("a.swift", "public func f() -> @ {}", "((A) -> B)", "(A) -> B"),
+        ("a.rs", "pub struct A; impl A { pub fn f(@) {} }", "self", "&self"),
+        (
+            "a.rs",
+            "pub mod m {\n@\n}",
+            "  pub fn f() {}",
+            "  mod v {\n    pub fn f() {}\n  }\n  pub use v::*;",
+        ),
         ("a.py", "@: 0", "def f(a)", "@with_session\ndef f(session, a)"),
         ("a.py", "@: 0", "def f(a)", "@renamed(a='b')\ndef f(b)"),
         ("a.ts", "export type A = @", "{ a: T }", "C &\n  B<T> & {}\ninterface B<T> { a: T }"),
@@ -354,3 +362,15 @@ def test_a_long_signature_loses_only_whole_parameters(branch, path, frame, name,
     old, new = (frame.format(", ".join(each)) for each in (parameters, parameters[:3]))
     branch.change({path: old}, {path: new})
     assert f"`{shown.replace('…', f'…, {parameters[3]}')}` → `{shown}`" in branch.markdown()
+
+
+def test_a_private_helper_is_not_taken_for_the_overload_that_it_serves():
+    frame, body = "public class A {{ {} }}", "{ one(); two(); three(); }"
+    new = "public void F(int a, int b = 0) { F(a, b, 1); } "
+    new += f"private void F(int a, int b, int c) {body}"
+    changes = changes_in(
+        {"a.cs": (frame.format(f"public void F(int a) {body}"), frame.format(new))}
+    )
+    assert [each.new_signature for each in changes if each.change == "signature"] == [
+        "public void F(int a, int b = 0)"
+    ]

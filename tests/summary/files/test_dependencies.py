@@ -165,3 +165,12 @@ def test_a_kotlin_plugin_has_its_whole_name():
     old, new = (f'plugins {{ kotlin("jvm") version "{version}" }}' for version in "12")
     [change], _ = compare_manifests("build.gradle.kts", old, new)
     assert change.name == "org.jetbrains.kotlin.jvm"
+
+
+def test_gradles_test_launchers_and_tools_are_no_runtime_or_dependency(branch):
+    old = "java { toolchain { languageVersion = JavaLanguageVersion.of(11) } }\n"
+    tools = (
+        'launcherFor {\n  languageVersion = JavaLanguageVersion.of(17)\n}\ntoolVersion = "0.8"\n'
+    )
+    branch.change({"build.gradle": old}, {"build.gradle": old + tools})
+    assert branch.json()["dependencies"] == []

@@ -338,3 +338,14 @@ def test_a_branchs_name_loses_all_up_to_its_issue(branch):
 def test_an_issue_that_ends_a_sentence_stays_in_it(branch):
     branch.commit("Add chmod\n\nIt helps with issues such as\n#588", {"src/app.py": "x = 2\n"})
     assert "It helps with issues such as #588\n" in branch.markdown().replace("as\n#", "as #")
+
+
+def test_an_issue_in_a_branchs_name_is_no_count(branch):
+    branch.git("branch", "--move", "fix-1552-misleading-messages")
+    branch.commit("wip", {"README.md": "Messages.\n"})
+    assert branch.json()["title"] == "Fix misleading messages"
+
+
+def test_a_changelogs_own_markup_is_not_shown(branch):
+    branch.commit("Release", {"CHANGELOG.md": "- Fix encode\\(nil\\) in `a\\(b` [#13][]\n"})
+    assert branch.json()["changelog"][0]["text"] == "Fix encode(nil) in `a\\(b` #13"

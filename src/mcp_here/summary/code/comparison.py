@@ -35,6 +35,7 @@ class Comparison:
         # From the surest pairing to the least: in place, then moved, then renamed.
         pairs = [
             *self._pair(lambda s: (self._file(s), s.name, _squeezed(s.signature))),
+            *self._pair(lambda s: (self._file(s), s.name, s.is_overloadable and s.visible)),
             *self._pair(lambda s: (self._file(s), s.name)),
             *self._pair(lambda s: (s.name, _squeezed(s.signature))),
             *self._pair(lambda s: s.name if s.kind in DATA else s.short_name, _is_moved),

@@ -47,6 +47,7 @@ _WIDENINGS = (
     (r"^(list|set|collection)<", "iterable<"),
     (r"^i?(list|collection)<", "ienumerable<"),
     (r"^&mut", "&"),
+    (r"^self$", "&self"),
     (r"^&vec<(.*)>$", r"&[\1]"),
     (r"^&string$", "&str"),
 )

@@ -199,6 +199,7 @@ _SWIFT = Language(
     visible_member=r"\b(public|open) (?!.* _\w*$)",
     callers_use="labels",
     spellings=(
+        (r"[()]", ""),
         (r"\bOptional<([^<>]*)>", r"\1?"),
         (r"\bArray<([^<>]*)>", r"[\1]"),
         (r"\bDictionary<(\w+),([^<>]*)>", r"[\1:\2]"),

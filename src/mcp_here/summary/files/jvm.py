@@ -16,12 +16,14 @@ _GRADLE_RUNTIMES = {
     "java": r"(?:(?:source|target)Compatibility|jvmToolchain|JavaLanguageVersion\.of)",
     "minSdk": r"minSdk(?:Version)?",
 }
+_OF_TOOLS = r"\blauncherFor *\{[^{}]*|\btoolVersion\b"  # They say nothing of what is built.
 _JAVA_PROPERTIES = ("maven.compiler.release", "maven.compiler.target", "java.version")
 
 
 def gradle(text: str) -> Manifest:
     """A build script, or its properties."""
     text = re.sub(r"(?ms)^\s*/\*.*?(\*/|\Z)|(^|\s)(//|#)[^\n]*", "", text)
+    text = re.sub(_OF_TOOLS, "", text)
     text = text.replace('kotlin("', 'id("org.jetbrains.kotlin.')  # What it is short for.
     declared = [found for form in _GRADLE_DEPENDENCIES for found in re.findall(form, text)]
     maps = re.findall(_GRADLE_MAP.replace("Q", _QUOTE), text)

@@ -91,7 +91,7 @@ def _entries(path: str, text: str) -> Iterator[str]:
 
 
 def _plain(entry: str) -> str:
-    """Without emphasis and reStructuredText's markup, which would be shown as it is written."""
+    """Without emphasis, escapes and reStructuredText's markup, which would show as written."""
     entry = re.sub(r"^:(bug|feature|support):`-[^`]*` ", "", entry)  # With no issue.
     entry = re.sub(
         r"[:{](?:issue|pr|pull|gh|bug|feature|support)[:}]`#?(\d+)[ \w]*`", r"#\1", entry
@@ -99,7 +99,8 @@ def _plain(entry: str) -> str:
     entry = re.sub(r"`([^`<]+?) ?<(https?://[^>`]+)>`__?", r"[\1](\2)", entry)
     entry = re.sub(r"(?::[\w:-]+:|\{[\w:-]+\})`[~!.]*([^`<]+?)(?: ?<[^>`]*>)?`", r"`\1`", entry)
     entry = re.sub(r"``([^`]+)``", r"`\1`", entry)
-    return re.sub(r"(`+).+?\1|\*\*([^*]+)\*\*", lambda match: match[2] or match[0], entry)
+    markup = r"(`+).+?\1|\*\*([^*]+)\*\*|\[([^][]+)\]\[\]|\\([#()_*])"
+    return re.sub(markup, lambda match: match[2] or match[3] or match[4] or match[0], entry)
 
 
 def _words(entry: str) -> set[str]:

@@ -51,6 +51,8 @@ def _words_in(branch: str | None) -> str:
         .replace("-", " ")
         .split()
     )
+    if words[2:] and words[0] in _BRANCH_KINDS and words[1].isdigit():
+        del words[1]  # In `fix-12-messages` it is an issue, but would read as a count.
     if words and _is_suffix(words[-1], folder):
         words.pop()
     telling = [word for word in words if word not in _BRANCH_KINDS and word.isalpha()]

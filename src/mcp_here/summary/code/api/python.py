@@ -24,7 +24,7 @@ _COMMAND = r"\[(project|tool\.poetry)\.(gui-)?scripts\]|console_scripts"
 _OF_THE_COMMAND = r"^\w+\._?(cli|cmd|cmdline|commands?)\b"
 _ALSO_LIBRARY = r":: Libraries|Framework ::"
 _SHIPPED = r"(?:name|modules|packages) *= *(\[[^\]]*|.*(?:\n[ \t].*)*)"
-_VENDORED = r"\w+/(packages|extern(als?)?)/"
+_BUNDLED = r"\w+/(packages|extern(als?)?|benchmarks|examples)/"
 _FEW = 5  # Names at the top of a package.
 # A string of several lines, or the inside of a class, or of a function that imports for itself.
 _NOT_MODULE_LEVEL = (
@@ -187,7 +187,7 @@ class PythonApi(ModuleApi):
         name = _module_name(path, root)
         if suffix not in ("py", "pyi") or is_internal(name) or name.endswith("__"):
             return False
-        return not re.match(_VENDORED, path[len(root) :].lstrip("/")) and self._file(stem) == path
+        return not re.match(_BUNDLED, path[len(root) :].lstrip("/")) and self._file(stem) == path
 
     def _is_library(self, path: str, root: str) -> bool:
         top = _module_name(path, root).partition(".")[0]

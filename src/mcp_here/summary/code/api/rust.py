@@ -13,6 +13,7 @@ from mcp_here.summary.read.tree import folder_of, folders_of
 _STATEMENT = (
     r"(?:\n|[;{\]] )([ \t]*+)(pub(?:\([^)\n]*\))? )?(?:mod (?:r#)?(\w+) *(?=([;{]))|use ([^;]*))"
 )
+_INNER_STAR = r"\n[ \t]+pub use (self::)?\w+::\*"  # In an inline module, which we do not follow.
 _UNPUBLISHED = r"(?m)^\s*publish *= *(false|\[\])"
 _MAX_ATTRIBUTES = 1000  # Characters.
 _DOCUMENTED = r"//!|/\*!|#!\[doc"
@@ -60,6 +61,8 @@ class RustApi(ModuleApi):
         owner, _, member = route.name.rpartition(".")
         if found != [] or not owner:
             return found
+        if self.sources.has(near, _INNER_STAR) and self._anywhere(member, near) != []:
+            return None
         types = super().follow(ApiRoute(route.entry, owner), near) or []
         if not types or types[0].kind == "module":
             return []
