@@ -19,7 +19,7 @@ _MAX_ENTRIES, _MAX_READ = 5000, 8 << 20  # Files and folders; characters.
 
 
 class Manual(NamedTuple):
-    pages: str  # Those beyond the README.
+    packages: set[str]  # Those that pages beyond the README use.
     names: set[str]  # The words that are written as code.
     members: set[str]  # Those that follow a dot.
     modules: set[str] | None  # Those whose docstrings are published. None is all.
@@ -39,7 +39,7 @@ def read_manual(tree: Tree, near: str) -> Manual | None:
     pages = "\n".join(filter(None, texts))
     text = "\n".join([*readmes, pages])
     return Manual(
-        pages,
+        set(re.findall(r"\b(\w++)(?:\.\w| import)", pages)),
         set(re.findall(r"\w+", " ".join(re.findall(_CODE, text)))),
         set(re.findall(r"(?:\.|attribute:: )(\w+)", text)),
         None if re.search(_OF_ALL_MODULES, pages) else set(re.findall(_OF_A_MODULE, pages)),

@@ -211,10 +211,11 @@ class Symbol:
             rb"^[^(]*[Oo]verride\b"
             rb"|\b(super\b(?!\.|\(.*\)\.)|(super(\(.*?\))?\.?|parent::|base\.)%s\b)"
         )
+        may_override = re.search(rb"verride|super|parent::|base\.", self.text)  # Spares a compile.
         return bool(
             is_given
             or re.fullmatch(self.outline.language.given, self.short_name)
-            or re.search(overrides % name, self.text)
+            or (may_override and re.search(overrides % name, self.text))
         )
 
     @cached_property

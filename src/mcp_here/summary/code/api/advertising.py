@@ -21,7 +21,7 @@ def is_advertised(
     top = api.address(front)
     named = [(route.entry, route.name.partition(".")[0]) for route in routes]
     if symbol and symbol.parent:  # A base's members are known through its heirs too.
-        heirs = api.heirs(symbol.parent, [(top, front)])
+        heirs = api.heirs(symbol.parent, top, front)
         named += [(api.address(heir.outline.path), heir.name) for heir in heirs]
     is_value = symbol is None or (symbol.kind in DATA and not symbol.owner)
     is_exported = any(
@@ -33,7 +33,7 @@ def is_advertised(
     if (is_exported and not member) or not (manual := api.sources.manual(front)):
         return True
     offer = api.module(front)
-    has_manual = f"{top}." in manual.pages or f"{top} import" in manual.pages
+    has_manual = top in manual.packages
     if not (has_manual or offer.offered - {"__version__"} or offer.offered_stars):
         return True  # A package that points at nothing offers all that it has.
     has_docstring = symbol and _docstring(symbol.parent or symbol)
@@ -70,10 +70,10 @@ def _is_exported(api: ModuleApi, place: Location, is_value: bool) -> bool:
         return True
     for front in fronts_above(api, file):
         package, text = api.module(front), api.sources.text(front) or ""
-        passed = {*api.surface(api.address(front), front), *package.links.values()}
+        passed = api.surface(api.address(front), front).keys(), package.links.values()
         is_lazy = "__getattr__" in text and (f'"{name}"' in text or f"'{name}'" in text)
         is_listed = address.rpartition(".")[2] in package.offered
-        if is_lazy or is_listed or passed & {place, Location(file)}:
+        if is_lazy or is_listed or any(place in each or Location(file) in each for each in passed):
             return True
     return False
 

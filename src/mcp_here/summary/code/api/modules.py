@@ -6,6 +6,7 @@ Imports are read with patterns, since parsing every file on the way would take t
 import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -45,6 +46,7 @@ class ModuleApi(Api):
 
     def __init__(self, sources: Sources, family: str) -> None:
         super().__init__(sources, family)
+        self.heirs = cache(self._find_heirs)
         self._modules: dict[str, Module] = {}
         self._surfaces: dict[tuple[str, str], dict[Location, list[ApiRoute]]] = {}
         self._entries: dict[str, list[tuple[str, str]]] = {}
@@ -85,11 +87,11 @@ class ModuleApi(Api):
     def users(self, owner: Symbol) -> Iterator[Outline]:
         return self._users_within(owner, self._entries_for(owner.outline.path))
 
-    def heirs(self, owner: Symbol, entries: list[tuple[str, str]]) -> list[Symbol]:
-        """Of any generation, in a class's own file and in those that the entries lead to."""
+    def _find_heirs(self, owner: Symbol, entry: str, file: str) -> list[Symbol]:
+        """Of any generation, in a class's own file and in those that an entry leads to."""
         family = [owner]
         for base in islice(family, _MAX_HEIRS):
-            for outline in self._users_within(base, entries):
+            for outline in self._users_within(base, [(entry, file)]):
                 named = outline.heirs.get(base.short_name, ())
                 family += [one for one in named if one not in family and base in self.bases(one)]
         return family[1:]
