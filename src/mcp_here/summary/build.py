@@ -25,7 +25,6 @@ from mcp_here.summary.messages.survival import weigh
 from mcp_here.summary.model import Contents, File, Span, Summary, Survival
 from mcp_here.summary.read import history
 from mcp_here.summary.read.revisions import branch_named, commits_named, span_between
-from mcp_here.summary.read.tree import Tree
 from mcp_here.summary.read.uncommitted import list_uncommitted, snapshot
 from mcp_here.summary.read.unfinished import SHALLOW, is_cut_off, stopped_command
 from mcp_here.summary.render.links import forge_of
@@ -85,14 +84,14 @@ def summarize(
         whole_diff = cache(lambda: history.read_diff(git, compared) if paths else diff())
         objects = stack.enter_context(git.objects())
         inspection = Inspection(objects)
-        base_tree = Tree(objects, span.base_hash, inspection.not_inspected)
+        base_tree = inspection.tree(span.base_hash)
         chosen_template = find_template(base_tree, template, git.top, forge)
         owners_of = read_owners(base_tree, forge)
         changed = diff()
         if paths and not (changed or any(os.path.lexists(git.top / path) for path in paths)):
             raise HereError(f"Nothing under '{paths[0]}' exists or changed.", "Check its spelling.")
         report(f"Inspecting {count(len(changed), 'file')}")
-        current_tree = Tree(objects, compared.current_hash, inspection.not_inspected)
+        current_tree = inspection.tree(compared.current_hash)
         marks_of = read_attributes(current_tree, (file.path for file in changed))
         files = in_review_order([classify(f, marks_of(f.path), owners_of(f.path)) for f in changed])
         generated, conflicts, lost_tests = inspection.scan(files, marks_of)

@@ -35,7 +35,9 @@ class Sources:
 
     def text(self, path: str) -> str | None:
         """None if it is missing, too large, or past the limit."""
-        if path not in self._texts and self._read < _MAX_READ:
+        if path not in self._texts and (outline := self.outlines.get(path)) and outline.source:
+            self._texts[path] = outline.source.decode(errors="replace")
+        elif path not in self._texts and self._read < _MAX_READ:
             text = self._texts[path] = self._tree.text(path)
             self._read += len(text or "")
         return self._texts.get(path)

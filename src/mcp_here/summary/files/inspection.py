@@ -1,6 +1,7 @@
 """Looks inside the changed files, the most important first, for as long as that is worthwhile."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 
 from mcp_here.git import Objects
 from mcp_here.summary.code.languages import language_of
@@ -21,6 +22,7 @@ class Inspection:
     def __init__(self, objects: Objects) -> None:
         self._objects = objects
         self.not_inspected: dict[str, str] = {}
+        self.tree = cache(lambda commit: Tree(objects, commit, self.not_inspected))
 
     def scan(
         self, files: Sequence[File], marks_of: Callable[[str], Marks]
@@ -94,7 +96,7 @@ class Inspection:
         def changed() -> list[str]:
             return [f.path for f in (*files, *unseen()) if f.new_id and f.role != "test"]
 
-        before, after = (Tree(self._objects, side, {}) for side in sides)
+        before, after = (self.tree(side).quietly() for side in sides)
         return symbol_changes(known, (before, after), self._read, changed, self.not_inspected)
 
     def _read(self, blob: str | None) -> bytes:

@@ -19,6 +19,12 @@ class Tree:
         self._not_inspected = not_inspected
         self._listings: dict[str, dict[str, str]] = {}
 
+    def quietly(self) -> "Tree":
+        """The same, for files outside the change: those that it cannot read are not reported."""
+        tree = Tree(self._objects, self._commit, {})
+        tree._listings = self._listings
+        return tree
+
     def content(self, path: str, limit: int = MAX_FILE + 1) -> bytes | None:
         """None if there is no such file. Git says the same of one that was never fetched."""
         content = self._objects.read(f"{self._commit}:{path}", limit)
