@@ -71,9 +71,9 @@ class Breaks:
     def lost_exports(self, old_path: str, path: str) -> Iterator[SymbolChange]:
         """What a file passed on from elsewhere, and no longer does. Ask this last."""
         before, after = self.before[old_path], self.after[path]
-        lost = list(before.lost_exports(old_path, after))
-        told = self._told if lost else ()
-        emptied = {route._replace(name=route.name.rpartition(".")[0]) for route in told}
+        if not (lost := list(before.lost_exports(old_path, after))):
+            return
+        emptied = {route._replace(name=route.name.rpartition(".")[0]) for route in self._told}
         for name, routes in lost:
             if not (self._told.isdisjoint(routes) and emptied.isdisjoint(routes)):
                 continue

@@ -205,17 +205,17 @@ def _is_for_tests(module: Node) -> bool:
     return is_marked or text_of(field(module, "name")) in ("test", "tests")
 
 
+def _is_in_a_handler(assignment: Node) -> bool:
+    block = assignment.parent and assignment.parent.parent
+    clause = block and block.parent
+    return bool(clause and clause.type == "except_clause")
+
+
 def _is_incidental(node: Node, name: Node) -> bool:
     """Whether it is there for the file's own sake: an import, include guard, logger or the like."""
     if node.type in ("preproc_def", "mod_item"):
         return not field(node, "value", "body")
-    block = node.parent and node.parent.parent
-    if (
-        node.type == "assignment"
-        and block
-        and block.parent
-        and block.parent.type == "except_clause"
-    ):
+    if node.type == "assignment" and _is_in_a_handler(node):
         return True  # It stands in for an import that failed.
     value = field(node, "right", "value")
     called = value and field(value, "function")

@@ -75,7 +75,8 @@ class _Lines:
         on_base: Callable[[], Sequence[LogEntry]],
         look_afar: bool,
     ) -> None:
-        self._objects, self._span, self._entries = objects, span, entries
+        self._span, self._entries = span, entries
+        self._tree = cache(lambda commit: Tree(objects, commit, {}))
         self._files = {path: file for file in files for path in (file.old_path, file.path) if path}
         self._afar = [file.path for file in files if look_afar and file.insertions]
         self._on_base, self._room = on_base, MAX_READ
@@ -200,7 +201,7 @@ class _Lines:
             return Counter()
         if self._room < 0:
             raise _TooMuch
-        content = Tree(self._objects, commit, {}).content(path) or b""
+        content = self._tree(commit).content(path) or b""
         self._room -= len(content) + 2000
         is_text = len(content) <= MAX_FILE and b"\0" not in content
         return Counter(map(bytes.strip, content.splitlines() if is_text else ()))

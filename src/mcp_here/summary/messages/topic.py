@@ -45,12 +45,8 @@ def _words_in(branch: str | None) -> str:
     if name in (*TRUNKS, "dev", "HEAD") or name.startswith("worktree-"):
         return ""
     name = name if name.islower() else re.sub(TICKET, "", name)
-    words = (
-        re.sub(r"^(.*(?<![a-z])(issue|pr)[-_]?)?\d+[-_]", "", name)
-        .replace("_", " ")
-        .replace("-", " ")
-        .split()
-    )
+    name = re.sub(r"^(.*(?<![a-z])(issue|pr)[-_]?)?\d+[-_]", "", name)
+    words = name.replace("_", " ").replace("-", " ").split()
     if words[2:] and words[0] in _BRANCH_KINDS and words[1].isdigit():
         del words[1]  # In `fix-12-messages` it is an issue, but would read as a count.
     if words and _is_suffix(words[-1], folder):

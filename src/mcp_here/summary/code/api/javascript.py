@@ -60,11 +60,11 @@ class JavaScriptApi(ModuleApi):
             return
         if not package and (is_internal(path) or self.is_in_a_project(path, self.manifests(path))):
             return
-        listed = list(self._listed(path))
-        nulls = [name for name, targets in _exports(package).items() if "*" in name and not targets]
+        listed, exports = list(self._listed(path)), _exports(package)
+        nulls = [name for name, targets in exports.items() if "*" in name and not targets]
         barred = {file for name, file in listed if any(fnmatchcase(name, null) for null in nulls)}
         for name, file in listed:
-            is_barred = file in barred and name not in _exports(package)
+            is_barred = file in barred and name not in exports
             if not (is_barred or is_internal(name)):
                 yield name, file
 
