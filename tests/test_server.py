@@ -1,6 +1,7 @@
 import os
 import shutil
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -118,10 +119,10 @@ def test_a_slow_call_blocks_no_other_and_cancelling_it_stops_git(connect, branch
 
     def wait_until_sleeping(expected):
         for _ in range(200):
-            running = psutil.Process(host.process.pid).children(recursive=True)
-            states = [
-                process.as_dict(["name", "status"]) for process in running if process.is_running()
-            ]
+            states = []
+            for process in psutil.Process(host.process.pid).children(recursive=True):
+                with suppress(psutil.NoSuchProcess):  # It can end while we look.
+                    states.append(process.as_dict(["name", "status"]))
             if ({"name": "sleep", "status": "sleeping"} in states) == expected:
                 return True
             time.sleep(0.05)
