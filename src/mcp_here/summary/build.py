@@ -98,6 +98,7 @@ def summarize(
         files = [f._replace(role="generated") if f.path in generated else f for f in files]
         dependencies, versions = inspection.manifests(files)
         news = inspection.news(files)
+        wording = inspection.wording(files)
         packages = changed_packages(current_tree, files)
         sides = span.merge_base, compared.current_hash
         symbols = inspection.symbols(files, sides, lambda: _outside(whole_diff(), files))
@@ -110,7 +111,7 @@ def summarize(
     lost = (commit.hash for commit in commits if commit.folded == "reverted")
     landed = [hash[:7] for hash in lost if hash in survival and survival[hash].landed > 0.5]
     files = in_review_order(files, urgent={symbol.path for symbol in symbols if symbol.breaks_api})
-    contents = Contents(files, symbols, dependencies, versions, news)
+    contents = Contents(files, symbols, dependencies, versions, news, wording)
     return Summary(
         project,
         span,

@@ -52,6 +52,7 @@ class Commit(NamedTuple):
     breaking: str | None
     folded: Literal["merge", "fixup", "reverted"] | None  # The last: lost in any way.
     held: float = 1  # The share of its work that the diff holds.
+    lost_names: tuple[tuple[str, str], ...] = ()  # See `Survival`.
 
 
 class Survival(NamedTuple):
@@ -61,6 +62,8 @@ class Survival(NamedTuple):
     of_source: float = 1  # The same as `overall`, if it has no source.
     landed: float = 0  # Those that the base has, though the diff still shows them.
     of_removals: float = 1  # Of the base's lines of source that it took out, those still gone.
+    # What it brought in and its message names, but the diff lacks; each with any new name.
+    lost_names: tuple[tuple[str, str], ...] = ()
 
 
 class File(NamedTuple):
@@ -146,6 +149,15 @@ class News(NamedTuple):
     text: str
 
 
+class Wording(NamedTuple):
+    """How a lone file was edited. Sections go by their headings."""
+
+    path: str
+    swap: tuple[str, str] | None  # The old word and the new, if that is all.
+    added_sections: list[str]
+    touched_sections: list[str]
+
+
 class Contents(NamedTuple):
     """What the diff shows."""
 
@@ -154,6 +166,7 @@ class Contents(NamedTuple):
     dependencies: Sequence[Dependency] = ()
     versions: Sequence[Version] = ()
     news: Sequence[News] = ()
+    wording: Wording | None = None
 
 
 class Flag(NamedTuple):

@@ -18,6 +18,10 @@ MANIFESTS = [
     ("Cargo.toml", "[target.'cfg(unix)'.dev-dependencies.lib]\nversion = \"V\""),
     ("go.mod", "module m\nrequire (\n\tlib V // indirect\n)\nexclude other V\n"),
     ("go.mod", "require lib V\n"),
+    ("setup.py", 'setup(classifiers=["other==V"], install_requires=["lib[x]==V", "same"])'),
+    ("setup.py", 'EXTRAS = {"a": ["lib==V"]}\nsetup(tests_require=read("V.txt"), x="\\d")'),
+    ("setup.cfg", "[options]\ninstall_requires =\n    same\n    lib==V  # why\nzip_safe = V"),
+    ("setup.cfg", "[options.extras_require]\nfast = lib==V\n[flake8]\nignore = EV"),
 ]
 
 POM = (
@@ -174,3 +178,11 @@ def test_gradles_test_launchers_and_tools_are_no_runtime_or_dependency(branch):
     )
     branch.change({"build.gradle": old}, {"build.gradle": old + tools})
     assert branch.json()["dependencies"] == []
+
+
+def test_what_moves_to_another_manifest_is_neither_added_nor_removed(branch):
+    old = "[options]\npython_requires = >=3.9\ninstall_requires =\n  attrs>=17\n  idna>=2\n  six\n"
+    new = '[project]\nrequires-python = ">=3.9"\ndependencies = ["attrs>=17", "idna>=3"]\n'
+    branch.change({"setup.cfg": old}, {"pyproject.toml": new})
+    changes = [(each["name"], each["old"], each["new"]) for each in branch.json()["dependencies"]]
+    assert changes == [("idna", ">=2", ">=3"), ("six", "", None)]

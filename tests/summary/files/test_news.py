@@ -15,6 +15,7 @@ ENTRY = "Retry uploads that `time out`."
         ("news/12.bugfix.rst", ENTRY),
         ("changes/12.deprecation", ENTRY.replace("`", "``")),
         (".changelog/12.txt", f"```release-note:bug\n{ENTRY}\n```\n"),
+        ("HISTORY.rst", f"-  Unreleased\n    - {ENTRY}\n\n-  1.0\n"),
         ("RELEASES.md", f"* {ENTRY}\n"),
         ("changelog.d/20260105_ada.md", f"### Fixed\n\n<!-- - A bullet item -->\n- {ENTRY}\n"),
         (".changes/unreleased/Added-1.yaml", f"kind: Added\nbody: {ENTRY}\ntime: 2026-01-05\n"),

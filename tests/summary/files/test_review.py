@@ -88,3 +88,35 @@ def test_each_flag_cites_its_evidence(branch):
     }
     assert "- Conflict markers added: `b.txt:2`" in summary["description"]
     assert "1 commit behind `main`" in summary["description"]
+
+
+def test_a_change_of_ci_alone_does_not_point_ci_out(branch):
+    branch.commit("Test on Arm", {".github/workflows/ci.yml": "on: push\n"})
+    assert "Worth checking" not in branch.markdown()
+    assert [flag["kind"] for flag in branch.json()["flags"]] == ["ci"]
+
+
+def test_the_product_comes_before_larger_benchmarks_and_examples(branch):
+    many = "x = 1\n" * 30
+    branch.commit("Speed up", {"benches/a.py": many, "examples/b.py": many, "src/c.py": "y = 1\n"})
+    assert branch.json()["files_affected"][0] == "src/c.py"
+
+
+def test_a_private_signature_is_not_spelled_out(branch):
+    source = "def _send({0}):\n    pass\ndef send({0}):\n    pass\n"
+    branch.change({"app.py": source.format("a")}, {"app.py": source.format("a, b=1")})
+    assert ": changes `_send`\n  - `def send(a)` → `def send(a, b=1)`\n" in branch.markdown()
+
+
+@pytest.mark.parametrize(
+    ("path", "role"),
+    [
+        ("news/12.breaking", "docs"),
+        ("Shop.xcodeproj/project.pbxproj", "build"),
+        ("src/IntegrationTests/Program.cs", "test"),
+        ("src/Contests/Rules.cs", "source"),
+    ],
+)
+def test_what_only_supports_the_product_is_not_source(branch, path, role):
+    branch.commit("Add a file", {path: "some words\n"})
+    assert branch.json()["files"][0]["role"] == role

@@ -7,13 +7,15 @@ from mcp_here.git import Objects
 from mcp_here.summary.code.languages import language_of
 from mcp_here.summary.files import scan
 from mcp_here.summary.files.attributes import Marks
-from mcp_here.summary.files.manifests import compare_manifests, reader_for
+from mcp_here.summary.files.manifests import compare_manifests, reader_for, without_moves
 from mcp_here.summary.files.news import added_entries, holds_news
 from mcp_here.summary.files.roles import role_of
-from mcp_here.summary.model import NOISE, Dependency, File, News, SymbolChange, Version
+from mcp_here.summary.files.wording import wording_of
+from mcp_here.summary.model import NOISE, Dependency, File, News, SymbolChange, Version, Wording
 from mcp_here.summary.read.tree import MAX_FILE, TOO_MANY, Tree
 
 MAX_FILES = 300
+_AN_EDIT = 300  # Lines.
 
 
 class Inspection:
@@ -52,7 +54,7 @@ class Inspection:
             else:
                 dependencies += changes
                 versions += version
-        return dependencies, versions
+        return without_moves(dependencies), versions
 
     def news(self, files: Sequence[File]) -> list[News]:
         kept = [f for f in files if f.role not in ("test", *NOISE) and holds_news(f.path)]
@@ -60,6 +62,13 @@ class Inspection:
         for file, old, new in self._texts([file for file in kept if file.insertions]):
             found |= {text: News(file.path, text) for text in added_entries(file.path, old, new)}
         return list(found.values())
+
+    def wording(self, files: Sequence[File]) -> Wording | None:
+        if len(files) != 1 or files[0].status != "modified" or not 0 < files[0].churn <= _AN_EDIT:
+            return None
+        contents = self._read(files[0].old_id), self._read(files[0].new_id)
+        old, new = (content.decode("utf-8-sig", errors="replace") for content in contents)
+        return wording_of(files[0], old, new) if max(map(len, contents)) <= MAX_FILE else None
 
     def _texts(self, files: Sequence[File]) -> Iterator[tuple[File, str, str]]:
         """Each file's text before and after."""

@@ -14,7 +14,7 @@ _KINDS = (
     r"ya?ml|feat(ure)?|bug(fix)?|fix(ed)?|added|changed?|remov(al|ed)|deprecat(ion|ed)|breaking"
     r"|security|improvement|enhancement|doc|misc"
 )
-_BULLET = r" {0,3}[-*+] +"
+_BULLET = r"( *)[-*+] +"
 _LABELLED = r"(New|Add(ed)?|Fix(ed)?|Changed|Removed): "  # In a log with no bullets.
 # Headings and their underlines, link targets, directives, comments, and a release's date.
 _LAYOUT = (
@@ -79,8 +79,12 @@ def _entries(path: str, text: str) -> Iterator[str]:
     text = re.sub(r"(?ms)\A---\n.*?^---$|<!--.*?(-->|\Z)|^ *```.*?(^ *```|\Z)", "", text)
     text = re.sub(r"(?m)^\S.*\n[-=~^]{3,}$", "", text)
     entry: list[str] = []
+    depth = 3  # A bullet that is indented further gives details, unless it is under a mere label.
     for line in (*text.split("\n"), ""):
         bullet = re.match(_BULLET, line)
+        if bullet and len(bullet[1]) > depth and (not entry or _says_something(" ".join(entry))):
+            bullet = None
+        depth = max(3, len(bullet[1])) if bullet else depth
         ends = not line.strip() or re.match(_LAYOUT, line.strip())
         if entry and (bullet or ends or re.match(_LABELLED, line)):
             yield " ".join(" ".join(entry).split())

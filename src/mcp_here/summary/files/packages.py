@@ -38,7 +38,7 @@ def changed_packages(tree: Tree, files: Sequence[File]) -> list[Package]:
         siblings = list(tree.listing(folder_of(min(homes))).values())[:_MAX_SIBLINGS]
         if len({*homes, *filter(manifest_in, siblings)}) < 2:
             return []
-    elif not any(home_of(folder_of(f.path)) == "" for f in files if f.role in ("source", "test")):
+    elif not any(home_of(folder_of(f.path)) == "" for f in files if f.role == "source"):
         del homes[""]  # The top level's manifest may be only the workspace's.
 
     def name_of(folder: str) -> str:

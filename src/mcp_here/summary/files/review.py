@@ -4,7 +4,7 @@ import math
 from collections.abc import Container, Mapping, Sequence
 from typing import get_args
 
-from mcp_here.summary.files.roles import is_code
+from mcp_here.summary.files.roles import is_beside_product, is_code
 from mcp_here.summary.model import NOISE, File, Flag, Role, Span, SymbolChange
 
 LARGE_BINARY = 1 << 20
@@ -17,7 +17,12 @@ _TEST_DATA = (".json", ".jsonl", ".xml", ".html", ".svg", ".csv", ".txt", ".gold
 
 def in_review_order(files: Sequence[File], urgent: Container[str] = ()) -> list[File]:
     """Source before its tests and noise last; within a role, the `urgent` and then the largest."""
-    return sorted(files, key=lambda f: (_ORDER[f.role], f.path not in urgent, -_effort(f), f.path))
+
+    def rank(file: File) -> tuple[int, bool, bool, float, str]:
+        is_aside = file.role == "source" and is_beside_product(file.path)
+        return _ORDER[file.role], file.path not in urgent, is_aside, -_effort(file), file.path
+
+    return sorted(files, key=rank)
 
 
 def review_minutes(files: Sequence[File]) -> int:

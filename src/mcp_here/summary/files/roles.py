@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from mcp_here.summary.files.attributes import Marks
+from mcp_here.summary.files.news import holds_news
 from mcp_here.summary.model import File, Role
 from mcp_here.summary.read.tree import folder_of
 
@@ -33,7 +34,8 @@ _NAMES = _table(
     " pnpm-workspace.yaml cargo.toml build.rs go.mod go.work gemfile rakefile composer.json"
     " pom.xml gradle.properties makefile gnumakefile justfile cmakelists.txt meson.build"
     " meson_options.txt configure.ac makefile.am dockerfile containerfile build.bazel module.bazel"
-    " build.gradle.kts settings.gradle.kts libs.versions.toml gradle-wrapper.properties",
+    " build.gradle.kts settings.gradle.kts libs.versions.toml gradle-wrapper.properties"
+    " package.swift podfile",
     docs="readme changelog changes history news license licence copying notice authors"
     " contributors contributing hacking thanks todo",
     config="codeowners",
@@ -43,21 +45,24 @@ _SUFFIXES = _table(
     lock="lock lockfile",
     generated="snap map",
     test="feature",
-    build="gradle csproj fsproj vcxproj sln props targets gemspec cmake mk bzl nix dockerfile",
+    build="gradle csproj fsproj vcxproj sln props targets gemspec cmake mk bzl nix dockerfile"
+    " podspec pbxproj xcconfig xcscheme xcworkspacedata",
     docs="md mdx markdown rst adoc asciidoc txt rdoc pod 1",
-    config="json jsonc json5 yaml yml toml ini cfg conf properties xml plist env config dist",
-    asset="png jpg jpeg gif webp svg ico pdf woff woff2 ttf otf mp3 mp4 wav zip gz jar po pot csv",
+    config="json jsonc json5 yaml yml toml ini cfg conf properties xml plist env config dist"
+    " neon xcprivacy",
+    asset="png jpg jpeg gif webp svg ico pdf woff woff2 ttf otf mp3 mp4 wav zip gz jar po pot csv"
+    " resx",
 )
 SIDE_FOLDERS = {
     **dict.fromkeys(("example", "examples", "samples", "demo", "demos"), "example"),
     **dict.fromkeys(("www", "website", "site"), "example"),
-    **dict.fromkeys(("bench", "benches", "benchmark", "benchmarks", "playground"), "test"),
+    **dict.fromkeys(("bench", "benches", "benchmark", "benchmarks", "playground", "fuzz"), "test"),
 }
 _TEST_NAME = re.compile(
     r"^tests?_|^tests\.|^test\.(?!py)|[_.-](tests?|spec|test-d)\.\w+$|[a-z](Tests?|TestCase|IT)\.\w+$"
 )
 _HAVE_NO_SPECS = (".py", ".go", ".rs")  # There, `openapi/spec/` follows a specification.
-_SOURCE_SET = r"\bsrc/[a-z]\w*Test(/|$)"  # Gradle's `jvmTest`.
+_TEST_FOLDER = r"(\bsrc/[a-z]\w*Test|\wTests)(/|$)"  # Gradle's `jvmTest`, or `IntegrationTests`.
 _GENERATED_ENDINGS = (
     *(".min.js", ".min.css", ".pb.go", ".pb.cc", ".pb.h", "_pb2.py", "_pb2.pyi", "_pb2_grpc.py"),
     *(".g.cs", ".designer.cs", ".g.dart", ".generated.ts", ".generated.go", ".gen.go", ".gen.ts"),
@@ -92,6 +97,8 @@ def role_of(path: str) -> Role:
     place, kind = _role_of_folder(folder), _role_of_name(name)
     if folder.endswith("requirements") and name.endswith((".txt", ".in")):
         kind = "build"
+    elif kind == "source" and holds_news(path):
+        kind = "docs"
     if place == "vendored" or kind in ("lock", "generated"):
         return "vendored" if place == "vendored" else kind
     if place in ("docs", "migration") and kind in ("build", "test", "docs"):
@@ -123,7 +130,7 @@ def _role_of_folder(folder: str) -> Role | None:
     if roles:
         return "vendored" if "vendored" in roles else roles[0]
     is_test = any(part.endswith((".tests", "-tests", "_tests")) for part in parts)
-    return "test" if is_test or ("Test" in folder and re.search(_SOURCE_SET, folder)) else None
+    return "test" if is_test or ("Test" in folder and re.search(_TEST_FOLDER, folder)) else None
 
 
 def _role_of_name(name: str) -> Role:

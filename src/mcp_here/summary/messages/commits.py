@@ -31,7 +31,7 @@ _SPELLINGS = {name: name for name in TYPES} | {
     "deps": "build",
 }
 _PREFIX = re.compile(r"(\w+)(?:\(([^()]*)\))?(!)?: *(?=\S)")
-_BREAKING = r"(?ms)^BREAKING[ -]CHANGES?:\s*(.+?)(?:\n\n|\n[\w-]+: |\Z)"
+_BREAKING = r"(?ms)(?:^BREAKING(?:[ -]CHANGES?)?:|\A\[BREAKING\]:?)\s*(.+?)(?:\n\n|\n[\w-]+: |\Z)"
 MAX_COMMITS = 200  # Of a range in which each commit is looked into.
 _MAX_SIZED = 2000  # Versions of files.
 _LONG_BODY = 200  # Whoever wrote this much had something to say.
@@ -100,9 +100,10 @@ def fold(commits: Sequence[Commit], survival: Mapping[str, Survival]) -> list[Co
         left = survival.get(commit.hash, _INTACT)
         # An empty commit, such as `Fixes #7`, speaks of the one before it.
         held = commits[index - 1].held if index and not commit.touched else left.of_source
-        if held < 1 or left.of_removals < 1:
+        if held < 1 or left is not _INTACT:
             still_breaks = held >= _TRACE and left.of_removals >= _MOST
-            commit = commit._replace(held=held, breaking=commit.breaking if still_breaks else None)
+            breaking = commit.breaking if still_breaks else None
+            commit = commit._replace(held=held, breaking=breaking, lost_names=left.lost_names)
         if commit.hash in undone:
             commit = commit._replace(folded="reverted")
         elif (has_work and not commit.touched) or (
@@ -124,6 +125,8 @@ def makes_claim(entry: LogEntry) -> bool:
 def is_vague(headline: str) -> bool:
     """Whether it says nothing of the change: `wip 2`, `Update app.py`, `Address Ada's review`."""
     headline = headline.lower()
+    if "." in headline and names_a_chore(headline) and re.search(r"\d\.\d", headline):
+        return False  # It updates that tool.
     words = (word.strip(".,:;!?-()[]#0123456789") for word in headline.split())
     return _TIDYING.issuperset(filter(None, words)) or bool(
         re.fullmatch(_STOCK, headline.rstrip("."))

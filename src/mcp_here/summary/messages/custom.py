@@ -4,8 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 
 from mcp_here.summary.messages.commits import is_vague, split_prefix
+from mcp_here.summary.messages.prose import SKIP_CI
 from mcp_here.summary.messages.references import TICKET, ticket_in
 from mcp_here.summary.model import Commit
+
+# A list's bullet, a word that leans on an earlier commit, and an order that a merge would obey.
+_NOT_FOR_A_TITLE = rf"^[-*] +|^[Aa]lso,? |^{SKIP_CI} *| *{SKIP_CI}"
 
 
 def restyled(words: str, best: Commit | None, branch: str | None, recent: Sequence[str]) -> str:
@@ -15,7 +19,7 @@ def restyled(words: str, best: Commit | None, branch: str | None, recent: Sequen
         return sum(map(bool, votes)) >= max(3, 0.7 * len(recent))
 
     samples = [split_prefix(title) for title in recent]
-    words = re.sub(r"^[-*] +", "", words)  # The first item of a message that is all a list.
+    words = re.sub(_NOT_FOR_A_TITLE, "", words) or words
     declared, _, _, headline = split_prefix(words)
     prefix = words.removesuffix(headline)
     is_conventional = customary(kind for kind, *_ in samples)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from mcp_here.summary.model import NOISE, Contents, File
+from mcp_here.summary.model import NOISE, Contents, File, Wording
 
 _NAMED = 3  # How many symbols or files a title names.
 _VERBS = {"added": "Add", "removed": "Remove", "deleted": "Remove", "renamed": "Rename"}
@@ -10,6 +10,9 @@ _MINOR_KINDS = ("constant", "variable", "field", "variant", "export", "module")
 
 
 def title_from_diff(contents: Contents) -> str:
+    wording = None if contents.versions or contents.dependencies else contents.wording
+    if wording and (title := _from_wording(wording)):
+        return title
     symbols = [s for s in contents.symbols if s.change not in ("moved", "removed or moved")]
     symbols = [s for s in symbols if not s.is_nameless]
     symbols = [s for s in symbols if s.kind not in _MINOR_KINDS] or symbols
@@ -27,6 +30,16 @@ def title_from_diff(contents: Contents) -> str:
         verbs = {"Add" if d.old is None else "Remove" if d.new is None else "" for d in changes}
         return f"{(len(verbs) == 1 and verbs.pop()) or 'Update'} {_listed(d.name for d in changes)}"
     return _from_files([file for file in files if file.role == files[0].role]) if files else ""
+
+
+def _from_wording(wording: Wording) -> str:
+    name = wording.path.rpartition("/")[2]
+    if wording.swap:
+        return 'Replace "{}" with "{}" in {}'.format(*wording.swap, name)
+    if added := wording.added_sections:
+        return f'Add "{added[0]}"{" and more" * (len(added) > 1)} to {name}'
+    quoted = [f'"{heading}"' for heading in wording.touched_sections]
+    return f"Update {_listed(quoted)} in {name}" if 0 < len(quoted) < _NAMED else ""
 
 
 def _from_files(files: Sequence[File]) -> str:

@@ -4,13 +4,15 @@ import re
 from collections.abc import Sequence
 
 from mcp_here.summary.budget import clip
-from mcp_here.summary.messages.references import only_refers, references_in, without_unearned
+from mcp_here.summary.messages.prose import prose_of
+from mcp_here.summary.messages.references import references_in, without_unearned
 from mcp_here.summary.messages.title import MAX_TITLE, choose_title
 from mcp_here.summary.model import Commit, Contents, Span, Story
 
-_TRAILER = (
-    r"(?i)([\w-]+-(by|to|id|session|url)|git-subtree-\w+|cc|BREAKING[ -]CHANGES?): "
-    r"|\(cherry picked from|# Conflicts:|\W*Generated with \["
+_LONG_TITLE = 80
+# Where a title that is too long can end, and still be true.
+_CLAUSE = (
+    r",? (?:so that|because|since|in order to|to (?:make|avoid|prevent|allow|ensure)) |, which |; "
 )
 
 
@@ -28,33 +30,23 @@ def tell(
     if not (own or contents.files):
         title = f"No changes from {span.base} to {span.current}"
     title = title or f"Changes from {span.base} to {span.current}"
-    if len(title) > MAX_TITLE:
-        title = re.split(r"(?<=[^.]{3})\. (?=[A-Z])", title)[0]
+    lead = prose_of(teller) if teller else ""
     earned = {reference.text for reference in references if reference.closes}
     return Story(
-        clip(without_unearned(title, earned), MAX_TITLE),
-        lead=prose_of(teller) if teller else "",
+        clip(without_unearned(_shortened(title), earned), MAX_TITLE),
+        lead="" if lead[1:].removesuffix(".") in title else lead,
         teller=teller,
         references=references,
         co_authors=_co_authors(own),
     )
 
 
-def prose_of(commit: Commit) -> str:
-    """A commit's body without the trailers and references that are shown elsewhere."""
-    if not commit.body:
-        return ""
-    kept = []
-    for paragraph in commit.body.split("\n\n"):
-        lines: list[str] = []
-        for line in paragraph.split("\n"):
-            if line.startswith(("BREAKING CHANGE", "BREAKING-CHANGE")) and commit.breaking:
-                break
-            ends_a_sentence = lines and lines[-1][-1:].islower() and line.startswith(("#", "http"))
-            if ends_a_sentence or not (re.match(_TRAILER, line) or only_refers(line)):
-                lines.append(line)
-        kept.append("\n".join(lines))
-    return "\n\n".join(filter(None, kept)).strip("\n")
+def _shortened(title: str) -> str:
+    if len(title) > _LONG_TITLE:
+        title = re.split(r"(?<=[^.]{10})\. (?=[A-Z])", title)[0]
+    if len(title) > MAX_TITLE:
+        title = re.split(rf"(?<=.{{30}})(?:{_CLAUSE})", title)[0]
+    return title
 
 
 def _co_authors(commits: Sequence[Commit]) -> list[str]:

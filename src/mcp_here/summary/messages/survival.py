@@ -17,6 +17,7 @@ from mcp_here.summary.messages.commits import MAX_COMMITS, is_vague, makes_claim
 from mcp_here.summary.model import NOISE, File, Span, Survival
 from mcp_here.summary.read.history import LogEntry, read_log
 from mcp_here.summary.read.tree import MAX_FILE, Tree
+from mcp_here.text import as_bytes, as_text
 
 MAX_FILES = 500  # Past this, or `MAX_COMMITS`, only commits that make a claim are checked.
 MAX_READ = 24 << 20  # Bytes.
@@ -24,6 +25,8 @@ _MAX_RIVALS = 200  # How many new lines a lost one is compared with.
 _MAX_PATHS, _MAX_VERSIONS = 100, 10  # How much of the base's own history is searched.
 _REDONE = 0.4  # The worth of a line that a later commit did another way.
 _WORDS = re.compile(rb"[A-Za-z\x80-\xff]+").findall
+_NAMES = re.compile(rb"\w+").findall
+_NAME_IN_PROSE = rb"\b(?=\w*[a-z][_A-Z])\w{5,}|(?<=`)\w{3,}(?=[`(])"
 _HAS_WORD = re.compile(rb"[\w\x80-\xff]").search
 
 
@@ -93,7 +96,24 @@ class _Lines:
         ]
         landed = sum(has_landed for _, has_landed in everything) / len(everything)
         gone = list(self._removals(self._entries[index]))
-        return Survival(worths[0], worths[-1], landed, sum(gone) / len(gone) if gone else 1)
+        of_removals = sum(gone) / len(gone) if gone else 1
+        lost_names = dict(self._lost_names(self._entries[index]) if self._afar else ())
+        return Survival(worths[0], worths[-1], landed, of_removals, tuple(lost_names.items()))
+
+    def _lost_names(self, entry: LogEntry) -> Iterator[tuple[str, str]]:
+        named = set(re.findall(_NAME_IN_PROSE, as_bytes(f"{entry.subject}\n{entry.body}")))
+        for path in (path for path in entry.touched if named and role_of(path) == "source"):
+            net = self._net(path)
+            for line in sorted(self._edit_by(entry, path).added - net.added):
+                for name in sorted(named.intersection(_NAMES(line))):
+                    named.remove(name)
+                    around = (
+                        *self._start(path),
+                        *self._added_anywhere(),
+                        *map(as_bytes, self._files),
+                    )
+                    if not any(name in each and name in _NAMES(each) for each in around):
+                        yield as_text(name), as_text(_new_name(line, name, net.added))
 
     def _removals(self, entry: LogEntry) -> Iterator[bool]:
         """For each of the base's lines of source that a breaking commit took out: is it gone?"""
@@ -219,6 +239,13 @@ def _likest(line: bytes, rivals: set[bytes]) -> bytes | None:
     ]
     share, rival = max(likeness, default=(0, b""))
     return rival if share >= 0.5 else None
+
+
+def _new_name(line: bytes, name: bytes, rivals: set[bytes]) -> bytes:
+    """What stands in its place, in a line that is otherwise the same."""
+    pattern = rb"(\w+)".join(map(re.escape, line.split(name)))
+    found = {match[1] for rival in rivals if (match := re.fullmatch(pattern, rival))}
+    return found.pop() if len(found) == 1 else b""
 
 
 def _words(line: bytes) -> set[bytes]:

@@ -2,22 +2,19 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 from mcp_here.summary.messages.commits import is_vague, names_a_chore, still_true
 from mcp_here.summary.messages.custom import restyled
 from mcp_here.summary.messages.diff_title import title_from_diff
-from mcp_here.summary.messages.references import says_it_closes
+from mcp_here.summary.messages.prose import prose_of
+from mcp_here.summary.messages.teller import FEW_ENTRIES, choose_teller
 from mcp_here.summary.messages.topic import spelled_as_in, stems, stems_of, topic_of
-from mcp_here.summary.model import NOISE, Commit, Contents
+from mcp_here.summary.model import Commit, Contents
 
 MAX_TITLE = 120
+_SHORT_LINE = 72
 _MANY_COMMITS = 50
-_IN_PASSING = 0.02  # A share of the lines.
-_FEW_ENTRIES = 3  # Of a changelog.
-_MAIN_WORK = {"feat", "fix", "perf"}
-_SIDE_WORK = {"docs", "test", "ci", "style", "chore", "build"}
 _VERSION = r"\d+(?:\.\d+)+"
 _BUMP = (
     rf"(?i)\b(?:bump|update|upgrade) `?([\w@/.:-]+)`? (?:version |from \S+ )?to `?v?({_VERSION})"
@@ -36,20 +33,19 @@ def choose_title(
     is_many = len(told) > _MANY_COMMITS
     if is_many:  # No one commit speaks for so many, unless the branch says so.
         told = [commit for commit in told if topic and stems(topic) <= stems(commit.subject)]
-    best, merit = _best(told, contents, topic)
+    best, merit = choose_teller(told, contents, topic, branch or "")
     is_all = (
         best and all(file.path in best.touched for file in contents.files) and not contents.news
     )
     if not is_many and merit < _merit_of(topic, told):
-        words = spelled_as_in(told, topic)
+        words = (len(contents.news) == 1 and _from_news(contents)) or spelled_as_in(told, topic)
     elif best and (not is_vague(best.headline) or (is_all and names_a_chore(best.headline))):
-        words = _with_true_version(still_true(best), contents)
+        words = _with_true_version(_with_true_names(best), contents)
     elif is_many:
         words = topic
     else:
-        words = (
-            _from_news(contents) or (" " in topic and topic) or title_from_diff(contents) or topic
-        )
+        said = _from_news(contents) or _from_body(best) or (" " in topic and topic)
+        words = said or title_from_diff(contents) or topic
     return (restyled(words, best, branch, recent) if words else None), best
 
 
@@ -63,6 +59,11 @@ def _by_fate(commits: Sequence[Commit], contents: Contents) -> tuple[list[Commit
         is_held = not commit.folded and (commit.held >= 0.5 or paths.issuperset(commit.touched))
         (told if is_held else undone).append(commit)
     return told, undone
+
+
+def _with_true_names(commit: Commit) -> str:
+    heirs = dict(commit.lost_names)
+    return re.sub(r"\w+", lambda word: heirs.get(word[0]) or word[0], still_true(commit))
 
 
 def _with_true_version(subject: str, contents: Contents) -> str:
@@ -82,58 +83,20 @@ def _merit_of(topic: str, commits: Sequence[Commit]) -> float:
     telling, wanted = [c for c in commits if not is_vague(c.headline)], stems(topic)
     if len(telling) < 2 or " " not in topic or not wanted:
         return -math.inf
-    return 1 + 3 * math.log(len(telling)) + 1.5 * len(wanted & stems_of(telling)) / len(wanted)
+    echoed, is_phrase = len(wanted & stems_of(telling)) / len(wanted), topic.count(" ") > 1
+    return 1 + 3 * math.log(len(telling)) + 1.5 * (echoed + is_phrase)
 
 
-def _best(commits: Sequence[Commit], contents: Contents, topic: str) -> tuple[Commit | None, float]:
-    """The one that best stands for the whole, and how well. The weights are fitted to requests."""
-    declared = [commit for commit in commits if commit.certainty == "declared"]
-    if any(c.type in _MAIN_WORK and not is_vague(c.headline) for c in declared):
-        commits = [c for c in commits if not (c in declared and c.type in _SIDE_WORK)]
-    if len(commits) < 2:
-        return next(iter(commits), None), math.inf
-    files = contents.files
-    churn = {file.path: file.churn for file in files if file.role not in NOISE}
-    source = {file.path for file in files if file.role == "source"}
-    telling = [commit for commit in commits if not is_vague(commit.headline)] or commits
-    touches = Counter(path for commit in commits for path in commit.touched)
-    total, wanted = sum(churn.values()) or 1, stems(topic)
-    news = stems(" ".join(entry.text for entry in contents.news[:_FEW_ENTRIES]))
-
-    def share_of(commit: Commit) -> float:
-        return sum(churn.get(path, 0) / touches[path] for path in commit.touched) / total
-
-    # A failing test, or a chore done in passing, often comes before the work itself.
-    work = (c for c in telling if not source.isdisjoint(c.touched) and share_of(c) > _IN_PASSING)
-    opening = next(work, None) or min(telling, key=lambda c: bool(source) and c.type == "test")
-
-    def merit(commit: Commit) -> float:
-        words = stems(commit.subject)
-        side_work = bool(source) and commit.type in _SIDE_WORK and commit.certainty != "guessed"
-        return (
-            6.5 * len(wanted & words) / max(2, len(wanted))
-            + 1.5 * len(news & words) / max(3, len(words))
-            + 3 * (commit is opening)
-            + (commit is telling[0])
-            + 1.5 * math.sqrt(share_of(commit))
-            + 2 * min(1, len(commit.body) / 300)
-            + 1.5 * says_it_closes(f"{commit.subject}\n{commit.body}")
-            + 2 * (commit.certainty == "declared" and commit.type in _MAIN_WORK)
-            + (commit.type == "feat")
-            - (commit.type == "refactor")
-            + bool(commit.breaking)
-            - 1.5 * side_work
-            - 2 * bool(source and not words.isdisjoint(("test", "tests", "spec", "specs")))
-            - 20 * is_vague(commit.headline)
-        )
-
-    best = max(commits, key=merit)
-    return best, merit(best)
+def _from_body(commit: Commit | None) -> str:
+    """A forge's editor offers `Update README.md`, and its author's one line goes below that."""
+    line = prose_of(commit) if commit else ""
+    is_one = "\n" not in line and len(line) <= _SHORT_LINE and line[:1].isalpha()
+    return line if is_one and line.count(" ") > 1 and not is_vague(line) else ""
 
 
 def _from_news(contents: Contents) -> str:
     """The first entry's first sentence, without its links and credits."""
-    if not 0 < len(contents.news) <= _FEW_ENTRIES:  # More would be a release.
+    if not 0 < len(contents.news) <= FEW_ENTRIES:
         return ""
     text = re.sub(r"\[([^]]*)\]\([^)]*\)", r"\1", contents.news[0].text)
     text = re.sub(r"^#\d+\W+|\s+([-–]\s+|by |\()?[#@][\w-]+\b.{0,40}$", "", text)  # noqa: RUF001

@@ -42,14 +42,14 @@ def stems_of(commits: Iterable[Commit]) -> set[str]:
 def _words_in(branch: str | None) -> str:
     """The words of a branch's name: `alice/fix/123-slow-start` gives `slow start`."""
     folder, _, name = (branch or "").rpartition("/")
-    if name in (*TRUNKS, "dev", "HEAD") or name.startswith("worktree-"):
+    if name in (*TRUNKS, "dev", "HEAD") or re.match(r"worktree-|\w+-patch-\d+$", name):
         return ""
     name = name if name.islower() else re.sub(TICKET, "", name)
     name = re.sub(r"^(.*(?<![a-z])(issue|pr)[-_]?)?\d+[-_]", "", name)
     words = name.replace("_", " ").replace("-", " ").split()
     if words[2:] and words[0] in _BRANCH_KINDS and words[1].isdigit():
         del words[1]  # In `fix-12-messages` it is an issue, but would read as a count.
-    if words and _is_suffix(words[-1], folder):
+    if words and _is_suffix(words[-1], folder) and words[-2:][0] not in ("for", "to", "in", "on"):
         words.pop()
     telling = [word for word in words if word not in _BRANCH_KINDS and word.isalpha()]
     return " ".join(words) if telling and not is_vague(" ".join(telling)) else ""

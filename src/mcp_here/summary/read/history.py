@@ -55,9 +55,11 @@ def parse_log(output: bytes) -> list[LogEntry]:
 
 def _split(message: str) -> tuple[str, str]:
     """The subject is the first paragraph, as in git. But where that is too long for one, the author
-    only left out the blank line, and it ends at the first line that is not a wrapped one."""
+    only left out the blank line, and it ends at the first line that is not a wrapped one. So it
+    does where a list starts."""
     subject, _, body = message.replace("\r\n", "\n").lstrip().partition("\n\n")
-    if len(subject) > _LONG_SUBJECT and (end := re.search(r"\n(?![a-z])", subject)):
+    ending = r"\n(?![a-z])" if len(subject) > _LONG_SUBJECT else r"\n(?= *[-*] )"
+    if "\n" in subject and (end := re.search(ending, subject)):
         subject, body = subject[: end.start()], f"{subject[end.end() :]}\n\n{body}"
     return subject.replace("\n", " ").rstrip(), body
 

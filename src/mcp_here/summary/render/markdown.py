@@ -133,7 +133,9 @@ class _Page:
         self.declared = [c for c in summary.commits if c.breaking and c.folded != "reverted"]
         self.detected = list(_once_each(symbol for symbol in summary.symbols if symbol.breaks_api))
         self.symbols = grouped((s for s in summary.symbols if not s.breaks_api), lambda s: s.path)
-        self.flags = [flag for flag in summary.flags if flag.kind != "behind"]  # See the footer.
+        # The footer tells how far behind it is, and a change of CI alone need not point CI out.
+        plain = ("behind", "ci") if self.by_role.keys() == {"ci"} else ("behind",)
+        self.flags = [flag for flag in summary.flags if flag.kind not in plain]
         lists: tuple[Sized, ...] = (summary.commits, summary.files, summary.dependencies)
         lists += (
             summary.news,

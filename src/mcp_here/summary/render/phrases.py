@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from mcp_here.summary.budget import clip
 from mcp_here.summary.messages.commits import still_true
-from mcp_here.summary.messages.story import prose_of
+from mcp_here.summary.messages.prose import prose_of
 from mcp_here.summary.model import Commit, Dependency, File, Flag, Span, SymbolChange
 from mcp_here.summary.render.escape import code, inline
 
@@ -20,6 +20,7 @@ FEW = 4  # How many names are listed within a line.
 _LONG_SIGNATURE = 100
 _ADDRESS = r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,99}@[A-Za-z0-9]+([.-][A-Za-z0-9]+){1,9}>"
 _NOT_PROSE = r"(?m)^( |\t|[-*|] |```)"
+_VALUES = ("constant", "variable")
 _VERBS = {
     "added": "adds",
     "removed": "removes",
@@ -70,9 +71,8 @@ def compared(span: Span) -> str:
 
 def commit(change: Commit, *, prefixed: bool) -> str:
     words = f"{change.scope}: {change.headline}" if change.scope else change.headline
-    return (
-        f"{said((still_true(change) if prefixed else words).removesuffix('.'))} ({change.hash[:7]})"
-    )
+    words = (still_true(change) if prefixed else words).removeprefix("- ").removeprefix("* ")
+    return f"{said(words.removesuffix('.'))} ({change.hash[:7]})"
 
 
 def reason(change: Commit) -> str:
@@ -152,7 +152,7 @@ def file_with_size(file: File) -> str:
 
 
 def file_with_symbols(file: File, symbols: Sequence[SymbolChange]) -> str:
-    changes = grouped(symbols, lambda symbol: symbol.change)
+    changes = grouped(symbols, lambda s: "modified" if _is_inner_signature(s) else s.change)
     names = {change: list(dict.fromkeys(map(_symbol, changes[change]))) for change in changes}
     clauses = [f"{verb} {few(names[key], str)}" for key, verb in _VERBS.items() if key in names]
     line = file_with_size(file) + (f": {'; '.join(clauses)}" if clauses else "")
@@ -163,6 +163,12 @@ def file_with_symbols(file: File, symbols: Sequence[SymbolChange]) -> str:
 def line_counts(insertions: int, deletions: int) -> str:
     counts = (("+", insertions), ("-", deletions))
     return " ".join(f"{sign}{number:,}" for sign, number in counts if number)
+
+
+def _is_inner_signature(symbol: SymbolChange) -> bool:
+    """Whether it is of a value, or of what is private. Spelled out, those would bury the rest."""
+    is_private = re.search(r"^[^(]*(\bprivate |\b_[^\W_])", symbol.new_signature or "")
+    return symbol.change == "signature" and bool(is_private or symbol.kind in _VALUES)
 
 
 def _without_shared(signature: str, other: str) -> str:

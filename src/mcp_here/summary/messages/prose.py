@@ -1,0 +1,35 @@
+"""What a commit's body still has to tell a reader."""
+
+import re
+from itertools import takewhile
+
+from mcp_here.summary.messages.references import only_refers
+from mcp_here.summary.model import Commit
+
+SKIP_CI = r"\[(?i:(?:skip|no) ci|ci skip)\]"
+_TRAILER = (
+    r"(?i)([\w-]+-(by|to|id|session|url)|git-subtree-\w+|cc|BREAKING[ -]CHANGES?): "
+    rf"|\(cherry picked from|# Conflicts:|\W*Generated with \[|{SKIP_CI}$"
+)
+
+
+def prose_of(commit: Commit) -> str:
+    """Without what is shown elsewhere, and only as far as the first name that the diff lacks."""
+    if not commit.body:
+        return ""
+    kept = [text for each in commit.body.split("\n\n") if (text := _without_trailers(each, commit))]
+    if len(set(kept)) < len(kept):  # These are the subjects of the fixups that were squashed.
+        kept = [text for text in kept if "\n" in text or text.endswith((".", ":"))]
+    true = takewhile(lambda text: all(name not in text for name, _ in commit.lost_names), kept)
+    return "\n\n".join(true).strip("\n")
+
+
+def _without_trailers(paragraph: str, commit: Commit) -> str:
+    lines: list[str] = []
+    for line in paragraph.split("\n"):
+        if line.startswith(("BREAKING CHANGE", "BREAKING-CHANGE", "BREAKING:")) and commit.breaking:
+            break
+        ends_a_sentence = lines and lines[-1][-1:].islower() and line.startswith(("#", "http"))
+        if ends_a_sentence or not (re.match(_TRAILER, line) or only_refers(line)):
+            lines.append(line)
+    return "\n".join(lines)

@@ -1,0 +1,73 @@
+"""Which commit best stands for a whole branch."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from mcp_here.summary.files.roles import is_beside_product
+from mcp_here.summary.messages.commits import is_vague
+from mcp_here.summary.messages.references import says_it_closes
+from mcp_here.summary.messages.topic import stems
+from mcp_here.summary.model import NOISE, Commit, Contents
+
+FEW_ENTRIES = 3  # Of a changelog. More would be a release.
+_IN_PASSING = 0.02  # A share of the lines.
+_MAIN_WORK = {"feat", "fix", "perf"}
+_SIDE_WORK = {"docs", "test", "ci", "style", "chore", "build"}
+
+
+def choose_teller(
+    commits: Sequence[Commit], contents: Contents, topic: str, branch: str
+) -> tuple[Commit | None, float]:
+    """The commit, and its merit. The weights are fitted to the titles of real requests."""
+    declared = [commit for commit in commits if commit.certainty == "declared"]
+    if any(c.type in _MAIN_WORK and not is_vague(c.headline) for c in declared):
+        commits = [c for c in commits if not (c in declared and c.type in _SIDE_WORK)]
+    if len(commits) < 2:
+        return next(iter(commits), None), math.inf
+    churn = {file.path: file.churn for file in contents.files if file.role not in NOISE}
+    source = {file.path for file in contents.files if file.role == "source"}
+    source = {path for path in source if not is_beside_product(path)} or source
+    telling = [commit for commit in commits if not is_vague(commit.headline)] or commits
+    touches = Counter(path for commit in commits for path in commit.touched)
+    uses = Counter(word for commit in telling for word in stems(commit.subject))
+    total, wanted = sum(churn.values()) or 1, stems(topic)
+    news = stems(" ".join(entry.text for entry in contents.news[:FEW_ENTRIES]))
+
+    def share_of(commit: Commit) -> float:
+        return sum(churn.get(path, 0) / touches[path] for path in commit.touched) / total
+
+    # A failing test, or a chore done in passing, often comes before the work itself.
+    work = (c for c in telling if not source.isdisjoint(c.touched) and share_of(c) > _IN_PASSING)
+    opening = next(work, None) or min(telling, key=lambda c: bool(source) and c.type == "test")
+
+    def merit(commit: Commit) -> float:
+        words = stems(commit.subject)
+        side_work = bool(source) and commit.type in _SIDE_WORK and commit.certainty != "guessed"
+        return (
+            8.5 * len(wanted & words) / max(2, len(wanted))
+            + 5 * bool(_numbers(branch) & _numbers(commit.subject))
+            + 1.5 * sum((word in news) + (uses[word] > 1) for word in words) / max(3, len(words))
+            + 2 * (commit is opening)
+            + 2.3 * (commit is telling[0])
+            + 2 * math.sqrt(share_of(commit))
+            + 2 * any(state == "A" and path in source for path, state in commit.touched.items())
+            + 2.8 * min(1, len(commit.body) / 300)
+            + 2.8 * says_it_closes(f"{commit.subject}\n{commit.body}")
+            + 1.3 * (commit.certainty == "declared" and commit.type in _MAIN_WORK)
+            + 0.8 * (commit.type == "feat")
+            - 1.4 * (commit.type == "refactor")
+            - 1.1 * side_work
+            - 3 * bool(source and not words.isdisjoint(("test", "tests", "spec", "specs")))
+            - 10 * any(name in commit.subject and not heir for name, heir in commit.lost_names)
+            - 30 * is_vague(commit.headline)
+        )
+
+    best = max(commits, key=merit)
+    return best, merit(best)
+
+
+def _numbers(text: str) -> set[str]:
+    """Versions and issues. A branch's name may spell 3.14 as `314`."""
+    return {number.replace(".", "") for number in re.findall(r"\d[\d.]*\d", text)}
