@@ -110,11 +110,15 @@ def griffe_breaks(clone: Path, old: str, new: str) -> list[list[str]]:
 
 
 def is_found(ours: list[SymbolChange], file: str, name: str, *aliases: str) -> bool:
-    """A module is found if a break names a file of it, and anything else by its own name."""
+    """A module is found if a break names a file of it. Anything else is found by its own name, or
+    as part of a class that we say is gone."""
     if not name:
         stem = file.removesuffix("__init__.py")
         return any(stem in f"{each.path} {each.origin}" for each in ours)
-    return any({name, *aliases} & {each.name, each.origin} for each in ours)
+    gone = [each.name for each in ours if each.change == "removed" and each.path.endswith(file)]
+    return name.rpartition(".")[0] in gone or any(
+        {name, *aliases} & {each.name, each.origin} for each in ours
+    )
 
 
 def recall(clones: list[Path], *, verbose: bool) -> None:

@@ -6,6 +6,8 @@ from support.changes import changes_in
 FRONT = "from .cart import Cart"
 TAX = ("def tax():\n  'What is due.'", "")
 RATE = ("RATE = 1", "")
+DESCRIBED = "class Cart:\n  '''{}:\n  a: All.'''\n  a = 1"
+ONE_BY_ONE = ".. autoclass:: shop.Cart\n" + "".join(f"   .. automethod:: m{n}\n" for n in range(9))
 
 
 def cart(member):
@@ -50,7 +52,9 @@ def cart(member):
         ({"shop/util.py": TAX, "docs/api.rst": ".. autosummary::\n   :recursive:"}, True),
         ({"till.py": TAX, "docs/index.md": "Use `till.open`."}, True),
         ({"shop/cart.py": cart("  total = attr.ib()")}, True),
-        ({"shop/cart.py": ("class Cart:\n  '''\n  a: All.'''\n  a = 1", "class Cart: 0")}, True),
+        ({"shop/cart.py": (DESCRIBED.format("Attributes"), "class Cart: 0")}, True),
+        ({"shop/cart.py": (DESCRIBED.format("Parameters"), "class Cart: 0")}, False),
+        ({"shop/cart.py": cart("  def pay(s): 'Pays.'"), "docs/a.rst": ONE_BY_ONE}, False),
         (
             {
                 "shop/cart.py": "from .base import B\nclass Cart(B): 0",
@@ -61,7 +65,9 @@ def cart(member):
         ({"shop/util.py": TAX, "shop/__init__.py": "from .util import tax"}, True),
         ({"shop/util.py": TAX, "shop/__init__.py": "from .util import *"}, True),
         ({"shop/util.py": TAX, "shop/__init__.py": "__all__ = ['util']"}, True),
-        ({"shop/util.py": ("__all__ = ['tax']\ndef tax(): 0", "")}, True),
+        ({"shop/taxes.py": ("__all__ = ['tax']\ndef tax(): 0", "")}, True),
+        ({"shop/util.py": ("__all__ = ['tax']\ndef tax(): 0", "")}, False),
+        ({"shop/compat/__init__.py": TAX}, False),
         ({"shop/util.py": TAX, "readme.rst": "Call ``tax()``."}, True),
         ({"shop/util.py": RATE, "Docs/guide/rates.MD": "Set `RATE`."}, True),
         ({"shop/util.py": TAX, "docs/api.rst": ".. automodule:: shop.util"}, True),
@@ -111,8 +117,25 @@ def test_any_other_is_flagged_and_not_headlined(branch):
         ("a.rb", "class K\n@\nend", "PATTERN = 1", False),
         ("a.java", "public class K { @ }", "protected void f() {}", True),
         ("a.rb", "module M\n@\nend", "VERSION = 1", True),
+        ("a.rb", "module M\n@\nend", "ALGORITHMS = []", False),
+        ("a.rb", "module M\n@\nend", "Error = Class.new(StandardError)", True),
     ],
 )
 def test_what_a_class_keeps_for_itself_is_not_headlined(path, frame, member, is_public):
     [change] = changes_in({path: (frame.replace("@", member), frame.replace("@", ""))})
     assert (change.breaks, change.public) == (True, is_public)
+
+
+@pytest.mark.parametrize(
+    ("readme", "comment", "is_public"),
+    [
+        ("Call `Cart.new`.", "", False),
+        ("Call `Cart.new`.", "# Whether it has nothing.", True),
+        ("Ask `cart.empty?`.", "", True),
+        ("A cart.", "", True),
+    ],
+)
+def test_a_ruby_method_is_headlined_if_anything_tells_of_it(readme, comment, is_public):
+    old = f"class Cart\n  {comment}\n  def empty?\n  end\nend"
+    changes = changes_in({"README.md": readme, "lib/cart.rb": (old, "class Cart\nend")})
+    assert [each.public for each in changes if each.breaks] == [is_public]

@@ -524,3 +524,44 @@ def test_a_base_is_found_by_its_whole_dotted_name():
     cart = ("class A:\n  def f(s): 0", "import shop.base\nclass A(shop.base.B): 0")
     files = {"shop/__init__.py": "", "shop/base.py": "class B: 0", "shop/cart.py": cart}
     assert breaks(files) == {"removed A.f"}
+
+
+def test_a_module_that_moved_is_the_break_and_not_its_harmless_edit(branch):
+    body = "".join(f"    step({n})\n" for n in range(9))
+    old = {"shop/__init__.py": "", "shop/a.py": f"def pay(sum):\n{body}"}
+    branch.change(old, {"shop/__init__.py": "", "shop/b.py": f"def pay(sum, tip=0):\n{body}"})
+    assert "- Moved `pay` from `shop/a.py` to `shop/b.py`\n" in branch.markdown()
+
+
+def test_a_class_that_left_its_namespace_says_it_for_its_members():
+    moved = "package {};\npublic interface Renderer {{ void render(); }}"
+    user = "package old;\n{}public class Page implements Renderer {{}}"
+    files = {
+        "src/Renderer.java": (moved.format("old"), moved.format("other")),
+        "src/Page.java": (user.format(""), user.format("import other.Renderer;\n")),
+    }
+    assert breaks(files) == {"moved Renderer"}
+
+
+def test_an_overload_may_move_to_another_part_of_its_class():
+    frame = "public partial class K {{ {} }}"
+    one, other = "public void F() {}", "public void F(int a) {}"
+    files = {"K.cs": (frame.format(one + other), frame.format(one))}
+    assert breaks(files | {"Old.cs": (None, frame.format(other))}) == set()
+
+
+def test_a_ruby_file_that_only_reopened_a_class_does_not_remove_it():
+    plugin = "class Adapter\n  class Http\n  end\nend"
+    files = {"lib/adapter.rb": "class Adapter\nend", "lib/adapter/http.rb": (plugin, None)}
+    assert breaks(files) == {"removed Adapter.Http"}
+
+
+def test_a_foreign_base_that_a_class_always_had_makes_up_for_nothing():
+    base = "class Base:\n  def close(self): 0\n"
+    old, new = (f"{base}class K({bases}): 0" for bases in ("Base, io.Stream", "io.Stream"))
+    assert breaks({"a.py": (old, new)}) == {"removed K.close"}
+
+
+@pytest.mark.parametrize("folder", [".mvn/wrapper", "src/DocumentationExamples"])
+def test_a_tools_folder_and_a_project_of_examples_have_no_api(folder):
+    assert breaks({f"{folder}/A.java": ("public class A {}", None)}) == set()

@@ -1,7 +1,9 @@
 """Whether a change takes from the package's users something that they could use."""
 
 from collections.abc import Iterator
+from functools import cache
 
+from mcp_here.summary.code.aliases import aliases_in, spelled_out
 from mcp_here.summary.code.api import Apis
 from mcp_here.summary.code.api.base import ApiRoute, Definitions
 from mcp_here.summary.code.compatibility import still_serve
@@ -16,6 +18,9 @@ class Breaks:
     def __init__(self, before: Sources, after: Sources) -> None:
         self.before, self.after = Apis(before), Apis(after)
         self._told: set[ApiRoute] = set()  # So that each break is told once.
+        self._aliases = cache(
+            lambda: aliases_in([*before.outlines.values(), *after.outlines.values()])
+        )
 
     def has_moved(self, old_path: str, path: str) -> bool:
         """Whether a file's definitions are now in another module or namespace."""
@@ -26,10 +31,13 @@ class Breaks:
         routes = [] if old.is_declared_elsewhere else self.before.routes(old)
         for intact, route in enumerate(routes):
             found = self._successors(old, route, near)
-            if found is not None and not (found and still_serve(old, found)):
+            if found is not None and not self._serve(old, found):
                 if self._was_overridden(old, route):
                     continue
                 self._told.update(routes)
+                is_edited = change.change in ("signature", "modified")
+                if is_edited and not found and self.has_moved(old.outline.path, near):
+                    change = change._replace(change="moved", origin=old.outline.path)
                 change = self._ranked(_as_break(old, found, change, near), routes[intact:], old)
                 return change._replace(public=change.public and not self._is_kept(old, near))
             lives_on = found is None or found[0].name != old.name or found[0].outline.path != near
@@ -50,7 +58,7 @@ class Breaks:
             route, name = routes[0].to(member.short_name), f"{old.name}.{member.short_name}"
             is_offered = member.visible and member.is_supported
             if is_offered and self._told.isdisjoint([route, *self.before.routes(member)]):
-                found = self._successors(member, route, path)
+                found = self._successors(member, route, path, heir=old)
                 if found is not None and not (found and still_serve(member, found)):
                     self._told.add(route)
                     change = SymbolChange(path, member.kind, name, "removed", member.signature)
@@ -92,6 +100,15 @@ class Breaks:
                     yield change._replace(public=before.advertises(routes[intact:], old_path, None))
                 break
 
+    def _serve(self, old: Symbol, found: list[Symbol]) -> bool:
+        if found and still_serve(old, found):
+            return True
+        others = [new.signature for new in found if new.signature != old.signature]
+        if not (others and old.outline.language.aliases):
+            return False
+        spelled = [spelled_out(each, self._aliases()) for each in (old.signature, *others)]
+        return spelled[0] in spelled[1:]
+
     def _is_kept(self, old: Symbol, near: str) -> bool:
         """Whether it still serves those who import it from where its package passes it on."""
         routes = self.before[old.outline.path].passed_on(old)
@@ -114,7 +131,9 @@ class Breaks:
         path = old.outline.path
         return change._replace(public=self.before[path].advertises(routes, path, member or old))
 
-    def _successors(self, old: Symbol, route: ApiRoute, near: str) -> Definitions:
+    def _successors(
+        self, old: Symbol, route: ApiRoute, near: str, heir: Symbol | None = None
+    ) -> Definitions:
         """What users get by an old route. None if we cannot tell, or its class is to answer."""
         after = self.after[near]
         if found := after.follow(route, near):
@@ -127,7 +146,7 @@ class Breaks:
         if owners and owners[0].is_callable and old.short_name == "__init__":
             return owners  # A function is called in the class's place.
         before = self.before[old.outline.path]
-        had = before.foreign_bases(before.find(old.owner, old.outline) or ())
+        had = before.foreign_bases([heir] if heir else before.find(old.owner, old.outline) or ())
         if after.foreign_bases(owners or ()) - had:
             return None  # It may come from a base class in another package.
         outline = after.sources.outlines.get(near)

@@ -46,6 +46,8 @@ _WIDENINGS = (
     (r"^(list|set)<", "collection<"),
     (r"^(list|set|collection)<", "iterable<"),
     (r"^i?(list|collection)<", "ienumerable<"),
+    (r"^i?(?=list<|collection<|dictionary<)", "ireadonly"),
+    (r"^i?dictionary(<.*>)$", r"ienumerable<keyvaluepair\1>"),
     (r"^&mut", "&"),
     (r"^self$", "&self"),
     (r"^&vec<(.*)>$", r"&[\1]"),

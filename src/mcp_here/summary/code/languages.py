@@ -33,6 +33,7 @@ class Language(NamedTuple):
     callers_use: Literal["order", "count", "unions", "names", "types", "labels"] = "count"
     restrictions: tuple[str, ...] = ()  # Each is a break if a signature starts to match it.
     spellings: tuple[tuple[str, str], ...] = ()  # Of one type, each with the one to compare.
+    aliases: tuple[bytes, ...] = ()  # Statements that give a `type` another `name`.
     overloads: bool = False
     masked: bytes = b""  # Text that would mislead the parser. Its one group is left in place.
     mask: bytes = b" "
@@ -40,6 +41,10 @@ class Language(NamedTuple):
 
 def _kinds(**nodes: str) -> dict[str, str]:
     return {node: kind.rstrip("_") for kind, names in nodes.items() for node in names.split()}
+
+
+def _alias(keyword: bytes) -> bytes:
+    return keyword + rb" (?P<name>\w+) = (?P<type>[^;\n/]{1,200})"
 
 
 _PYTHON = Language(
@@ -109,6 +114,7 @@ _GO = Language(
     mixin=rb"\n\t\*?(?:\w+\.)?\w+(?=\n| +(?:`|//))",
     callers_use="types",
     spellings=((r"\bos\.(?=FileMode|FileInfo|DirEntry|PathError)", "fs."), (r"\bbyte\b", "uint8")),
+    aliases=(_alias(rb"\ntype"),),
 )
 _RUST = Language(
     "rust",
@@ -131,6 +137,7 @@ _RUST = Language(
     visible_member=r"^pub\s",
     callers_use="types",
     restrictions=(r"\bunsafe fn ", r"^(?!.*\(pub )"),
+    aliases=(_alias(rb"type"), rb"(?P<type>\b[A-Z]\w*) as (?P<name>[A-Z]\w*)(?=[,;}])"),
     overloads=True,  # One type can implement `From` many times.
 )
 _JAVA = Language(
@@ -160,6 +167,7 @@ _CSHARP = _JAVA._replace(
     grammar="tree_sitter_c_sharp.language",
     through="namespace_declaration file_scoped_namespace_declaration declaration_list"
     " preproc_if preproc_elif preproc_else",
+    aliases=(_alias(rb"using"),),
 )
 _KOTLIN = Language(
     "java",
@@ -178,6 +186,8 @@ _KOTLIN = Language(
     field_parameter=rb"\bva[lr] ",
     callers_use="types",
     restrictions=(r"^[^(]*\bprotected ", r"^[^(]*\bval "),
+    spellings=((r"\b(in|out) ", ""),),
+    aliases=(_alias(rb"typealias"),),
     overloads=True,
     masked=rb"(?<=[^\s{;,]) ()(?=\})",  # The grammar wants an end to a member before `}`.
     mask=b";",
@@ -206,6 +216,7 @@ _SWIFT = Language(
     ),
     masked=rb"@(?:escaping|Sendable|MainActor|autoclosure)\b()",  # They would swallow a `(`.
     restrictions=(r"\) (async )?throws( -> [^)]*)?$", r"^(?!.*\bopen )"),
+    aliases=(_alias(rb"typealias"),),
     overloads=True,
 )
 _C_KINDS = _kinds(
@@ -226,6 +237,7 @@ _C = Language(
     visible=_NEVER.decode(),  # The API is what the headers declare.
     private_block=rb"namespace\s+([\w:]*(details?|internal|impl)\b|\{)",
     callers_use="types",
+    aliases=(_alias(rb"using"), rb"typedef (?P<type>[\w:<>,* ]{1,99}?) ?\b(?P<name>\w+);"),
     masked=rb"""(?mx)
         (?<=\)\n\{) (?s:.*?) (?=^\}|\Z)                 # A function's body.
       | (?<==) \s+ [A-Z_]+ \( [^;]{0,999}                    # An initialiser made by a macro.

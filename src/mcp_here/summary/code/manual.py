@@ -15,6 +15,7 @@ _CODE = r"(?m)(?:import|::) .*|^[ \t]++[\w.~]++,?$|[`.@]\w+|\b\w++(?=[`(]|\.\w)"
 _OF_A_MODULE = r"(?:automodule::|:::|\{automodule\}) +([\w.]+)"
 _OF_ALL_MODULES = r":recursive:|show_submodules|autoapi"
 _OF_ANYTHING = r"auto(module|class|summary|api)|::: \w+\.\w"
+_MANY_METHODS = 5
 _MAX_ENTRIES, _MAX_READ = 5000, 8 << 20  # Files and folders; characters.
 
 
@@ -23,7 +24,7 @@ class Manual(NamedTuple):
     names: set[str]  # The words that are written as code.
     members: set[str]  # Those that follow a dot.
     modules: set[str] | None  # Those whose docstrings are published. None is all.
-    quotes_docstrings: bool  # Any at all.
+    quotes_docstrings: bool  # Those of methods that it does not name.
 
 
 def read_manual(tree: Tree, near: str) -> Manual | None:
@@ -43,7 +44,9 @@ def read_manual(tree: Tree, near: str) -> Manual | None:
         set(re.findall(r"\w+", " ".join(re.findall(_CODE, text)))),
         set(re.findall(r"(?:\.|attribute:: )(\w+)", text)),
         None if re.search(_OF_ALL_MODULES, pages) else set(re.findall(_OF_A_MODULE, pages)),
-        bool(re.search(_OF_ANYTHING, pages)),
+        # One that mostly names each method has left the others out on purpose.
+        bool(re.search(_OF_ANYTHING, pages))
+        and pages.count("automethod::") <= _MANY_METHODS * (1 + pages.count(":members:")),
     )
 
 

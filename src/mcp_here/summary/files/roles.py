@@ -129,7 +129,7 @@ def _role_of_folder(folder: str) -> Role | None:
     roles = [_FOLDERS[part] for part in parts if part in _FOLDERS]
     if roles:
         return "vendored" if "vendored" in roles else roles[0]
-    is_test = any(part.endswith((".tests", "-tests", "_tests")) for part in parts)
+    is_test = any(part.endswith((".tests", "-tests", "_tests", ".specs")) for part in parts)
     return "test" if is_test or ("Test" in folder and re.search(_TEST_FOLDER, folder)) else None
 
 

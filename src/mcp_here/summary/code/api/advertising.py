@@ -10,6 +10,8 @@ from mcp_here.summary.code.outline import DATA, Symbol
 from mcp_here.summary.code.syntax import field, text_of
 from mcp_here.summary.read.tree import folders_of
 
+# Such a module lists its names for the rest of the package.
+_HELPERS = r"\.(utils?|helpers|compat|typing)$"
 _ENUM = r"(Enum|Flag|Choices)\b"
 _DECLARED = rb"(property|[Ff]ield|attr\.?ib|Column)\("
 
@@ -59,21 +61,28 @@ def fronts_above(api: ModuleApi, file: str) -> list[str]:
     return [front for front in fronts if front != file and api.sources.exists(front)]
 
 
+def serves_on_demand(module: str, name: str) -> bool:
+    """Whether a module's text has a `__getattr__`, and quotes the name."""
+    is_quoted = f'"{name}"' in module or f"'{name}'" in module
+    return is_quoted and bool(re.search(r"(?m)^( *def )?__getattr__\b(?!\(self)", module))
+
+
 def _is_exported(api: ModuleApi, place: Location, is_value: bool) -> bool:
     """Whether `__all__` has it, or a package defines it, or passes it or its module on."""
     file, name = place
     address, own = api.address(file), api.module(file)
     is_package = "/__init__." in file or "." not in address
-    if name in own.offered and (is_package or api.sources.has(file, "__all__")):
-        return True
-    if is_package and (name == "__version__" or own.offered_stars or not is_value):
+    is_listed = name in own.offered and (is_package or api.sources.has(file, "__all__"))
+    is_defined = is_package and (name == "__version__" or own.offered_stars or not is_value)
+    if (is_listed or is_defined) and not re.search(_HELPERS, address):
         return True
     for front in fronts_above(api, file):
-        package, text = api.module(front), api.sources.text(front) or ""
+        package = api.module(front)
         passed = api.surface(api.address(front), front).keys(), package.links.values()
-        is_lazy = "__getattr__" in text and (f'"{name}"' in text or f"'{name}'" in text)
-        is_listed = address.rpartition(".")[2] in package.offered
-        if is_lazy or is_listed or any(place in each or Location(file) in each for each in passed):
+        is_passed = any(place in each or Location(file) in each for each in passed)
+        if is_passed or address.rpartition(".")[2] in package.offered:
+            return True
+        if serves_on_demand(api.sources.text(front) or "", name):
             return True
     return False
 
@@ -83,7 +92,8 @@ def _is_state(symbol: Symbol) -> bool:
     owner = symbol.parent
     if not owner or symbol.kind not in DATA or b"#:" in symbol.notes:
         return False
-    if re.search(rf"(?m)(^ *|var |attribute:: ){symbol.short_name}( ?[:(]|$)", _docstring(owner)):
+    described = rf"(?ms)(Attributes\b.*^ *|var |attribute:: ){symbol.short_name}( ?[:(]|$)"
+    if re.search(described, _docstring(owner)):
         return False
     is_declared = field(symbol.definition, "type") or re.search(_DECLARED, symbol.text)
     return symbol.text.startswith(b"self.") or not (

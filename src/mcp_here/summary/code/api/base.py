@@ -1,5 +1,6 @@
 """What all languages share: a member is reached through its class, or through an heir of that."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable, Iterator
 from itertools import islice, takewhile
@@ -16,6 +17,7 @@ _BESIDE_THE_PACKAGE = {
     *("example", "examples", "sample", "samples", "demo", "demos"),
     *("bench", "benches", "benchmark", "benchmarks"),
 }
+_BESIDE_ANYWHERE = r"(^|/)\.\w[^/]*/|[\w.](Example|Sample|Benchmark)s/"
 # How the names of each family's manifests end.
 MANIFESTS = {
     "python": ("/pyproject.toml", "/setup.py", "/setup.cfg"),
@@ -208,7 +210,7 @@ def is_beside_the_package(path: str) -> bool:
     folders = takewhile(
         lambda name: name not in ("src", "lib", "include"), path.lower().split("/")[:-1]
     )
-    return any(
+    return bool(re.search(_BESIDE_ANYWHERE, path)) or any(
         {name, name.replace(".", "-").rpartition("-")[2]} & _BESIDE_THE_PACKAGE
         or name.endswith(("samples", "examples"))
         for name in folders

@@ -62,17 +62,14 @@ class NamespaceApi(Api):
     def routes(self, symbol: Symbol) -> list[ApiRoute]:
         """Ruby cannot hide a class. Deep in a gem, only what has a comment is meant for users."""
         if self.family == "ruby" and symbol.name.replace(".self.", ".").count(".") > 2:
-            above = symbol.outline.source[: symbol.statement.start_byte].rsplit(b"\n", 2)[-2:][0]
-            if not above.lstrip().startswith(b"#"):
-                return []
+            return super().routes(symbol) if _has_comment(symbol) else []
         return super().routes(symbol)
 
     def advertises(self, routes: Iterable[ApiRoute], near: str, symbol: Symbol | None) -> bool:
-        """A class's protected fields and, in Ruby, its constants are mostly for its own use."""
-        if not (symbol and symbol.parent and symbol.kind in DATA):
-            return True
-        is_constant = self.family == "ruby" and symbol.kind == "constant"
-        return not (is_constant or "protected " in symbol.signature)
+        """A class's protected fields are mostly for its own use."""
+        if symbol and self.family == "ruby":
+            return self._is_meant_in_ruby(symbol, near)
+        return not (symbol and symbol.kind in DATA and "protected " in symbol.signature)
 
     def own_routes(self, symbol: Symbol, *, is_member: bool) -> Iterator[ApiRoute]:
         path = symbol.outline.path
@@ -85,6 +82,9 @@ class NamespaceApi(Api):
         if here and any(each.visible and not self._may_be_scattered(each) for each in here):
             return here
         others = [path for path in self.sources.changed() if path != near]
+        if self.family == "ruby":  # Or the file only reopened a class, which has one of its own.
+            stem = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", route.name.rpartition(".")[2]).lower()
+            others += self.sources.above(near, f"/{stem}.rb")
         return merged([here, self._look_in(others, route)])
 
     def find(self, name: str, outline: Outline) -> Definitions:
@@ -97,7 +97,18 @@ class NamespaceApi(Api):
 
     def _may_be_scattered(self, symbol: Symbol) -> bool:
         """Whether other files can hold overloads of it."""
-        return symbol.is_overloadable and (self.family == "swift" or not symbol.parent)
+        is_whole = symbol.parent and "partial " not in symbol.parent.signature
+        return symbol.is_overloadable and (self.family == "swift" or not is_whole)
+
+    def _is_meant_in_ruby(self, symbol: Symbol, near: str) -> bool:
+        """Every method can be called, so one counts if a comment or the manual tells of it."""
+        name = symbol.short_name.rstrip("=?!")
+        if symbol.kind == "class" or name in ("initialize", "VERSION") or not name.isidentifier():
+            return True
+        if symbol.kind == "constant":
+            return not (symbol.parent or name.isupper())
+        manual = self.sources.manual(near)
+        return _has_comment(symbol) or not (manual and manual.names) or name in manual.names
 
     def _look_in(self, paths: list[str], route: ApiRoute) -> Definitions:
         return merged(
@@ -112,8 +123,13 @@ class NamespaceApi(Api):
         text = self.sources.text(path)
         if text is not None and route.name.split(".")[-2:][0] not in text:  # Its class, or itself.
             return []
-        outline = self.sources.outline(path)
-        return None if outline is None else self.look_up(route.name, outline)
+        if (outline := self.sources.outline(path)) is None:
+            return None
+        # Without macros, a type that a file merely mentions is not defined there.
+        is_plain = self.family not in ("c", "ruby") and not outline.has_errors
+        if is_plain and "." not in route.name:
+            return outline.named.get(route.name, [])
+        return self.look_up(route.name, outline)
 
     def _is_in_library(self, path: str) -> bool:
         if is_internal(path) or is_beside_the_package(path) or re.search(_FOR_TESTS, path):
@@ -178,3 +194,8 @@ class NamespaceApi(Api):
         return "/src/" not in f"/{path}" or any(
             name in (self.sources.text(b) or "") for b in builds
         )
+
+
+def _has_comment(symbol: Symbol) -> bool:
+    above = symbol.outline.source[: symbol.statement.start_byte].rsplit(b"\n", 2)[-2:][0]
+    return above.lstrip().startswith(b"#")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from posixpath import join
 
-from mcp_here.summary.code.api.advertising import fronts_above, is_advertised
+from mcp_here.summary.code.api.advertising import fronts_above, is_advertised, serves_on_demand
 from mcp_here.summary.code.api.base import (
     EMPTY_BASES,
     ApiRoute,
@@ -82,11 +82,9 @@ class PythonApi(ModuleApi):
         """A module's `__getattr__` may still serve an old name, with a warning."""
         found = super().follow(route, near)
         if found == [] and route.name.isidentifier():
-            for file in self.entry_files(route.entry, near):
-                text = self.sources.text(file) or ""
-                is_quoted = f'"{route.name}"' in text or f"'{route.name}'" in text
-                if is_quoted and re.search(r"(?m)^(def )?__getattr__\b", text):
-                    return None
+            texts = (self.sources.text(file) or "" for file in self.entry_files(route.entry, near))
+            if any(serves_on_demand(text, route.name) for text in texts):
+                return None
         return found
 
     def constructor(self, owner: Symbol) -> Symbol | None:

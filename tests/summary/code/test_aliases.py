@@ -1,0 +1,48 @@
+import pytest
+from support.changes import breaks
+
+# A function with `@` for a type, the type that it had, and the alias that it has now.
+ALIASED = [
+    ("a.rs", "pub fn f(a: @) {}", "::std::io::Error", "use std::io::Error as Other;"),
+    ("a.rs", "pub fn f(a: @) {}", "fn(&State) -> String", "type Other = fn(&State) -> String;"),
+    ("a.go", "func f() {}\nfunc F(a @) {}", "io.Reader", "package p\ntype Other = io.Reader"),
+    ("a.kt", "fun f(a: @) {}", "List<Int>", "typealias Other = List<Int>"),
+    ("a.swift", "public func f(a: @) {}", "Int", "public typealias Other = Int"),
+    ("a.h", "void f(@ a);", "unsigned char", "typedef unsigned char Other;"),
+    ("a.cs", "public class K { public void F(@ a) {} }", "Uri", "using Other = System.Uri;"),
+]
+
+
+@pytest.mark.parametrize(("path", "frame", "plain", "alias"), ALIASED)
+def test_a_type_and_its_alias_are_one(path, frame, plain, alias):
+    old, new, third = (f"{alias}\n{frame.replace('@', each)}\n" for each in (plain, "Other", "X"))
+    assert breaks({path: (old, new)}) == breaks({path: (new, old)}) == set()
+    assert breaks({path: (new, third)})
+
+
+def test_a_type_may_be_renamed_and_leave_an_alias_in_another_file():
+    kind = "public enum Level {}", "public enum LogLevel {}\npublic typealias Level = LogLevel"
+    use = "public func log(at: Level) {}", "public func log(at: LogLevel) {}"
+    assert breaks({"level.swift": kind, "log.swift": use}) == set()
+
+
+def test_an_alias_with_two_meanings_excuses_nothing():
+    frame = "impl A for S { type Item = u8; }\nimpl B for S { type Item = i8; }\npub fn f(a: @) {}"
+    assert breaks({"a.rs": (frame.replace("@", "u8"), frame.replace("@", "Item"))})
+
+
+@pytest.mark.parametrize(
+    ("path", "frame", "old", "new"),
+    [
+        ("a.kt", "fun f(a: @) {}", "Array<String>", "Array<out String>"),
+        ("a.cs", "public class K { public void F(@ a) {} }", "IList<int>", "IReadOnlyList<int>"),
+        (
+            "a.cs",
+            "public class K { public void F(@ a) {} }",
+            "IDictionary<int, Uri>",
+            "IEnumerable<KeyValuePair<int, Uri>>",
+        ),
+    ],
+)
+def test_a_wider_collection_takes_the_old_one(path, frame, old, new):
+    assert breaks({path: (frame.replace("@", old), frame.replace("@", new))}) == set()
