@@ -13,7 +13,8 @@ import re
 import statistics
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,9 +22,9 @@ from mcp_here.errors import HereError
 from mcp_here.git import Git
 from mcp_here.project.model import Project
 from mcp_here.summary import Summary, summarize, to_json, to_markdown
-from mcp_here.summary.messages.commits import split_prefix
+from mcp_here.summary.messages.commits import precedents_in, split_prefix
 from mcp_here.summary.messages.inference import infer_type, sources_in
-from mcp_here.summary.read.history import LOG_FORMAT, parse_log, read_growth
+from mcp_here.summary.read.history import LOG_FORMAT, parse_log, read_growth, read_recent_titles
 from mcp_here.summary.render.marks import unmarked
 
 MERGES = 40
@@ -67,21 +68,41 @@ def exact_merges(clone: Path) -> Iterator[bool]:
         )
 
 
-def verdicts(clone: Path, *, bots: bool) -> list[tuple[bool, bool]]:
-    """For the latest commits that declare a type: whether we infer it, and whether we are sure."""
+class Verdict(NamedTuple):
+    is_right: bool
+    is_confident: bool
+    is_right_alone: bool  # As in a repository whose titles declare no types.
+
+
+def titles_before(clone: Path) -> Callable[[str], list[str]]:
+    """The titles that a commit's author could have had: those that had landed before it."""
+    begun = dict(line.split() for line in git(clone, "log", "--format=%H %at").splitlines())
+    landed = git(clone, "log", "--first-parent", "--format=%ct %H").splitlines()
+    bases = sorted((int(time), commit) for time, commit in map(str.split, landed))
+
+    def titles(commit: str) -> list[str]:
+        earlier = bisect_left(bases, (int(begun[commit]), ""))
+        return read_recent_titles(Git(clone), bases[earlier - 1][1]) if earlier else []
+
+    return titles
+
+
+def verdicts(clone: Path) -> list[Verdict]:
+    """For the latest commits by people that declare a type. Bots' updates are many and easy."""
     shape = (LOG_FORMAT, "--name-status", "--no-renames", "-z")
     entries = parse_log(Git(clone).run("log", "--no-merges", f"-n{4 * COMMITS}", *shape))
     files = [(entry.hash, path) for entry in entries for path in sources_in(entry.touched)]
-    found, growth = [], read_growth(Git(clone), files)
+    found, growth, titles = list[Verdict](), read_growth(Git(clone), files), titles_before(clone)
     for entry in entries:
         declared, _, _, headline = split_prefix(entry.subject)
         is_bot = any(word in entry.author.lower() for word in BOTS)
-        if declared and declared != "revert" and (bots or not is_bot):
-            kind, confident = infer_type(
-                headline, entry.body, entry.touched, growth.get(entry.hash)
-            )
-            found.append((as_class(kind) == as_class(declared), confident))
-    return found[:COMMITS]
+        if declared and declared != "revert" and not is_bot and len(found) < COMMITS:
+            facts = headline, entry.body, entry.touched, growth.get(entry.hash)
+            kind, confident = infer_type(*facts, precedents_in(titles(entry.hash)))
+            alone, _ = infer_type(*facts, precedents_in([]))
+            wanted = as_class(declared)
+            found.append(Verdict(as_class(kind) == wanted, confident, as_class(alone) == wanted))
+    return found
 
 
 class Request(NamedTuple):
@@ -163,15 +184,13 @@ def report_exactness(clones: list[Path]) -> None:
 
 
 def report_types(clones: list[Path]) -> None:
-    """Bots are counted apart, because their dependency updates are many and easy."""
-    results = {str(clone): verdicts(clone, bots=False) for clone in clones}
-    people = results["all by people"] = [each for found in results.values() for each in found]
-    results["  those marked confident"] = [each for each in people if each[1]]
-    results["  the others"] = [each for each in people if not each[1]]
-    results["all, bots included"] = [each for c in clones for each in verdicts(c, bots=True)]
-    for name, found in results.items():
-        accuracy = sum(right for right, _ in found) / max(1, len(found))
-        print(f"{accuracy:.3f} of {len(found):6} commits  {name}")
+    results = {str(clone): verdicts(clone) for clone in clones}
+    everything = results["all"] = [each for found in results.values() for each in found]
+    results["  those marked confident"] = [each for each in everything if each.is_confident]
+    results["  the others"] = [each for each in everything if not each.is_confident]
+    for name, found in filter(lambda item: item[1], results.items()):
+        right, _, alone = map(statistics.mean, zip(*found, strict=True))
+        print(f"{right:.3f}, without precedents {alone:.3f}, of {len(found):6} commits  {name}")
 
 
 if __name__ == "__main__":

@@ -70,14 +70,14 @@ def summarize(
 
     report("Reading commits and files")
     log = _begin(lambda: history.read_log(git, span, paths))
-    reading = _begin(lambda: read_commits(git, log()))
-    recent = _begin(lambda: history.read_recent_titles(git, span))
+    recent = _begin(lambda: history.read_recent_titles(git, span.base_hash))
+    reading = _begin(lambda: read_commits(git, log(), recent()))
     base_branch = _begin(lambda: found.name if found else branch_named(git, span.base, config()))
     forge = forge_of(project.repo)
     with ExitStack() as stack:
         compared = span
         if uncommitted:
-            reading(), recent(), base_branch()  # They must not start in the scratch store.
+            reading(), base_branch()  # They must not start in the scratch store.
             tree = stack.enter_context(snapshot(git, config(), span.current_hash, paths))
             compared = span._replace(current_hash=tree)
         diff = _begin(lambda: history.read_diff(git, compared, paths))
@@ -159,7 +159,8 @@ def list_commits(
     entries = history.read_log(git, span)
     with git.objects() as objects:
         survival = weigh(git, objects, span, entries, history.read_diff(git, span), is_plain=True)
-    commits = fold(read_commits(git, entries), survival | _inherited(git, span, found))
+    read = read_commits(git, entries, history.read_recent_titles(git, span.base_hash))
+    commits = fold(read, survival | _inherited(git, span, found))
     return commits_by_type(span, commits, _warnings(git, stopped, entries), max_chars)
 
 

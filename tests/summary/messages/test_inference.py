@@ -1,6 +1,7 @@
 import pytest
 
 from mcp_here.summary.messages.inference import infer_type
+from mcp_here.summary.messages.precedents import Precedents
 
 SOURCE = {"src/app.py": "M"}
 
@@ -24,7 +25,7 @@ SOURCE = {"src/app.py": "M"}
     ],
 )
 def test_clear_evidence_gives_a_confident_type(headline, touched, kind):
-    assert infer_type(headline, "", touched) == (kind, True)
+    assert infer_type(headline, "", touched, None, Precedents([])) == (kind, True)
 
 
 def test_a_weak_guess_is_marked_and_not_presented_as_fact(branch):
@@ -44,3 +45,12 @@ def test_what_adds_next_to_no_source_is_no_feature(branch, kind):
     added = "".join(f"def size_{n}(): return {n}\n" for n in range(30 * (kind == "feat")))
     branch.commit("Allow larger sizes", {"src/limits.py": f"SIZES = [1, 2]\n{added}"})
     assert branch.json()["commits"][0]["type"] == kind
+
+
+@pytest.mark.parametrize("kind", ["fix", "feat", "chore"])
+def test_a_type_follows_the_repositorys_precedents(branch, kind):
+    for country in "Chad", "Peru", "Oman":
+        branch.commit(f"{kind}: update the tax rates of {country}")
+    branch.git("branch", "--force", "main")
+    branch.commit("Update the tax rates of Fiji", {"src/rates.py": "FIJI = 15\n" * 9})
+    assert [commit["type"] for commit in branch.json()["commits"]] == [kind]

@@ -178,7 +178,7 @@ words = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=6).map(
 @given(st.lists(st.tuples(words, words), max_size=4), st.none() | words, st.lists(words))
 def test_any_messages_give_a_title_and_a_type_each(messages, branch, recent):
     entries = [LogEntry(str(n), ["0"], "A", *message, {}) for n, message in enumerate(messages)]
-    commits = fold(read_commits(None, entries), {})
+    commits = fold(read_commits(None, entries, []), {})
     assert all(commit.type in TYPES for commit in commits)
     assert tell(commits, Contents(), Span("main", "work", "", "", ""), branch, recent).title.strip()
 

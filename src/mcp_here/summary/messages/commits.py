@@ -1,10 +1,11 @@
 """Reads what each commit says of itself, and folds away those that add nothing to the story."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from mcp_here.git import Git
 from mcp_here.summary.messages.inference import infer_type, sources_in
+from mcp_here.summary.messages.precedents import Precedents
 from mcp_here.summary.messages.references import says_it_closes
 from mcp_here.summary.model import Commit, Survival
 from mcp_here.summary.read.history import LogEntry, read_growth
@@ -77,12 +78,18 @@ def still_true(commit: Commit) -> str:
     return commit.subject if commit.breaking else prefix.replace("!:", ":") + commit.headline
 
 
-def read_commits(git: Git, entries: Sequence[LogEntry]) -> list[Commit]:
+def precedents_in(titles: Iterable[str]) -> Precedents:
+    return Precedents((kind, words) for kind, _, _, words in map(split_prefix, titles) if kind)
+
+
+def read_commits(git: Git, entries: Sequence[LogEntry], recent: Sequence[str]) -> list[Commit]:
+    """`recent` are the base's latest titles."""
+    precedents = precedents_in(recent)
     untyped = (each for each in entries if not split_prefix(each.subject)[0])
     sized = untyped if len(entries) <= MAX_COMMITS else ()
     files = [(each.hash, path) for each in sized for path in sources_in(each.touched)]
     growth = read_growth(git, files) if len(files) <= _MAX_SIZED else {}
-    return [_read(entry, growth.get(entry.hash)) for entry in entries]
+    return [_read(entry, growth.get(entry.hash), precedents) for entry in entries]
 
 
 def fold(commits: Sequence[Commit], survival: Mapping[str, Survival]) -> list[Commit]:
@@ -138,7 +145,7 @@ def names_a_chore(headline: str) -> bool:
     return not (_CHORES | {"tests"}).isdisjoint(headline.lower().rstrip(".").split())
 
 
-def _read(entry: LogEntry, growth: int | None) -> Commit:
+def _read(entry: LogEntry, growth: int | None, precedents: Precedents) -> Commit:
     body = entry.body.replace("\r\n", "\n").strip("\n")
     declared, scope, bang, headline = split_prefix(entry.subject)
     message = f"{entry.subject}\n\n{body}"
@@ -149,7 +156,7 @@ def _read(entry: LogEntry, growth: int | None) -> Commit:
     elif is_merge:
         kind, clear = "chore", True
     else:
-        kind, clear = infer_type(headline, body, entry.touched, growth)
+        kind, clear = infer_type(headline, body, entry.touched, growth, precedents)
     return Commit(
         entry.hash,
         entry.author,

@@ -1,8 +1,8 @@
 """The type of a commit whose author declared none.
 
-Its opening verb, its other words, the files that it touches and how much source it adds each give
-points to some types, and the type with the most points wins. `benchmarks/summary_accuracy.py`
-measures the result.
+Its opening verb, its other words, the files that it touches, how much source it adds and the base's
+precedents each give points to some types, and the type with the most points wins.
+`benchmarks/summary_accuracy.py` measures the result.
 """
 
 import re
@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from mcp_here.summary.files.roles import SIDE_FOLDERS, role_of
+from mcp_here.summary.messages.precedents import Precedents
 
 Points = Mapping[str, float]
 
@@ -97,7 +98,11 @@ _ROW_OF_WORD = {word: row for row, (_, words) in enumerate(_WORDS) for word in w
 
 
 def infer_type(
-    headline: str, body: str, touched: Mapping[str, str], growth: int | None = None
+    headline: str,
+    body: str,
+    touched: Mapping[str, str],
+    growth: int | None,
+    precedents: Precedents,
 ) -> tuple[str, bool]:
     """The likeliest type, and whether the evidence for it is clear.
 
@@ -109,6 +114,8 @@ def infer_type(
     for points in (*words, *files, _from_growth(growth)):
         for kind, amount in points.items():
             scores[kind] += amount
+    for kind, amount in precedents.points(headline).items():
+        scores[kind if kind in scores else "chore"] += amount
     best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
     clear = scores[best] - scores[second] >= _CLEAR_LEAD
     return purposes.pop() if best == "chore" and purposes in ({"ci"}, {"build"}) else best, clear

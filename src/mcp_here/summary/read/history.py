@@ -106,9 +106,9 @@ def parse_diff(output: bytes) -> list[File]:
     return files
 
 
-def read_recent_titles(git: Git, span: Span) -> list[str]:
+def read_recent_titles(git: Git, base: str) -> list[str]:
     """The latest titles on the base. A forge puts a request's title in its merge's body."""
-    output = git.run(*_LOG, "--format=%s%n%b", "--first-parent", "-n40", span.base_hash, "--")
+    output = git.run(*_LOG, "--format=%s%n%b", "--first-parent", "-n40", base, "--")
     messages = (message.split("\n", 2) for message in decode(output).split("\0")[:-1])
     titles = (lines[1] if lines[0].startswith("Merge ") else lines[0] for lines in messages)
     return [title for title in titles if title[:1].isalpha() or title.startswith("[")]
