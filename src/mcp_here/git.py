@@ -31,6 +31,7 @@ _OPTIONS = ("--no-pager", "--no-optional-locks", *(w for s in _SETTINGS for w in
 _KEPT_VARIABLES = ("GIT_CONFIG_", "GIT_EXEC_PATH")
 _VARIABLES = {
     "LC_ALL": "C",
+    "GIT_FLUSH": "0",  # Otherwise a log is written, and so read, one commit at a time.
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_ALLOW_PROTOCOL": "none",

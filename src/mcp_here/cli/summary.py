@@ -21,6 +21,7 @@ MAX_DESCRIPTION = 1 << 20
 
 def run(arguments: list[str]) -> int:
     gc.disable()  # The process is brief, and collecting is a tenth of a large summary's time.
+    sys.setswitchinterval(0.001)  # A thread that reads from git should not queue behind analysis.
     parser = _parser()
     options = parser.parse_intermixed_args(arguments)
     if options.update and options.format in ("title", "base"):

@@ -6,7 +6,7 @@ takes longer than all the rest of a small summary.
 
 from typing import Literal, NamedTuple
 
-_NEVER = b"(?!)"
+_NEVER = rb"\A(?!)"
 _CLASS_RESTRICTIONS = (
     r"^[^(]*\bprotected ",
     r"^(?!(export )?(async )?function |[^(]*\b(static|const|let|class|record|enum|interface) )",
@@ -239,7 +239,7 @@ _C = Language(
     callers_use="types",
     aliases=(_alias(rb"using"), rb"typedef (?P<type>[\w:<>,* ]{1,99}?) ?\b(?P<name>\w+);"),
     masked=rb"""(?mx)
-        (?<=\)\n\{) (?s:.*?) (?=^\}|\Z)                 # A function's body.
+        (?<=\)\n\{) .* (?:\n(?!\}).*)*+                 # A function's body.
       | (?<==) \s+ [A-Z_]+ \( [^;]{0,999}                    # An initialiser made by a macro.
       | ^@import\ .*                                    # Objective-C's.
       | ^[A-Z_]{4,}$                                    # BEGIN_DECLS

@@ -27,7 +27,8 @@ def read_attributes(tree: Tree, paths: Iterable[str]) -> Callable[[str], Marks]:
             folders.add(path)
     rules: PathPatterns[Marks] = PathPatterns()
     for folder in sorted(folders):  # A deeper file comes later, and so wins.
-        for line in (tree.text(f"{folder}/.gitattributes".lstrip("/")) or "").split("\n"):
+        path = f"{folder}/.gitattributes".lstrip("/")
+        for line in ((tree.find(path) and tree.text(path)) or "").split("\n"):
             if any(attribute in line for attribute in _ATTRIBUTES):
                 pattern, *settings = re.findall(r'"[^"]*"|\S+', line)
                 if not pattern.startswith(("#", "[attr]")) and not pattern.endswith("/"):

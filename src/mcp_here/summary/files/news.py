@@ -96,6 +96,8 @@ def _entries(path: str, text: str) -> Iterator[str]:
 
 def _plain(entry: str) -> str:
     """Without emphasis, escapes and reStructuredText's markup, which would show as written."""
+    if not any(mark in entry for mark in ("`", "**", "[]", "\\")):
+        return entry
     entry = re.sub(r"^:(bug|feature|support):`-[^`]*` ", "", entry)  # With no issue.
     entry = re.sub(
         r"[:{](?:issue|pr|pull|gh|bug|feature|support)[:}]`#?(\d+)[ \w]*`", r"#\1", entry

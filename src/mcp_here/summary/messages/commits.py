@@ -1,7 +1,7 @@
 """Reads what each commit says of itself, and folds away those that add nothing to the story."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from mcp_here.git import Git
 from mcp_here.summary.messages.inference import infer_type, sources_in
@@ -78,8 +78,10 @@ def still_true(commit: Commit) -> str:
     return commit.subject if commit.breaking else prefix.replace("!:", ":") + commit.headline
 
 
-def precedents_in(titles: Iterable[str]) -> Precedents:
-    return Precedents((kind, words) for kind, _, _, words in map(split_prefix, titles) if kind)
+def precedents_in(titles: Sequence[str]) -> Precedents:
+    """Where most declare no type, `doc:` and `ci:` only name areas, and would outvote the rest."""
+    typed = [(kind, words) for kind, _, _, words in map(split_prefix, titles) if kind]
+    return Precedents(typed if 2 * len(typed) > len(titles) else [])
 
 
 def read_commits(git: Git, entries: Sequence[LogEntry], recent: Sequence[str]) -> list[Commit]:

@@ -6,6 +6,7 @@ how work was lost: by a revert, by hand, in a merge, or because its parent was s
 """
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -83,7 +84,8 @@ class _Lines:
         self._files = {path: file for file in files for path in (file.old_path, file.path) if path}
         self._afar = [file.path for file in files if look_afar and file.insertions]
         self._on_base, self._room = on_base, MAX_READ
-        self._at, self._edit = cache(self._read), cache(self._compare)
+        self._text, self._edit = cache(self._read), cache(self._compare)
+        self._at = cache(lambda commit, path: _counted(self._text(commit, path)))
         self._file, self._redoes = cache(self._find_file), cache(self._is_rewrite)
         self._added_anywhere = cache(lambda: {x for p in self._afar for x in self._net(p).added})
 
@@ -211,20 +213,33 @@ class _Lines:
         return self._edit(entry.parents[0] if entry.parents else "", path, entry.hash, path)
 
     def _compare(self, old_commit: str, old_path: str, new_commit: str, new_path: str) -> _Edit:
-        old, new = self._at(old_commit, old_path), self._at(new_commit, new_path)
+        texts = self._text(old_commit, old_path), self._text(new_commit, new_path)
+        old, new = map(_counted, _without_shared_ends(*texts))
         differing = {line for line, _ in old.items() ^ new.items() if _HAS_WORD(line)}
         added = {line for line in differing if new[line] > old[line]}
         return _Edit(added, differing - added)
 
-    def _read(self, commit: str, path: str) -> Counter[bytes]:
+    def _read(self, commit: str, path: str) -> bytes:
         if role_of(path) in NOISE or not commit:
-            return Counter()
+            return b""
         if self._room < 0:
             raise _TooMuch
         content = self._tree(commit).content(path) or b""
         self._room -= len(content) + 2000
-        is_text = len(content) <= MAX_FILE and b"\0" not in content
-        return Counter(map(bytes.strip, content.splitlines() if is_text else ()))
+        return content if len(content) <= MAX_FILE and b"\0" not in content else b""
+
+
+def _counted(text: bytes) -> Counter[bytes]:
+    return Counter(map(bytes.strip, text.splitlines()))
+
+
+def _without_shared_ends(old: bytes, new: bytes) -> tuple[bytes, bytes]:
+    """The whole lines between their first difference and their last."""
+    lengths = range(1, min(len(old), len(new)) + 1)
+    start = old.rfind(b"\n", 0, bisect(lengths, False, key=lambda n: old[:n] != new[:n])) + 1
+    shared = bisect(lengths[: len(lengths) - start], False, key=lambda n: old[-n:] != new[-n:])
+    end = len(old[len(old) - shared :].partition(b"\n")[2])
+    return old[start : len(old) - end], new[start : len(new) - end]
 
 
 def _likest(line: bytes, rivals: set[bytes]) -> bytes | None:

@@ -1,5 +1,6 @@
 """Committed files. Nothing here reads the work tree, so any revision and a bare repository work."""
 
+import re
 from collections.abc import Iterator
 
 from mcp_here.git import Objects, PartialClone
@@ -58,13 +59,8 @@ class Tree:
     def _entries(self, folder: str) -> list[str]:
         """Without submodules. A tree is a run of `MODE NAME`, a zero byte and a binary id."""
         content = self.content(folder, _MAX_LISTING) or b""
-        names, start = [], 0
-        while (end := content.find(b"\0", start)) > 0:
-            mode, _, name = content[start:end].partition(b" ")
-            if mode != b"160000":
-                names.append(as_text(name))
-            start = end + 1 + len(self._commit) // 2
-        return names
+        entries = re.findall(rb"(?s)(\d+) ([^\0]+)\0.{%d}" % (len(self._commit) // 2), content)
+        return [as_text(name) for mode, name in entries if mode != b"160000"]
 
 
 def folders_of(path: str) -> Iterator[str]:

@@ -183,7 +183,8 @@ class PythonApi(ModuleApi):
     def _is_entry(self, path: str, root: str) -> bool:
         stem, _, suffix = path.rpartition(".")
         name = _module_name(path, root)
-        if suffix not in ("py", "pyi") or is_internal(name) or name.endswith("__"):
+        is_script = "-" in name.rpartition(".")[2]  # No import can spell it.
+        if suffix not in ("py", "pyi") or is_script or is_internal(name) or name.endswith("__"):
             return False
         return not re.match(_BUNDLED, path[len(root) :].lstrip("/")) and self._file(stem) == path
 
