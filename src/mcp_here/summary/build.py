@@ -24,7 +24,7 @@ from mcp_here.summary.messages.story import tell
 from mcp_here.summary.messages.survival import weigh
 from mcp_here.summary.model import Contents, File, Span, Summary, Survival
 from mcp_here.summary.read import history
-from mcp_here.summary.read.revisions import branch_named, commits_named, span_between
+from mcp_here.summary.read.revisions import Sides, branch_named, commits_named, span_between
 from mcp_here.summary.read.uncommitted import list_uncommitted, snapshot
 from mcp_here.summary.read.unfinished import SHALLOW, is_cut_off, stopped_command
 from mcp_here.summary.render.links import forge_of
@@ -66,12 +66,13 @@ def summarize(
     config = _begin(lambda: history.read_config(git))
     lists_dirty = checked_out and not uncommitted
     dirty = _begin(lambda: list_uncommitted(git, config(), paths) if lists_dirty else [])
-    span, branch, found, stopped = _find_span(project, git, base, current, config)
+    sides, branch, found, stopped = _find_sides(project, git, base, current, config)
 
     report("Reading commits and files")
-    log = _begin(lambda: history.read_log(git, span, paths))
-    recent = _begin(lambda: history.read_recent_titles(git, span.base_hash))
+    log = _begin(lambda: history.read_log(git, sides.base_hash, sides.current_hash, paths))
+    recent = _begin(lambda: history.read_recent_titles(git, sides.base_hash))
     reading = _begin(lambda: read_commits(git, log(), recent()))
+    span = span_between(git, sides)
     base_branch = _begin(lambda: found.name if found else branch_named(git, span.base, config()))
     forge = forge_of(project.repo)
     with ExitStack() as stack:
@@ -100,8 +101,8 @@ def summarize(
         news = inspection.news(files)
         wording = inspection.wording(files)
         packages = changed_packages(current_tree, files)
-        sides = span.merge_base, compared.current_hash
-        symbols = inspection.symbols(files, sides, lambda: _outside(whole_diff(), files))
+        trees = span.merge_base, compared.current_hash
+        symbols = inspection.symbols(files, trees, lambda: _outside(whole_diff(), files))
         entries = log()
         survival = weigh(git, objects, compared, entries, whole_diff(), is_plain=not uncommitted)
         sizes = history.read_sizes(git, [f.new_id for f in files if f.binary and f.new_id])
@@ -153,10 +154,11 @@ def list_commits(
 ) -> str:
     """The commits that `current` would bring to `base`, by type, as Markdown."""
     git = _git_for(project, git)
-    span, _, found, stopped = _find_span(
+    sides, _, found, stopped = _find_sides(
         project, git, base, current, lambda: history.read_config(git)
     )
-    entries = history.read_log(git, span)
+    span = span_between(git, sides)
+    entries = history.read_log(git, span.base_hash, span.current_hash)
     with git.objects() as objects:
         survival = weigh(git, objects, span, entries, history.read_diff(git, span), is_plain=True)
     read = read_commits(git, entries, history.read_recent_titles(git, span.base_hash))
@@ -173,9 +175,9 @@ def _git_for(project: Project, git: Git | None) -> Git:
     return git or Git(project.git_root)
 
 
-def _find_span(
+def _find_sides(
     project: Project, git: Git, base: str | None, current: str, config: Callable[[], dict[str, str]]
-) -> tuple[Span, str | None, Branch | None, str | None]:
+) -> tuple[Sides, str | None, Branch | None, str | None]:
     """What to compare, the current branch's name, the base if it was detected, and any warning."""
     stopped, busy = stopped_command(git) if current in (*_HEAD, project.branch) else (None, None)
     branch = project.branch or busy if current in _HEAD else _as_branch(current)
@@ -186,8 +188,7 @@ def _find_span(
         [tip] = commits_named(git, current)
         found, reason = find_base(git, tip, branch, config(), project.repo)
         base, base_hash = str(found), found.tip
-    span = span_between(git, base, branch or current, base_hash, tip)
-    return span._replace(base_reason=reason), branch, found, stopped
+    return Sides(base, branch or current, base_hash, tip, reason), branch, found, stopped
 
 
 def _inherited(git: Git, span: Span, found: Branch | None) -> dict[str, Survival]:

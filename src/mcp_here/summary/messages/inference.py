@@ -7,7 +7,7 @@ precedents each give points to some types, and the type with the most points win
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from mcp_here.summary.files.roles import SIDE_FOLDERS, role_of
 from mcp_here.summary.messages.precedents import Precedents
@@ -16,6 +16,7 @@ Points = Mapping[str, float]
 
 _CLEAR_LEAD = 2  # A type that wins by less is only a guess.
 _A_LINE, _A_FUNCTION = 50, 400  # Bytes.
+_MANY_FILES = 4
 # In a tie, the earlier wins.
 _TYPES = ("chore", "style", "revert", "docs", "test", "fix", "feat", "refactor", "perf")
 
@@ -108,17 +109,17 @@ def infer_type(
 
     `growth` is how many bytes its source gained, if it has any and that is known.
     """
-    purposes = {_purpose(path) for path in touched}
-    scores: dict[str, float] = dict.fromkeys(_TYPES, 0)
-    words, files = _from_words(headline.lower(), body), _from_files(touched, purposes)
-    for points in (*words, *files, _from_growth(growth)):
+    purposes = frozenset(map(_purpose, touched))
+    source = [touched[path] for path in sources_in(touched)]
+    scores = _from_files(purposes, min(len(source), _MANY_FILES), frozenset(source)).copy()
+    for points in (*_from_words(headline.lower(), body), _from_growth(growth)):
         for kind, amount in points.items():
             scores[kind] += amount
     for kind, amount in precedents.points(headline).items():
         scores[kind if kind in scores else "chore"] += amount
     best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
     clear = scores[best] - scores[second] >= _CLEAR_LEAD
-    return purposes.pop() if best == "chore" and purposes in ({"ci"}, {"build"}) else best, clear
+    return min(purposes) if best == "chore" and purposes in ({"ci"}, {"build"}) else best, clear
 
 
 def sources_in(touched: Iterable[str]) -> list[str]:
@@ -144,21 +145,27 @@ def _from_words(headline: str, body: str) -> Iterator[Points]:
         yield {"fix": 2.5, "feat": 0.5}
 
 
-def _from_files(touched: Mapping[str, str], purposes: set[str]) -> Iterator[Points]:
+@cache
+def _from_files(purposes: frozenset[str], sources: int, states: frozenset[str]) -> dict[str, float]:
+    """Every type's points. `states` are the status letters of the source files."""
+    rows = list(_rows_for(purposes, sources, states))
+    return {kind: sum(row.get(kind, 0) for row in rows) for kind in _TYPES}
+
+
+def _rows_for(purposes: frozenset[str], sources: int, states: frozenset[str]) -> Iterator[Points]:
     table = _BESIDE_SOURCE if "source" in purposes else _WITHOUT_SOURCE
     yield from (points for purpose, points in table.items() if purpose in purposes)
     if "source" not in purposes:
         yield {"chore": 2.5, "fix": 1.5, "feat": -0.5, "refactor": -1, "perf": -2}
         return
-    source = [touched[path] for path in sources_in(touched)]
     yield {"fix": 2.5, "feat": 1, "refactor": 1, "chore": 1.4, "test": -1.5, "docs": -0.5}
-    if len(source) > 1:
+    if sources > 1:
         yield {"feat": 0.6}
-    if len(source) > 3:
+    if sources == _MANY_FILES:
         yield {"feat": 0.8, "refactor": 1.3, "chore": 0.7, "fix": -0.5}
-    if "A" in source:
+    if "A" in states:
         yield {"feat": 1.3, "refactor": 0.7}
-    if "D" in source:
+    if "D" in states:
         yield {"fix": -1}
 
 

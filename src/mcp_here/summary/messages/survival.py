@@ -55,8 +55,7 @@ def weigh(
     judged = dict.fromkeys([*claims, *range(len(entries) * is_small)])
     touches = Counter(path for entry in entries for path in entry.touched)
     paths = list(dict.fromkeys(path for i in judged for path in entries[i].touched))[:_MAX_PATHS]
-    since = span._replace(base_hash=span.merge_base, current_hash=span.base_hash)
-    on_base = cache(lambda: read_log(git, since, paths))
+    on_base = cache(lambda: read_log(git, span.merge_base, span.base_hash, paths))
     lines = _Lines(objects, span, entries, files, on_base, look_afar=is_small)
     found = {}
     for index in judged:

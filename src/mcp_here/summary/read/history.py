@@ -34,10 +34,10 @@ def decode(output: bytes) -> str:
     return output.decode(errors="backslashreplace")
 
 
-def read_log(git: Git, span: Span, paths: Sequence[str] = ()) -> list[LogEntry]:
+def read_log(git: Git, base: str, current: str, paths: Sequence[str] = ()) -> list[LogEntry]:
     """The commits of `BASE..CURRENT`, oldest first."""
     shape = (LOG_FORMAT, "--name-status", "--no-renames", "--root")
-    commits = ("--topo-order", "--full-diff", f"{span.base_hash}..{span.current_hash}")
+    commits = ("--topo-order", "--full-diff", f"{base}..{current}")
     return parse_log(git.run(*_LEAN, *_LOG, *_DIFF, *shape, *commits, *pathspecs(paths)))[::-1]
 
 

@@ -1,5 +1,7 @@
 """Turns two revisions into the commits to compare, or says why it cannot."""
 
+from typing import NamedTuple
+
 from mcp_here.errors import HereError
 from mcp_here.git import Git
 from mcp_here.project.base import split_ref
@@ -9,13 +11,24 @@ from mcp_here.text import printable
 _UNKNOWN = (0, 1)
 
 
-def span_between(git: Git, base: str, current: str, base_hash: str, current_hash: str) -> Span:
+class Sides(NamedTuple):
+    """A `Span` before it is known where the two parted."""
+
+    base: str
+    current: str
+    base_hash: str
+    current_hash: str
+    base_reason: str | None
+
+
+def span_between(git: Git, sides: Sides) -> Span:
+    base, current, base_hash, current_hash, _ = sides
     behind = int(git.run("rev-list", "--count", f"{current_hash}..{base_hash}", "--"))
     if not behind:  # On a long range, `merge-base` takes five times as long to say the same.
-        return Span(base, current, base_hash, current_hash, merge_base=base_hash)
+        return Span(**sides._asdict(), merge_base=base_hash)
     merge_base = git.run("merge-base", base_hash, current_hash, ok=_UNKNOWN).decode().strip()
     if merge_base:
-        return Span(base, current, base_hash, current_hash, merge_base, commits_behind=behind)
+        return Span(**sides._asdict(), merge_base=merge_base, commits_behind=behind)
     if is_shallow(git):
         raise HereError(
             f"This shallow clone lacks the merge base of {base} and {current}.",
