@@ -565,3 +565,7 @@ def test_a_foreign_base_that_a_class_always_had_makes_up_for_nothing():
 @pytest.mark.parametrize("folder", [".mvn/wrapper", "src/DocumentationExamples"])
 def test_a_tools_folder_and_a_project_of_examples_have_no_api(folder):
     assert breaks({f"{folder}/A.java": ("public class A {}", None)}) == set()
+
+
+def test_a_script_that_no_import_can_spell_has_no_api():
+    assert breaks({"git-sync.py": ("def sync(): 0", "")}) == set()

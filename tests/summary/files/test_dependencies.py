@@ -186,3 +186,9 @@ def test_what_moves_to_another_manifest_is_neither_added_nor_removed(branch):
     branch.change({"setup.cfg": old}, {"pyproject.toml": new})
     changes = [(each["name"], each["old"], each["new"]) for each in branch.json()["dependencies"]]
     assert changes == [("idna", ">=2", ">=3"), ("six", "", None)]
+
+
+def test_a_builds_only_module_is_not_named(branch):
+    builds = {"build.gradle": "", "lib/build.gradle": ""}
+    branch.change(builds, builds | {"lib/a.css": "a {}\n"})
+    assert branch.json()["packages"] == []

@@ -58,3 +58,8 @@ def test_an_entry_that_an_earlier_release_had_too_is_news(branch):
     old = f"## 1.0\n- {ENTRY}\n"
     branch.change({"CHANGELOG.md": old}, {"CHANGELOG.md": f"## 1.1\n- {ENTRY}\n{old}"})
     assert [entry["text"] for entry in branch.json()["changelog"]] == [ENTRY]
+
+
+def test_a_link_whose_address_is_elsewhere_is_quoted_as_its_issue(branch):
+    branch.commit("wip", {"CHANGELOG.md": "- Retry uploads ([#12])\n\n[#12]: https://a.org/12\n"})
+    assert branch.json()["changelog"][0]["text"] == "Retry uploads (#12)"

@@ -54,3 +54,11 @@ def test_a_type_follows_the_repositorys_precedents(branch, kind):
     branch.git("branch", "--force", "main")
     branch.commit("Update the tax rates of Fiji", {"src/rates.py": "FIJI = 15\n" * 9})
     assert [commit["type"] for commit in branch.json()["commits"]] == [kind]
+
+
+def test_a_few_titles_that_name_an_area_are_no_precedents(branch):
+    for title in "doc: update the tax rates", "Round prices", "cart: keep the order":
+        branch.commit(title)
+    branch.git("branch", "--force", "main")
+    branch.commit("Update the tax rates", {"src/rates.py": "FIJI = 15\n" * 9})
+    assert branch.json()["commits"][0]["type"] != "docs"

@@ -349,3 +349,9 @@ def test_an_issue_in_a_branchs_name_is_no_count(branch):
 def test_a_changelogs_own_markup_is_not_shown(branch):
     branch.commit("Release", {"CHANGELOG.md": "- Fix encode\\(nil\\) in `a\\(b` [#13][]\n"})
     assert branch.json()["changelog"][0]["text"] == "Fix encode(nil) in `a\\(b` #13"
+
+
+def test_a_bot_gets_no_credit(branch):
+    trailer = "Co-authored-by: renovate[bot] <1+renovate[bot]@example.com>"
+    branch.commit(f"Use a newer linter\n\n{trailer}", {"src/app.py": "x = 2\n"})
+    assert "renovate" not in branch.markdown()

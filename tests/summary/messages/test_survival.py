@@ -1,6 +1,9 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mcp_here.summary import list_commits
+from mcp_here.summary.messages.survival import _counted, _without_shared_ends
 
 PLAIN = "def get(key):\n    return load(key)\n"
 CACHED = (
@@ -171,3 +174,14 @@ def test_work_survives_in_a_new_file_that_the_branch_then_renames(branch):
     branch.commit("Stop after nine (Fixes #7)", {"src/a.py": f"{steps}LIMIT = 9\n"})
     branch.commit("Name the module", {"src/a.py": None, "src/steps.py": f"{steps}LIMIT = 9\n"})
     assert "Closes #7" in branch.markdown()
+
+
+@given(*[st.lists(st.sampled_from([b"a", b"b ", b"\n", b"\r\n", b"\r"])).map(b"".join)] * 4)
+def test_leaving_out_what_two_versions_share_at_their_ends_loses_no_difference(head, a, b, tail):
+    def difference(old, new):
+        counts = _counted(new)
+        counts.subtract(_counted(old))
+        return {line: count for line, count in counts.items() if line and count}
+
+    whole = head + a + tail, head + b + tail
+    assert difference(*_without_shared_ends(*whole)) == difference(*whole)

@@ -83,3 +83,9 @@ def test_filling_only_inserts(lines):
         filter(None, lines)
     )
     assert sorted(filter(str.isupper, filled)) == sorted(parts.values())
+
+
+def test_the_main_section_says_more_than_which_issue_it_closes(branch):
+    branch.start_from({"pull_request_template.md": "## Description\n"})
+    branch.commit("Fix the total\n\nFixes #3", {"src/app.py": "x = 2\n"})
+    assert "## Description\n\nFix the total\n\nCloses #3.\n" in branch.markdown()

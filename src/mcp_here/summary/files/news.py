@@ -12,7 +12,7 @@ _TEXT = ("", "md", "mdx", "markdown", "rst", "txt", "adoc", "rdoc")
 # A fragment's name may end in its kind.
 _KINDS = (
     r"ya?ml|feat(ure)?|bug(fix)?|fix(ed)?|added|changed?|remov(al|ed)|deprecat(ion|ed)|breaking"
-    r"|security|improvement|enhancement|doc|misc"
+    r"|security|improvement|enhancement|doc|misc|internal|chore|trivial"
 )
 _BULLET = r"( *)[-*+] +"
 _LABELLED = r"(New|Add(ed)?|Fix(ed)?|Changed|Removed): "  # In a log with no bullets.
@@ -96,8 +96,9 @@ def _entries(path: str, text: str) -> Iterator[str]:
 
 def _plain(entry: str) -> str:
     """Without emphasis, escapes and reStructuredText's markup, which would show as written."""
-    if not any(mark in entry for mark in ("`", "**", "[]", "\\")):
+    if not any(mark in entry for mark in ("`", "**", "[", "\\")):
         return entry
+    entry = re.sub(r"\[(#\d+)\](?![(\[])", r"\1", entry)  # Its address is elsewhere in the log.
     entry = re.sub(r"^:(bug|feature|support):`-[^`]*` ", "", entry)  # With no issue.
     entry = re.sub(
         r"[:{](?:issue|pr|pull|gh|bug|feature|support)[:}]`#?(\d+)[ \w]*`", r"#\1", entry

@@ -174,8 +174,9 @@ class _Page:
             "files": self._files(limit),
         }
         parts = {name: defused(text, self.earned) for name, text in parts.items() if text}
-        credits = "\n".join(map(phrases.co_author, self.story.co_authors[:limit]))
-        if uncredited := self.story.co_authors[limit:]:
+        people = [person for person in self.story.co_authors if "[bot]" not in person]
+        credits = "\n".join(map(phrases.co_author, people[:limit]))
+        if uncredited := people[limit:]:
             credits += f"\n…and {count(len(uncredited), 'more co-author')}"
         headings = self._headings(parts)
         footer = ("---" * bool(parts), self._footer(), defused(credits, self.earned))

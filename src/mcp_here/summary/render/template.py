@@ -102,7 +102,7 @@ def fill(draft: Draft, title: str, parts: dict[str, str], headings: dict[str, st
 
     placed = {name: place(name) for name in parts}
     # A template's main section should not stay empty, but an author may have written in theirs.
-    homes = {home for _, home in placed.values()}
+    homes = {home for name, (_, home) in placed.items() if name not in ("scope", "issues")}
     idle = [name for name in ("summary", "changes") if name in places and name not in homes]
     if "title" in draft.gaps and idle:
         parts, placed = {"title": title, **parts}, {"title": place("title"), **placed}
