@@ -569,3 +569,22 @@ def test_a_tools_folder_and_a_project_of_examples_have_no_api(folder):
 
 def test_a_script_that_no_import_can_spell_has_no_api():
     assert breaks({"git-sync.py": ("def sync(): 0", "")}) == set()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_break"),
+    [
+        ("shop.py", "shop.rb", True),
+        ("shop.py", "shop.txt", True),
+        ("shop.py", "tests/shop.py", True),
+        ("shop.py", "vendor/shop.py", True),
+        ("shop", "shop.py", False),
+        ("shop.tmpl", "shop.swift", False),
+        ("shop.js", "shop.java", False),
+    ],
+)
+@pytest.mark.parametrize("edit", ["", "# Now here.\n"])
+def test_a_file_that_leaves_its_language_or_the_source_is_gone(branch, old, new, is_break, edit):
+    text = "def pay():\n" + "".join(f"    step({n})\n" for n in range(9))
+    branch.change({old: text}, {new: text + edit})
+    assert [each["name"] for each in branch.json()["api_breaks"]] == ["pay"] * is_break

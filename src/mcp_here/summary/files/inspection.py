@@ -89,9 +89,8 @@ class Inspection:
     ) -> list[SymbolChange]:
         """`sides` are the two trees, and `unseen` the changes that narrowing by path left out."""
         known = []
-        for file in files:
-            role = role_of(file.path) if file.role == "renamed" else file.role
-            if role == "source" and not file.binary and (file.churn or file.old_path):
+        for file in (part for whole in files for part in _as_code(whole)):
+            if file.role == "source" and not file.binary and (file.churn or file.old_path):
                 if language_of(file.path):
                     known.append(file)
                 elif file.churn:
@@ -110,3 +109,21 @@ class Inspection:
 
     def _read(self, blob: str | None) -> bytes:
         return (blob and self._objects.read(blob, MAX_FILE + 1)) or b""
+
+
+def _as_code(file: File) -> Iterator[File]:
+    """A rename out of its language, or out of the source, is one file gone and another come."""
+    if file.role == "renamed":
+        file = file._replace(role=role_of(file.path))
+    if not file.old_path:
+        yield file
+        return
+    was, now = (each and each.family for each in map(language_of, (file.old_path, file.path)))
+    has_left = role_of(file.old_path) == "source" != role_of(file.path)
+    if was == now and not has_left:
+        yield file
+        return
+    whole = file._replace(old_path=None, insertions=1, deletions=1)
+    if was:
+        yield whole._replace(path=file.old_path, new_id=None, role=role_of(file.old_path))
+    yield whole._replace(old_id=None) if now else file
