@@ -52,6 +52,7 @@ class Commit(NamedTuple):
     breaking: str | None
     folded: Literal["merge", "fixup", "reverted"] | None  # The last: lost in any way.
     held: float = 1  # The share of its work that the diff holds.
+    is_overtaken: bool = False  # Whether later commits redid or dropped much of it.
     lost_names: tuple[tuple[str, str], ...] = ()  # See `Survival`.
 
 
@@ -62,7 +63,7 @@ class Survival(NamedTuple):
     of_source: float = 1  # The same as `overall`, if it has no source.
     landed: float = 0  # Those that the base has, though the diff still shows them.
     of_removals: float = 1  # Of the base's lines of source that it took out, those still gone.
-    # What it brought in and its message names, but the diff lacks; each with any new name.
+    # What it defined and its message names, but the diff lacks; each with any new name.
     lost_names: tuple[tuple[str, str], ...] = ()
 
 
@@ -95,6 +96,7 @@ class SymbolChange(NamedTuple):
     origin: str | None = None  # The earlier name if renamed, or the earlier file if moved.
     public: bool = False
     breaks: bool = False
+    purpose: str | None = None  # Of one that was added, in the words of its documentation.
 
     @property
     def breaks_api(self) -> bool:

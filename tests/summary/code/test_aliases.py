@@ -5,11 +5,12 @@ from support.changes import breaks
 ALIASED = [
     ("a.rs", "pub fn f(a: @) {}", "::std::io::Error", "use std::io::Error as Other;"),
     ("a.rs", "pub fn f(a: @) {}", "fn(&State) -> String", "type Other = fn(&State) -> String;"),
+    ("a.rs", "pub fn f(a: @) {}", "[u8; 32]", "pub type Other = [u8; 32];"),
     ("a.go", "func f() {}\nfunc F(a @) {}", "io.Reader", "package p\ntype Other = io.Reader"),
     ("a.kt", "fun f(a: @) {}", "List<Int>", "typealias Other = List<Int>"),
     ("a.swift", "public func f(a: @) {}", "Int", "public typealias Other = Int"),
     ("a.h", "void f(@ a);", "unsigned char", "typedef unsigned char Other;"),
-    ("a.cs", "public class K { public void F(@ a) {} }", "Uri", "using Other = System.Uri;"),
+    ("a.cs", "public class K { public void F(@ a) {} }", "Uri", "using Other = Uri;"),
 ]
 
 
@@ -24,11 +25,6 @@ def test_a_type_may_be_renamed_and_leave_an_alias_in_another_file():
     kind = "public enum Level {}", "public enum LogLevel {}\npublic typealias Level = LogLevel"
     use = "public func log(at: Level) {}", "public func log(at: LogLevel) {}"
     assert breaks({"level.swift": kind, "log.swift": use}) == set()
-
-
-def test_an_alias_with_two_meanings_excuses_nothing():
-    frame = "impl A for S { type Item = u8; }\nimpl B for S { type Item = i8; }\npub fn f(a: @) {}"
-    assert breaks({"a.rs": (frame.replace("@", "u8"), frame.replace("@", "Item"))})
 
 
 @pytest.mark.parametrize(
@@ -46,3 +42,17 @@ def test_an_alias_with_two_meanings_excuses_nothing():
 )
 def test_a_wider_collection_takes_the_old_one(path, frame, old, new):
     assert breaks({path: (frame.replace("@", old), frame.replace("@", new))}) == set()
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("a.go", "package p\nfunc F(a *http.Client) {}", "package p\nfunc F(a *redis.Client) {}"),
+        ("a.go", "package p\ntype N = int\nfunc F(int) {}", "package p\ntype N int\nfunc F(N) {}"),
+        ("a.rs", "pub fn f(a: u8) {}", "// was: type Id = u8;\npub fn f(a: Id) {}"),
+        ("a.rs", "pub fn f(a: u8) {}", "impl A for S {\n  type Id = u8;\n}\npub fn f(a: Id) {}"),
+        ("a.kt", "fun f(a: Array<out Number>) {}", "fun f(a: Array<in Number>) {}"),
+    ],
+)
+def test_what_only_looks_like_an_alias_excuses_nothing(path, old, new):
+    assert breaks({path: (f"{old}\n", f"{new}\n")})

@@ -257,3 +257,40 @@ def test_a_move_to_typescript_is_not_a_break():
 def test_python_2s_special_methods_are_not_public():
     old = "class K:\n  def __bool__(self): 0\n  def __nonzero__(self): 1\n  def __cmp__(a, b): 2"
     assert breaks({"a.py": (old, "class K: pass")}) == {"removed K.__bool__"}
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        (
+            "a.php",
+            "<?php interface I { function f(); }",
+            "<?php interface I { public function f(); }",
+        ),
+        ("a.kt", "inline fun <reified T> of(): Slot<T> {}", "fun <T> of(): Slot<T> {}"),
+        ("a.py", "def f(seconds, then): 0", "def f(wait=None, then=None, *, seconds=None): 0"),
+        ("a.js", "export class K {\n/** @ignore */\nf() {}\n}", "export class K {}"),
+        (
+            "a.rs",
+            "pub struct V;\nimpl V { pub fn to_f32(&self) {} }\n",
+            "pub struct V;\nimpl V {}\nconversions![\n    to_f32 -> f32,\n];\n",
+        ),
+        (
+            "a.ts",
+            "export type S = { a: T }",
+            "type If<T> = A extends B ? never : T\ntype U = { a: T }\nexport type S = If<U>",
+        ),
+        (
+            "a.kt",
+            "fun f(a: Int) {}\nfun f(a: Long) {}\n",
+            "fun f(a: Int) {}\nfun <T : ) f(a: Long) {}\n",
+        ),
+    ],
+)
+def test_what_callers_can_still_use_is_no_break(path, old, new):
+    assert breaks({path: (old, new)}) == set()
+
+
+def test_a_php_method_that_stops_being_static_breaks():
+    old, new = (f"<?php class K {{ {mark}function f() {{}} }}" for mark in ("static ", ""))
+    assert breaks({"a.php": (old, new)}) == {"signature K.f"}

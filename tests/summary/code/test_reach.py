@@ -575,9 +575,9 @@ def test_a_script_that_no_import_can_spell_has_no_api():
     ("old", "new", "is_break"),
     [
         ("shop.py", "shop.rb", True),
-        ("shop.py", "shop.txt", True),
-        ("shop.py", "tests/shop.py", True),
-        ("shop.py", "vendor/shop.py", True),
+        ("shop.py", "shop.pyx", False),
+        ("shop.py", "tests/till.py", True),
+        ("shop.py", "vendor/till.py", True),
         ("shop", "shop.py", False),
         ("shop.tmpl", "shop.swift", False),
         ("shop.js", "shop.java", False),

@@ -3,6 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.changes import changes_in, compare
 
+from mcp_here.summary import asides
+
 BODY = "    total = sum(item.price for item in basket)\n    return round(total * tax)\n"
 
 
@@ -296,7 +298,8 @@ def test_files_that_were_not_inspected_are_named(branch):
         "app.js": "minified",
         "a.zig": "no parser for its language",
     }
-    assert "`huge.py` (too large)" in branch.markdown()
+    assert "`huge.py` (too large)" in "".join(asides(branch.summary()))
+    assert "too large" not in branch.markdown()
 
 
 def test_a_formatter_changes_no_symbol():

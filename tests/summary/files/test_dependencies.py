@@ -19,7 +19,7 @@ MANIFESTS = [
     ("go.mod", "module m\nrequire (\n\tlib V // indirect\n)\nexclude other V\n"),
     ("go.mod", "require lib V\n"),
     ("setup.py", 'setup(classifiers=["other==V"], install_requires=["lib[x]==V", "same"])'),
-    ("setup.py", 'EXTRAS = {"a": ["lib==V"]}\nsetup(tests_require=read("V.txt"), x="\\d")'),
+    ("setup.py", 'setup(extras_require={"V": ["lib==V"]},  # Don\'t\n tests_require=read("V"))'),
     ("setup.cfg", "[options]\ninstall_requires =\n    same\n    lib==V  # why\nzip_safe = V"),
     ("setup.cfg", "[options.extras_require]\nfast = lib==V\n[flake8]\nignore = EV"),
 ]
@@ -188,7 +188,30 @@ def test_what_moves_to_another_manifest_is_neither_added_nor_removed(branch):
     assert changes == [("idna", ">=2", ">=3"), ("six", "", None)]
 
 
-def test_a_builds_only_module_is_not_named(branch):
-    builds = {"build.gradle": "", "lib/build.gradle": ""}
-    branch.change(builds, builds | {"lib/a.css": "a {}\n"})
-    assert branch.json()["packages"] == []
+@pytest.mark.parametrize(
+    ("path", "new"),
+    [
+        ("setup.py", 'REQS = ["requests>=2"]\nREQS.append("six")\nsetup(install_requires=REQS)'),
+        ("setup.py", 'setup(install_requires=open("requirements.txt").readlines())'),
+        ("setup.py", 'setup(install_requires=("requests>=2", "six"), depends=["util.h"])'),
+        ("setup.cfg", "[options]\ninstall_requires =\n  requests>=2\n\n  six\n"),
+        ("setup.cfg", "[options]\ninstall_requires = file: needs.in\n"),
+    ],
+)
+def test_a_list_that_we_cannot_read_in_full_loses_and_gains_nothing(branch, path, new):
+    script = 'setup(install_requires=["requests>=2", "six"])'
+    old = script if path == "setup.py" else "[options]\ninstall_requires =\n  requests>=2\n  six\n"
+    branch.change({path: old}, {path: new})
+    assert branch.json()["dependencies"] == []
+    assert branch.json(base="HEAD", current=_undone(branch))["dependencies"] == []
+
+
+def _undone(branch):
+    return branch.git("commit-tree", "main^{tree}", "-p", "HEAD", "-m", "Go back").strip()
+
+
+def test_namesakes_in_two_ecosystems_are_two_dependencies(branch):
+    old = {"setup.py": 'setup(install_requires=["redis==4.5"])', "package.json": "{}"}
+    branch.change(old, {"setup.py": "setup()", "package.json": '{"dependencies": {"redis": "4"}}'})
+    assert "`redis 4` (added)" in branch.markdown()
+    assert "`redis 4.5` (removed)" in branch.markdown()

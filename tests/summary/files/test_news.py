@@ -31,7 +31,14 @@ def test_a_new_entry_is_quoted_at_the_top(branch, path, text, save):
 
 
 @pytest.mark.parametrize(
-    "path", [".changeset/README.md", "src/history.py", "site/news/we-are-hiring.md", "tests/NEWS"]
+    "path",
+    [
+        ".changeset/README.md",
+        "src/history.py",
+        "site/news/we-are-hiring.md",
+        "tests/NEWS",
+        "bin/changelog",
+    ],
 )
 def test_other_files_are_no_news(branch, path):
     branch.commit("wip", {path: f"- {ENTRY}\n"})
@@ -63,3 +70,19 @@ def test_an_entry_that_an_earlier_release_had_too_is_news(branch):
 def test_a_link_whose_address_is_elsewhere_is_quoted_as_its_issue(branch):
     branch.commit("wip", {"CHANGELOG.md": "- Retry uploads ([#12])\n\n[#12]: https://a.org/12\n"})
     assert branch.json()["changelog"][0]["text"] == "Retry uploads (#12)"
+
+
+def test_a_release_is_quoted_in_part(branch):
+    branch.commit("Release 2", {"CHANGELOG.md": "".join(f"- Mend part {n}\n" for n in range(30))})
+    assert "> - Mend part 9\n> - …and 20 more items\n" in branch.markdown()
+    assert len(branch.json()["changelog"]) == 30
+
+
+@pytest.mark.parametrize(
+    "frame",
+    ["### Removed\n\n{}", "Removed\n-------\n\n{}", "- Removed:\n    - The old flag\n    {}"],
+)
+def test_an_entry_keeps_the_label_that_reverses_it(branch, frame):
+    branch.start_from({"CHANGELOG.md": frame.format("")})
+    branch.commit("wip", {"CHANGELOG.md": frame.format("- Support for @tags in names\n")})
+    assert branch.json()["title"] == "Removed: Support for @tags in names"

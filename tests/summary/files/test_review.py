@@ -114,7 +114,7 @@ def test_a_private_signature_is_not_spelled_out(branch):
         ("news/12.breaking", "docs"),
         ("Shop.xcodeproj/project.pbxproj", "build"),
         ("src/IntegrationTests/Program.cs", "test"),
-        ("src/Contests/Rules.cs", "source"),
+        ("src/LabTests/Order.cs", "source"),
     ],
 )
 def test_what_only_supports_the_product_is_not_source(branch, path, role):

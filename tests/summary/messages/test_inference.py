@@ -62,3 +62,12 @@ def test_a_few_titles_that_name_an_area_are_no_precedents(branch):
     branch.git("branch", "--force", "main")
     branch.commit("Update the tax rates", {"src/rates.py": "FIJI = 15\n" * 9})
     assert branch.json()["commits"][0]["type"] != "docs"
+
+
+@pytest.mark.parametrize("kind", ["docs", "revert"])
+def test_a_title_about_the_same_thing_does_not_outvote_the_files(branch, kind):
+    branch.commit(f"{kind}: add retry to uploads")
+    branch.commit("fix: round prices")
+    branch.git("branch", "--force", "main")
+    branch.commit("Add retry to uploads", {"src/retry.py": "def retry():\n    pass\n" * 9})
+    assert branch.json()["commits"][0]["type"] == "feat"

@@ -282,7 +282,10 @@ def test_a_subject_that_is_too_long_gives_its_first_sentence(branch):
 
 
 def test_a_message_of_many_squashed_ones_does_not_fill_the_page(branch):
-    branch.commit("Add exports\n\n" + "Mend one more part of them.\n\n" * 300, {"a.py": "x = 2\n"})
+    branch.commit(
+        "Add exports" + "".join(f"\n\nMend part {n} of them." for n in range(300)),
+        {"a.py": "x = 2\n"},
+    )
     assert "more characters in the commit message" in branch.markdown()[:3200]
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+LONG = "Compare the throughput of the old parser on Linux vs. Windows and pick the faster one"
 README = (
     "# Shop\n\nIt sells.\n\n## Install\n\n```sh\n# As root\npip install shop\n```\n\n"
     "Usage\n-----\n\nAn error occured.\n"
@@ -14,6 +15,10 @@ README = (
         (README + "\n## [Licence](LICENSE)\n\nMIT.\n", 'Add "Licence" to README.md'),
         (README.replace("pip ", "uv tool "), 'Update "Install" in README.md'),
         (README.replace("An error", "Sadly a fault"), 'Update "Usage" in README.md'),
+        (README + "\n## Using C#\n\n~~~sh\n# Build\n~~~\n", 'Add "Using C#" to README.md'),
+        (README + "\n<!--\n## Roadmap\n-->\n", 'Update "Usage" in README.md'),
+        (README.replace("Usage", "How to use it"), "Update README.md"),
+        (README.partition("Usage")[0], "Update README.md"),
         (README.replace("It sells.", "It sells all day."), "Update README.md"),
         (README.replace("shop\n", "ghp_4fT9x\n"), 'Update "Install" in README.md'),
     ],
@@ -35,11 +40,9 @@ def test_a_stock_subject_yields_to_the_line_below_it(branch):
         ("Also accept drive letters", "accept drive letters"),
         ("Document the timeouts [skip ci]", "Document the timeouts"),
         ("Test the signers\n- HMAC\n- RSA", "Test the signers"),
+        ("Explain [skip ci] to newcomers", "Explain [skip ci] to newcomers"),
+        (LONG, LONG),
         ("Update to RuboCop 0.36", "Update to RuboCop 0.36"),
-        (
-            "Read the response's stream last in the client so that " + "writers can see it, " * 5,
-            "Read the response's stream last in the client",
-        ),
     ],
 )
 def test_a_title_stands_alone(branch, message, title):
@@ -72,28 +75,75 @@ def test_a_subject_can_declare_a_break_in_words(branch, subject):
     assert branch.json()["breaking_changes"] == ["Drop the cache"]
 
 
-SERVER = (
-    "def serve(port, options):\n    check(options.{}, port)\n    listen(port)\n    wait(port)\n"
+def test_of_a_message_that_was_overtaken_only_the_problem_is_told(branch):
+    body = "Locks went stale.\n\nFloor pytest and tox."
+    branch.commit(f"Keep locks fresh\n\n{body}", {"needs.cfg": "pytest = 8\ntox = 4\nruff = 1\n"})
+    branch.commit("Do without that tool", {"needs.cfg": "pytest = 8\nruff = 1\n"})
+    assert branch.markdown().startswith("# Keep locks fresh\n\nLocks went stale.\n\n- ")
+
+
+def test_a_fix_of_the_branchs_own_new_files_does_not_speak_for_it(branch):
+    branch.commit("chore: run recipes through one driver", {"tools/driver.py": "a = 1\nb = 2\n"})
+    fix = {"tools/driver.py": "a = 1\nb = 2\nc = 3\n"}
+    branch.commit("fix: set the missing variable\n\n" + "It was unset. " * 30, fix)
+    assert branch.json()["title"] == "chore: run recipes through one driver"
+
+
+@pytest.mark.parametrize(
+    ("body", "shown"),
+    [
+        ("def f(a):\n    return a", "```\ndef f(a):\n    return a\n```"),
+        ("It failed with:\n    KeyError", "It failed with:\n\n```\nKeyError\n```"),
+    ],
 )
+def test_code_in_a_message_keeps_its_lines(branch, body, shown):
+    branch.commit(f"Handle a missing key\n\n{body}", {"src/app.py": "x = 2\n"})
+    assert shown in branch.markdown()
 
 
-def test_a_name_that_a_later_commit_changed_is_told_as_it_is_now(branch):
-    message = "Add the origin_permitted option\n\nAny site could call.\n\nSet origin_permitted."
-    branch.commit(message, {"src/server.py": SERVER.format("origin_permitted")})
-    branch.commit("Address review", {"src/server.py": SERVER.format("permitted_origins")})
-    opening = "# Add the permitted_origins option\n\nAny site could call.\n\n**Changes**"
-    assert branch.markdown().startswith(opening)
+def test_a_word_of_a_file_that_is_no_page_stays_out_of_the_title(branch):
+    branch.start_from({".env": "PASSWORD=changeme\n"})
+    branch.commit("wip", {".env": "PASSWORD=correcthorse\n"})
+    assert branch.json()["title"] == "Update .env"
 
 
-def test_a_name_that_a_later_commit_dropped_is_not_promised(branch):
-    kept = SERVER.format("sockets")
-    branch.commit("Add sockets and bind_sockets", {"src/server.py": f"{kept}bind_sockets = 1\n"})
-    branch.commit("Always bind the given sockets", {"src/server.py": f"{kept}bind(all_given)\n"})
-    assert branch.json()["title"] == "Always bind the given sockets"
+def test_a_note_under_wip_is_no_title(branch):
+    branch.commit("wip\n\nAdd retries some day", {"src/b.py": "def total():\n    pass\n"})
+    assert branch.json()["title"] == "Add total"
 
 
-def test_a_name_that_moved_to_another_file_still_stands(branch):
-    kept, moved = SERVER.format("sockets"), "bind_sockets = True\n"
-    branch.commit("Add bind_sockets\n\nSee bind_sockets.", {"src/server.py": kept + moved})
-    branch.commit("Address review", {"src/server.py": kept, "src/settings.py": moved})
-    assert branch.markdown().startswith("# Add bind_sockets\n\nSee bind_sockets.")
+def test_a_note_that_nothing_breaks_is_no_break(branch):
+    branch.commit("Round prices\n\nBREAKING CHANGE: none", {"src/app.py": "x = 2\n"})
+    assert branch.json()["breaking_changes"] == []
+
+
+SERVER = "def {}(port):\n    check(port)\n    listen(port)\n    wait(port)\n"
+
+
+def test_a_definition_that_a_later_commit_renamed_is_told_as_it_is_now(branch):
+    message = "Add run_server\n\nNothing served.\n\nBREAKING CHANGE: call run_server"
+    branch.commit(message, {"src/server.py": SERVER.format("run_server")})
+    branch.commit("Address review", {"src/server.py": SERVER.format("serve_forever")})
+    assert branch.markdown().startswith("# Add serve_forever\n\nNothing served.\n")
+    assert branch.json()["breaking_changes"] == ["call serve_forever"]
+
+
+@pytest.mark.parametrize(
+    ("subject", "first", "later", "title"),
+    [
+        ("Wait for MAX_WAIT", "MAX_WAIT = 30\n", {}, "Add serve"),
+        ("Wait for MAX_WAIT", "MAX_WAIT = 30\n", {"src/b.py": "MAX_WAIT = 9\n"}, None),
+        ("Serve on macOS", "# For macOS.\n", {}, None),
+        ("Serve if load_config fails", "load_config()\n", {}, None),
+    ],
+)
+def test_only_a_dropped_definition_costs_a_commit_the_title(branch, subject, first, later, title):
+    branch.commit(subject, {"src/server.py": first + SERVER.format("serve")})
+    branch.commit("wip", {"src/server.py": SERVER.format("serve"), **later})
+    assert branch.json()["title"] == (title or subject)
+
+
+def test_a_file_that_was_only_renamed_gives_both_its_names(branch):
+    branch.start_from({"notes.txt": "Some words.\n"})
+    branch.commit("wip", {"notes.txt": None, "ideas.txt": "Some words.\n"})
+    assert branch.json()["title"] == "Rename notes.txt to ideas.txt"

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcp_here.errors import HereError
+from mcp_here.summary import asides, to_description
 from mcp_here.summary.render.marks import Draft, unmarked
 from mcp_here.summary.render.template import fill
 
@@ -68,7 +69,7 @@ def test_the_reason_goes_under_why_and_the_title_under_an_idle_summary(branch):
 
 def test_a_template_that_is_not_utf8_is_named(branch):
     branch.start_from({"pull_request_template.md": TEMPLATE.encode("utf-16")})
-    assert "`pull_request_template.md` (not UTF-8)" in branch.markdown()
+    assert "`pull_request_template.md` (not UTF-8)" in "".join(asides(branch.summary()))
 
 
 PIECES = ["## Why", "**Changes**", "Issues", "---", "<!--", "-->", "```", "- [ ] Done", "", "text"]
@@ -89,3 +90,9 @@ def test_the_main_section_says_more_than_which_issue_it_closes(branch):
     branch.start_from({"pull_request_template.md": "## Description\n"})
     branch.commit("Fix the total\n\nFixes #3", {"src/app.py": "x = 2\n"})
     assert "## Description\n\nFix the total\n\nCloses #3.\n" in branch.markdown()
+
+
+def test_an_issue_alone_beside_the_authors_words_is_updated_once(branch):
+    branch.commit("Fix the total\n\nFixes #3", {"src/app.py": "x = 2\n"})
+    once = to_description(branch.summary(), update="## Description\n\nMy own words.\n")
+    assert to_description(branch.summary(), update=once) == once

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from mcp_here.summary.code.outline import Outline
 
-_QUALIFIER = r"(?:\w*::|\b\w+\.(?=[A-Z]))+"
+_QUALIFIER = r"\w*::"
 _MAX_DEPTH = 3  # Of aliases for aliases.
 _MAX_LENGTH = 10_000
 

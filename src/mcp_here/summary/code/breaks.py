@@ -19,7 +19,7 @@ class Breaks:
         self.before, self.after = Apis(before), Apis(after)
         self._told: set[ApiRoute] = set()  # So that each break is told once.
         self._aliases = cache(
-            lambda: aliases_in([*before.outlines.values(), *after.outlines.values()])
+            lambda: [aliases_in(side.outlines.values()) for side in (before, after)]
         )
 
     def has_moved(self, old_path: str, path: str) -> bool:
@@ -106,8 +106,9 @@ class Breaks:
         others = [new.signature for new in found if new.signature != old.signature]
         if not (others and old.outline.language.aliases):
             return False
-        spelled = [spelled_out(each, self._aliases()) for each in (old.signature, *others)]
-        return spelled[0] in spelled[1:]
+        was, now = self._aliases()
+        wanted = spelled_out(old.signature, now | was)  # A renamed type may have left an alias.
+        return any(spelled_out(each, now) == wanted for each in others)
 
     def _is_kept(self, old: Symbol, near: str) -> bool:
         """Whether it still serves those who import it from where its package passes it on."""

@@ -6,6 +6,7 @@ from functools import partial
 
 from mcp_here.summary.code.breaks import Breaks
 from mcp_here.summary.code.outline import DATA, Outline, Symbol
+from mcp_here.summary.code.purpose import purpose_of
 from mcp_here.summary.code.syntax import field
 from mcp_here.summary.model import SymbolChange
 
@@ -124,7 +125,8 @@ class Comparison:
             if after.has_errors:
                 return None
             change = change._replace(change="removed or moved")
-        if old.outline.has_errors and _is_garbled(old):
+        is_maybe_unread = after.has_errors and old.is_overloadable and old.name in after.named
+        if is_maybe_unread or (old.outline.has_errors and _is_garbled(old)):
             return None
         return self._breaks.judge(old, change, after.path)
 
@@ -133,9 +135,9 @@ class Comparison:
         if (before.has_errors and before.may_define(new.name)) or _is_garbled(new):
             return None
         public = bool(self._breaks.after.routes(new))
-        return SymbolChange(
-            new.outline.path, new.kind, new.name, "added", None, new.signature, public=public
-        )
+        is_notable = new.kind not in DATA and (public or (new.visible and not new.parent))
+        added = SymbolChange(new.outline.path, new.kind, new.name, "added", None, new.signature)
+        return added._replace(public=public, purpose=purpose_of(new) if is_notable else None)
 
 
 def _distinct(outline: Outline) -> dict[Hashable, Symbol]:

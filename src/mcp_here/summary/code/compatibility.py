@@ -48,6 +48,7 @@ _WIDENINGS = (
     (r"^i?(list|collection)<", "ienumerable<"),
     (r"^i?(?=list<|collection<|dictionary<)", "ireadonly"),
     (r"^i?dictionary(<.*>)$", r"ienumerable<keyvaluepair\1>"),
+    (r"^array<", "array<out"),
     (r"^&mut", "&"),
     (r"^self$", "&self"),
     (r"^&vec<(.*)>$", r"&[\1]"),
@@ -198,7 +199,7 @@ def _keeps_order(before: CallShape, after: CallShape, fits: Callable[[str, str],
         return False
     added = after.positional[len(before.positional) :]
     return all(new.optional or new.identity in before.keywords for new in added) and all(
-        fits(old.identity, new.identity)
+        fits(old.identity, new.identity) or (new.optional and old.identity in after.keywords)
         for old, new in zip(before.positional, after.positional, strict=False)
     )
 
@@ -363,4 +364,4 @@ def _type_parameters(function: Symbol) -> list[str]:
     owners = [function.parent.definition] if function.parent else []
     holders = (function.definition, function.statement, *owners)
     lists = "\n".join(text_of(child(holder, *_GENERICS)) for holder in holders)
-    return re.findall(r"(?m)(?:^[<\[]|,)\s*(?:class |typename |in |out )?(\w+)", lists)
+    return re.findall(r"(?m)(?:^[<\[]|,)\s*(?:class |typename |in |out |reified )?(\w+)", lists)

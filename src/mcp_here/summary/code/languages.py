@@ -7,10 +7,9 @@ takes longer than all the rest of a small summary.
 from typing import Literal, NamedTuple
 
 _NEVER = rb"\A(?!)"
-_CLASS_RESTRICTIONS = (
-    r"^[^(]*\bprotected ",
-    r"^(?!(export )?(async )?function |[^(]*\b(static|const|let|class|record|enum|interface) )",
-    r"\b(final|sealed|abstract) (\w+ )*(class|record) ",
+_CLASS_RESTRICTIONS = (r"^[^(]*\bprotected ", r"\b(final|sealed|abstract) (\w+ )*(class|record) ")
+_NEEDS_AN_INSTANCE = (
+    r"^(?!(export )?(async )?function |[^(]*\b(static|const|let|class|record|enum|interface) )"
 )
 
 
@@ -43,8 +42,8 @@ def _kinds(**nodes: str) -> dict[str, str]:
     return {node: kind.rstrip("_") for kind, names in nodes.items() for node in names.split()}
 
 
-def _alias(keyword: bytes) -> bytes:
-    return keyword + rb" (?P<name>\w+) = (?P<type>[^;\n/]{1,200})"
+def _alias(opening: bytes) -> bytes:
+    return rb"(?m)^%s (?P<name>\w+) = (?P<type>(?:\[.*\]|[^;\n/]){1,200}+)" % opening
 
 
 _PYTHON = Language(
@@ -94,7 +93,7 @@ _TYPESCRIPT = _JAVASCRIPT._replace(
     grammar="tree_sitter_typescript.language_typescript",
     field_parameter=rb"\b(public|protected|readonly) ",
     callers_use="unions",
-    restrictions=_CLASS_RESTRICTIONS,
+    restrictions=(*_CLASS_RESTRICTIONS, _NEEDS_AN_INSTANCE),
 )
 _TSX = _TYPESCRIPT._replace(grammar="tree_sitter_typescript.language_tsx")
 _GO = Language(
@@ -114,7 +113,7 @@ _GO = Language(
     mixin=rb"\n\t\*?(?:\w+\.)?\w+(?=\n| +(?:`|//))",
     callers_use="types",
     spellings=((r"\bos\.(?=FileMode|FileInfo|DirEntry|PathError)", "fs."), (r"\bbyte\b", "uint8")),
-    aliases=(_alias(rb"\ntype"),),
+    aliases=(_alias(rb"type"),),
 )
 _RUST = Language(
     "rust",
@@ -137,7 +136,7 @@ _RUST = Language(
     visible_member=r"^pub\s",
     callers_use="types",
     restrictions=(r"\bunsafe fn ", r"^(?!.*\(pub )"),
-    aliases=(_alias(rb"type"), rb"(?P<type>\b[A-Z]\w*) as (?P<name>[A-Z]\w*)(?=[,;}])"),
+    aliases=(_alias(rb"(?:pub\S* )?type"), rb"(?P<type>\b[A-Z]\w*) as (?P<name>[A-Z]\w*)(?=[,;}])"),
     overloads=True,  # One type can implement `From` many times.
 )
 _JAVA = Language(
@@ -159,7 +158,7 @@ _JAVA = Language(
     visible=r"\bpublic\b",
     visible_member=r"^(?!.*\bprivate\b).*\b(public|protected)\b",
     callers_use="types",
-    restrictions=_CLASS_RESTRICTIONS,
+    restrictions=(*_CLASS_RESTRICTIONS, _NEEDS_AN_INSTANCE),
     overloads=True,
 )
 _CSHARP = _JAVA._replace(
@@ -186,8 +185,7 @@ _KOTLIN = Language(
     field_parameter=rb"\bva[lr] ",
     callers_use="types",
     restrictions=(r"^[^(]*\bprotected ", r"^[^(]*\bval "),
-    spellings=((r"\b(in|out) ", ""),),
-    aliases=(_alias(rb"typealias"),),
+    aliases=(_alias(rb" *(?:\w+ )?typealias"),),
     overloads=True,
     masked=rb"(?<=[^\s{;,]) ()(?=\})",  # The grammar wants an end to a member before `}`.
     mask=b";",
@@ -216,7 +214,7 @@ _SWIFT = Language(
     ),
     masked=rb"@(?:escaping|Sendable|MainActor|autoclosure)\b()",  # They would swallow a `(`.
     restrictions=(r"\) (async )?throws( -> [^)]*)?$", r"^(?!.*\bopen )"),
-    aliases=(_alias(rb"typealias"),),
+    aliases=(_alias(rb" *(?:\w+ )?typealias"),),
     overloads=True,
 )
 _C_KINDS = _kinds(
@@ -237,7 +235,7 @@ _C = Language(
     visible=_NEVER.decode(),  # The API is what the headers declare.
     private_block=rb"namespace\s+([\w:]*(details?|internal|impl)\b|\{)",
     callers_use="types",
-    aliases=(_alias(rb"using"), rb"typedef (?P<type>[\w:<>,* ]{1,99}?) ?\b(?P<name>\w+);"),
+    aliases=(_alias(rb" *using"), rb"(?m)^ *typedef (?P<type>[\w:<>,* ]{1,99}?) ?\b(?P<name>\w+);"),
     masked=rb"""(?mx)
         (?<=\)\n\{) .* (?:\n(?!\}).*)*+                 # A function's body.
       | (?<==) \s+ [A-Z_]+ \( [^;]{0,999}                    # An initialiser made by a macro.
@@ -294,7 +292,7 @@ _PHP = Language(
     visible_member=r"^(?!.*\bprivate\b)",
     field_parameter=rb"\b(public|protected|readonly) ",
     callers_use="unions",
-    restrictions=_CLASS_RESTRICTIONS,
+    restrictions=(*_CLASS_RESTRICTIONS, r"^(?![^(]*\bstatic )"),
     given="__(construct|destruct|clone|sleep|wakeup)",
     mixin=rb"[ \t]use [A-Z\\].*|function __(?:call|get)",
 )

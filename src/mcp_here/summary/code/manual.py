@@ -11,7 +11,7 @@ _FOLDERS = ("doc", "docs", "documentation")
 _PAGES = (".md", ".mdx", ".rst", ".txt", ".qmd", ".adoc", ".ipynb")
 _HISTORY = r"\b(change(s|log)|history|news|releases?([-_]notes)?)\b"
 # An import, a directive, an indented list of names, or a word beside code's punctuation.
-_CODE = r"(?m)(?:import|::) .*|^[ \t]++[\w.~]++,?$|[`.@]\w+|\b\w++(?=[`(]|\.\w)"
+_CODE = r"(?m)(?:import|::) .*|^[ \t]++[\w.~]++,?$|(?:[`.@]|::)\w+|\b\w++(?=[`(]|\.\w| :\w)"
 _OF_A_MODULE = r"(?:automodule::|:::|\{automodule\}) +([\w.]+)"
 _OF_ALL_MODULES = r":recursive:|show_submodules|autoapi"
 _OF_ANYTHING = r"auto(module|class|summary|api)|::: \w+\.\w"

@@ -12,7 +12,8 @@ from mcp_here.summary.code.syntax import field, signature_of, text_of
 
 DATA = ("constant", "variable", "field", "property", "variant", "macro")
 _UNSUPPORTED = (
-    rb"@internal\b|@private\b|@api private|:nodoc:( all)?|doc\(hidden\)|cfg\((all\()?test|@_spi"
+    rb"@(internal|private|ignore|hidden)\b|@api private|:nodoc:( all)?|doc\(hidden\)"
+    rb"|cfg\((all\()?test|@_spi"
     rb"|@(\w+\.)?(Internal\w*|VisibleForTesting|RestrictTo)\b|@available\(\*, unavailable"
 )
 _NOT_BASES = r"\[[^\[\]]*\]|<[^<>]*>|\w+=[\w.]+|\b(where|permits)\b.*"
@@ -148,6 +149,12 @@ class Symbol:
     def decorators(self) -> list[str]:
         nodes = (node for node in self.statement.children if node.type == "decorator")
         return [f"@{text_of(node.named_child(0))}" for node in nodes]
+
+    @property
+    def docstring(self) -> str:
+        body = field(self.definition, "body") if self.outline.language.family == "python" else None
+        first = text_of(body.named_child(0)) if body and body.named_child_count else ""
+        return first if first.startswith(('"', "'", 'r"')) else ""
 
     @cached_property
     def binding(self) -> list[str]:

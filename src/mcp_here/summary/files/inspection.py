@@ -5,12 +5,12 @@ from functools import cache
 
 from mcp_here.git import Objects
 from mcp_here.summary.code.languages import language_of
-from mcp_here.summary.files import scan
+from mcp_here.summary.files import scan, setuptools
 from mcp_here.summary.files.attributes import Marks
-from mcp_here.summary.files.manifests import compare_manifests, reader_for, without_moves
+from mcp_here.summary.files.manifests import compare_manifests, reader_for
 from mcp_here.summary.files.news import added_entries, holds_news
 from mcp_here.summary.files.roles import role_of
-from mcp_here.summary.files.wording import wording_of
+from mcp_here.summary.files.wording import PAGES, wording_of
 from mcp_here.summary.model import NOISE, Dependency, File, News, SymbolChange, Version, Wording
 from mcp_here.summary.read.tree import MAX_FILE, TOO_MANY, Tree
 
@@ -45,7 +45,7 @@ class Inspection:
 
     def manifests(self, files: Sequence[File]) -> tuple[list[Dependency], list[Version]]:
         kept = [f for f in files if f.role in ("build", "source", "config") and reader_for(f.path)]
-        dependencies, versions = [], []
+        dependencies, versions, setups = [], [], {}
         for file, old, new in self._texts(sorted(kept, key=lambda file: file.path)):
             try:
                 changes, version = compare_manifests(file.path, old, new)
@@ -54,7 +54,9 @@ class Inspection:
             else:
                 dependencies += changes
                 versions += version
-        return without_moves(dependencies), versions
+            if f"/{file.path}".endswith(setuptools.NAMES):
+                setups[file.path] = old, new
+        return setuptools.only_certain(dependencies, setups), versions
 
     def news(self, files: Sequence[File]) -> list[News]:
         kept = [f for f in files if f.role not in ("test", *NOISE) and holds_news(f.path)]
@@ -64,11 +66,10 @@ class Inspection:
         return list(found.values())
 
     def wording(self, files: Sequence[File]) -> Wording | None:
-        if len(files) != 1 or files[0].status != "modified" or not 0 < files[0].churn <= _AN_EDIT:
-            return None
-        contents = self._read(files[0].old_id), self._read(files[0].new_id)
-        old, new = (content.decode("utf-8-sig", errors="replace") for content in contents)
-        return wording_of(files[0], old, new) if max(map(len, contents)) <= MAX_FILE else None
+        """Only of a change that is one edit to one page."""
+        pages = [f for f in files if f.status == "modified" and f.path.lower().endswith(PAGES)]
+        texts = self._texts(pages if len(files) == 1 and files[0].churn <= _AN_EDIT else [])
+        return next((wording_of(file.path, old, new) for file, old, new in texts), None)
 
     def _texts(self, files: Sequence[File]) -> Iterator[tuple[File, str, str]]:
         """Each file's text before and after."""
@@ -112,18 +113,18 @@ class Inspection:
 
 
 def _as_code(file: File) -> Iterator[File]:
-    """A rename out of its language, or out of the source, is one file gone and another come."""
-    if file.role == "renamed":
-        file = file._replace(role=role_of(file.path))
-    if not file.old_path:
+    """Source that was moved away still counts. In another language, it is another file."""
+    if not (old_path := file.old_path):
         yield file
         return
-    was, now = (each and each.family for each in map(language_of, (file.old_path, file.path)))
-    has_left = role_of(file.old_path) == "source" != role_of(file.path)
-    if was == now and not has_left:
+    old_role, new_role = role_of(old_path), role_of(file.path)
+    if file.role == "renamed" or old_role == "source" != new_role:
+        file = file._replace(role=old_role if old_role == "source" else new_role)
+    was, now = (each and each.family for each in map(language_of, (old_path, file.path)))
+    if was == now or not now:
         yield file
         return
     whole = file._replace(old_path=None, insertions=1, deletions=1)
     if was:
-        yield whole._replace(path=file.old_path, new_id=None, role=role_of(file.old_path))
-    yield whole._replace(old_id=None) if now else file
+        yield whole._replace(path=old_path, new_id=None)
+    yield whole._replace(old_id=None)

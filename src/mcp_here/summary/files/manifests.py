@@ -1,20 +1,17 @@
 """What manifests declare: dependencies, runtimes, and a package's own name and version."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from mcp_here.summary.files import jvm
+from mcp_here.summary.files import jvm, setuptools
 from mcp_here.summary.model import Dependency, Manifest, Version
-from mcp_here.summary.read.tree import folder_of
 
 Declared = Iterator[tuple[str, str]]  # Names and versions.
 
 _CARGO_TABLES = ("dependencies", "dev-dependencies", "build-dependencies")
 _NPM_TABLES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _REQUIREMENT = r"([A-Za-z0-9][\w.-]*)\s*(?:\[[^]]*\])?\s*($|[;@(<>=!~].*)"
-_NAMES_REQUIREMENTS = r"(?i)require|depend|deps|extras"
 _PACKAGE_FILES = (
     *("/package.json", "/pyproject.toml", "/setup.py", "/Cargo.toml", "/go.mod", "/composer.json"),
     *("/pom.xml", "/build.gradle", "/build.gradle.kts", ".csproj", ".gemspec"),
@@ -60,22 +57,6 @@ def compare_manifests(path: str, old: str, new: str) -> tuple[list[Dependency], 
     if was.version and now.version and was.version != now.version:
         return changes, [Version(path, now.name, was.version, now.version)]
     return changes, []
-
-
-def without_moves(changes: Sequence[Dependency]) -> list[Dependency]:
-    """What only went from one manifest to another beside it was neither removed nor added."""
-
-    def key(change: Dependency) -> tuple[str, str]:
-        return folder_of(change.manifest), change.name
-
-    left = {key(each): each.old for each in changes if each.new is None}
-    moved = {key(each) for each in changes if each.old is None} & left.keys()
-    joined = (
-        each._replace(old=left[key(each)]) if each.old is None and key(each) in moved else each
-        for each in changes
-        if not (each.new is None and key(each) in moved)
-    )
-    return [each for each in joined if each.old != each.new]
 
 
 def _merged(declared: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
@@ -226,27 +207,12 @@ def _script(text: str) -> Manifest:
 
 
 def _setup_script(text: str) -> Manifest:
-    """Its requirements are the lists written out under a name such as `install_requires`."""
-    import ast
-    import warnings
-
-    listed: list[object] = []
-    with suppress(SyntaxError), warnings.catch_warnings(action="ignore"):  # It may be Python 2.
-        for node in ast.walk(ast.parse(text)):
-            match node:
-                case ast.keyword(arg=str(name)) | ast.Assign(targets=[ast.Name(id=name)]):
-                    values = ast.walk(node.value) if re.search(_NAMES_REQUIREMENTS, name) else ()
-                    items = (x for each in values if isinstance(each, ast.List) for x in each.elts)
-                    listed += [item.value for item in items if isinstance(item, ast.Constant)]
     arguments = re.sub(r"(?<=[(,]) *(?=\w+=)", "\n", text)  # They may share a line.
-    return _script(arguments)._replace(dependencies=_requirements(listed))
+    return _script(arguments)._replace(dependencies=_requirements(setuptools.in_script(text)))
 
 
 def _setup_settings(text: str) -> Manifest:
-    lists = re.findall(r"(?m)^(?:install|setup|tests)_requires? *=(.*(?:\n[ \t].*)*)", text)
-    for extras in re.findall(r"(?m)^\[options\.extras_require\](.*(?:\n(?!\[).*)*)", text):
-        lists.append(re.sub(r"(?m)^[\w.-]+ *=", "", extras))
-    return _script(text)._replace(dependencies=_requirements_file("\n".join(lists)).dependencies)
+    return _script(text)._replace(dependencies=_requirements(setuptools.in_settings(text)))
 
 
 def _pin(runtime: str) -> Callable[[str], Manifest]:

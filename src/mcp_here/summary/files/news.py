@@ -20,6 +20,8 @@ _LABELLED = r"(New|Add(ed)?|Fix(ed)?|Changed|Removed): "  # In a log with no bul
 _LAYOUT = (
     r"#+ |[-=~^*+#]{3,}$|\[[^]]+\]: |\.\. |<|(?i:unreleased|released? [\d-]+)\W*$|\*\*[^*]+\*\*:?$"
 )
+_REVERSING = r"(?i)^\W*(removed|deprecated|removals|deprecations)\W*$"
+_SAYS_SO = r"(?i)remov|deprecat|drop|delet|no longer"
 _PREAMBLE = r"^(All notable changes|The format is based on|This project adheres to)"
 _YAML_TEXT = r"(?m)^(?:body|title|summary|note|description): *[|>]?[-+]?((?:.*)(?:\n +.*)*)"
 
@@ -28,6 +30,8 @@ def holds_news(path: str) -> bool:
     *folders, name = path.lower().split("/")
     suffix = name.rpartition(".")[2] if "." in name else ""
     if not any(word in path.lower() for word in ("change", "history", "news", "notes", "release")):
+        return False
+    if not suffix and folders[-1:] and folders[-1] in ("bin", "script", "scripts", "tools", "hack"):
         return False
     if any(re.fullmatch(_FRAGMENT_FOLDER, folder) for folder in folders[-2:]):
         is_about_them = name.startswith((".", "_", "readme", "template", "config"))
@@ -77,21 +81,40 @@ def _entries(path: str, text: str) -> Iterator[str]:
         text = re.sub(r"(?m)^ +", "", fields) or re.sub(r"(?m)^\w+:.*|(?<=- )[|>][-+]?$", "", text)
     text = re.sub(r"(?ms)^```release-note.*?$(.*?)^```", r"\1", text)  # HashiCorp's form.
     text = re.sub(r"(?ms)\A---\n.*?^---$|<!--.*?(-->|\Z)|^ *```.*?(^ *```|\Z)", "", text)
-    text = re.sub(r"(?m)^\S.*\n[-=~^]{3,}$", "", text)
+    text = re.sub(r"(?m)^(\S.*)\n[-=~^]{3,}$", r"# \1", text)
+    label = ""
+    for item, is_label in _items(text):
+        if is_label:
+            label = "".join(re.findall(_REVERSING, item))
+        else:  # `Support for Python 3.8` means the opposite under `Removed`.
+            is_bare = label and not re.search(_SAYS_SO, item)
+            yield f"{label.capitalize()}: {item}" if is_bare else item
+
+
+def _items(text: str) -> Iterator[tuple[str, bool]]:
+    """Each entry, heading or bullet that only labels those under it, and whether it is no entry."""
     entry: list[str] = []
-    depth = 3  # A bullet that is indented further gives details, unless it is under a mere label.
+    depth = 3  # A bullet that is indented further gives details, unless it is under a label.
     for line in (*text.split("\n"), ""):
         bullet = re.match(_BULLET, line)
-        if bullet and len(bullet[1]) > depth and (not entry or _says_something(" ".join(entry))):
+        is_label = bool(bullet and bullet[1] and len(entry) == 1 and _is_label(entry[0]))
+        if bullet and len(bullet[1]) > depth and not is_label:
             bullet = None
         depth = max(3, len(bullet[1])) if bullet else depth
-        ends = not line.strip() or re.match(_LAYOUT, line.strip())
+        is_layout = re.match(_LAYOUT, line.strip())
+        ends = is_layout or not line.strip()
         if entry and (bullet or ends or re.match(_LABELLED, line)):
-            yield " ".join(" ".join(entry).split())
+            yield " ".join(" ".join(entry).split()), is_label
             entry = []
+        if is_layout and line.startswith(("#", "**")):
+            yield line, True
         # An indented paragraph gives an entry's details, or is code.
         if not ends and (bullet or entry or not line.startswith(("  ", "\t"))):
             entry.append(line[bullet.end() :] if bullet else line)
+
+
+def _is_label(line: str) -> bool:
+    return not _says_something(line) or (line.rstrip("* ").endswith(":") and line.count(" ") < 3)
 
 
 def _plain(entry: str) -> str:

@@ -30,6 +30,17 @@ def changed_packages(tree: Tree, files: Sequence[File]) -> list[Package]:
     def home_of(folder: str) -> str:
         return folder if not folder or manifest_in(folder) else home_of(folder_of(folder))
 
+    homes = Counter(home_of(folder_of(file.path)) for file in files if file.role != "vendored")
+    if homes.keys() <= {""}:
+        return []
+    if not manifest_in(""):
+        del homes[""]
+        siblings = list(tree.listing(folder_of(min(homes))).values())[:_MAX_SIBLINGS]
+        if len({*homes, *filter(manifest_in, siblings)}) < 2:
+            return []
+    elif not any(home_of(folder_of(f.path)) == "" for f in files if f.role == "source"):
+        del homes[""]  # The top level's manifest may be only the workspace's.
+
     def name_of(folder: str) -> str:
         path = manifest_in(folder) or ""
         with suppress(ValueError):
@@ -38,14 +49,4 @@ def changed_packages(tree: Tree, files: Sequence[File]) -> list[Package]:
         stem, _, kind = path.rpartition("/")[2].rpartition(".")
         return stem if kind in ("csproj", "gemspec") else folder or "."
 
-    homes = Counter(home_of(folder_of(file.path)) for file in files if file.role != "vendored")
-    if homes.keys() <= {""}:
-        return []
-    is_touched = any(home_of(folder_of(f.path)) == "" for f in files if f.role == "source")
-    if not is_touched or not manifest_in(""):
-        del homes[""]  # The top level's manifest may be only the workspace's.
-    if not manifest_in("") or (not is_touched and name_of("") == "."):
-        siblings = list(tree.listing(folder_of(min(homes))).values())[:_MAX_SIBLINGS]
-        if len({*homes, *filter(manifest_in, siblings)}) < 2:
-            return []
     return [Package(name_of(folder), folder, n) for folder, n in homes.most_common(_MAX_PACKAGES)]

@@ -62,7 +62,7 @@ _TEST_NAME = re.compile(
     r"^tests?_|^tests\.|^test\.(?!py)|[_.-](tests?|spec|test-d)\.\w+$|[a-z](Tests?|TestCase|IT)\.\w+$"
 )
 _HAVE_NO_SPECS = (".py", ".go", ".rs")  # There, `openapi/spec/` follows a specification.
-_TEST_FOLDER = r"(\bsrc/[a-z]\w*Test|\wTests)(/|$)"  # Gradle's `jvmTest`, or `IntegrationTests`.
+_TEST_FOLDER = r"(\bsrc/[a-z]\w*Test|(Unit|Integration|Functional|Acceptance|UI)Tests)(/|$)"
 _GENERATED_ENDINGS = (
     *(".min.js", ".min.css", ".pb.go", ".pb.cc", ".pb.h", "_pb2.py", "_pb2.pyi", "_pb2_grpc.py"),
     *(".g.cs", ".designer.cs", ".g.dart", ".generated.ts", ".generated.go", ".gen.go", ".gen.ts"),

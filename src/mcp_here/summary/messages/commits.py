@@ -33,11 +33,13 @@ _SPELLINGS = {name: name for name in TYPES} | {
 }
 _PREFIX = re.compile(r"(\w+)(?:\(([^()]*)\))?(!)?: *(?=\S)")
 _BREAKING = r"(?ms)(?:^BREAKING(?:[ -]CHANGES?)?:|\A\[BREAKING\]:?)\s*(.+?)(?:\n\n|\n[\w-]+: |\Z)"
+_BREAKING_LABEL = r"^(BREAKING(?:[ -]CHANGES?)?:|\[BREAKING\]:?) +"
+_NOTHING = r"(?i)(none?|no|n/a|nothing)\W*"
 MAX_COMMITS = 200  # Of a range in which each commit is looked into.
 _MAX_SIZED = 2000  # Versions of files.
 _LONG_BODY = 200  # Whoever wrote this much had something to say.
 _INTACT = Survival()
-_TRACE, _MOST = 0.2, 0.5  # Shares of a commit's lines.
+_TRACE, _MOST, _NEARLY_ALL = 0.2, 0.5, 0.85  # Shares of a commit's lines.
 # What a forge's editor, an agent or a hurried author writes.
 _STOCK = (
     r":\w+:|updated? \S*\.[a-z]{1,5}|add files via upload|changes before error encountered"
@@ -72,10 +74,22 @@ def split_prefix(subject: str) -> tuple[str | None, str | None, bool, str]:
     return None, None, False, subject
 
 
+def promises_too_much(commit: Commit) -> bool:
+    """Whether its subject names something that a later commit dropped."""
+    return any(name in commit.subject and not heir for name, heir in commit.lost_names)
+
+
+def with_true_names(text: str, commit: Commit) -> str:
+    heirs = dict(commit.lost_names)
+    return re.sub(r"\w+", lambda word: heirs.get(word[0]) or word[0], text) if heirs else text
+
+
 def still_true(commit: Commit) -> str:
-    """Its subject, without the `!` of a break that was taken back."""
+    """Its subject, without the mark of a break that was taken back."""
     prefix = commit.subject.removesuffix(commit.headline)
-    return commit.subject if commit.breaking else prefix.replace("!:", ":") + commit.headline
+    if commit.breaking:
+        return commit.subject
+    return prefix.replace("!:", ":") + re.sub(_BREAKING_LABEL, "", commit.headline)
 
 
 def precedents_in(titles: Sequence[str]) -> Precedents:
@@ -111,9 +125,13 @@ def fold(commits: Sequence[Commit], survival: Mapping[str, Survival]) -> list[Co
         held = commits[index - 1].held if index and not commit.touched else left.of_source
         if held < 1 or left is not _INTACT:
             still_breaks = held >= _TRACE and left.of_removals >= _MOST
-            breaking = commit.breaking if still_breaks else None
-            commit = commit._replace(held=held, breaking=breaking, lost_names=left.lost_names)
-        if commit.hash in undone:
+            is_overtaken = min(left.overall, left.of_source) < _NEARLY_ALL
+            commit = commit._replace(
+                held=held, is_overtaken=is_overtaken, lost_names=left.lost_names
+            )
+            note = with_true_names(commit.breaking or "", commit) if still_breaks else ""
+            commit = commit._replace(breaking=note or None)
+        if commit.hash in undone or (held < _MOST and promises_too_much(commit)):
             commit = commit._replace(folded="reverted")
         elif (has_work and not commit.touched) or (
             (told or has_words) and _only_tidies(commit, told)
@@ -152,6 +170,7 @@ def _read(entry: LogEntry, growth: int | None, precedents: Precedents) -> Commit
     declared, scope, bang, headline = split_prefix(entry.subject)
     message = f"{entry.subject}\n\n{body}"
     note = re.search(_BREAKING, message) if "BREAKING" in message else None
+    note = None if note and re.fullmatch(_NOTHING, note[1]) else note
     is_merge = len(entry.parents) > 1
     if declared:
         kind, clear = declared, True

@@ -9,7 +9,7 @@ from mcp_here.summary.messages.references import TICKET, ticket_in
 from mcp_here.summary.model import Commit
 
 # A list's bullet, a word that leans on an earlier commit, and an order that a merge would obey.
-_NOT_FOR_A_TITLE = rf"^[-*] +|^[Aa]lso,? |^{SKIP_CI} *| *{SKIP_CI}"
+_NOT_FOR_A_TITLE = rf"^[-*] +|^[Aa]lso,? |^{SKIP_CI} *| *{SKIP_CI}$"
 
 
 def restyled(words: str, best: Commit | None, branch: str | None, recent: Sequence[str]) -> str:

@@ -43,6 +43,8 @@ def _from_wording(wording: Wording) -> str:
 
 
 def _from_files(files: Sequence[File]) -> str:
+    if len(files) == 1 and files[0].role == "renamed":
+        return f"Rename {files[0].old_path} to {files[0].path}"
     verbs = {_VERBS.get(file.status, "Update") for file in files}
     paths = [file.path for file in files]
     names = (

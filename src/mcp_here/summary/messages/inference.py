@@ -116,7 +116,8 @@ def infer_type(
         for kind, amount in points.items():
             scores[kind] += amount
     for kind, amount in precedents.points(headline).items():
-        scores[kind if kind in scores else "chore"] += amount
+        if kind != "revert" and not (source and kind in ("docs", "test")):  # Words cannot tell.
+            scores[kind if kind in scores else "chore"] += amount
     best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
     clear = scores[best] - scores[second] >= _CLEAR_LEAD
     return min(purposes) if best == "chore" and purposes in ({"ci"}, {"build"}) else best, clear

@@ -1,6 +1,7 @@
 """What a commit's body still has to tell a reader."""
 
 import re
+from collections import Counter
 from itertools import takewhile
 
 from mcp_here.summary.messages.references import only_refers
@@ -14,12 +15,14 @@ _TRAILER = (
 
 
 def prose_of(commit: Commit) -> str:
-    """Without what is shown elsewhere, and only as far as the first name that the diff lacks."""
+    """Without what is shown elsewhere, and only as far as it is still true."""
     if not commit.body:
         return ""
     kept = [text for each in commit.body.split("\n\n") if (text := _without_trailers(each, commit))]
-    if len(set(kept)) < len(kept):  # These are the subjects of the fixups that were squashed.
-        kept = [text for text in kept if "\n" in text or text.endswith((".", ":"))]
+    if len(uses := Counter(kept)) < len(kept):  # A line that repeats is a squashed fixup's subject.
+        kept = [text for text in kept if uses[text] == 1 or not re.fullmatch(r"\w.*[^:]", text)]
+    if commit.is_overtaken:  # The problem that it opens with still stands, but its means may not.
+        kept = [text for text in kept[:1] if not re.search(r"(?m)^ *[-*] |:$", text)]
     true = takewhile(lambda text: all(name not in text for name, _ in commit.lost_names), kept)
     return "\n\n".join(true).strip("\n")
 

@@ -10,10 +10,6 @@ from mcp_here.summary.messages.title import MAX_TITLE, choose_title
 from mcp_here.summary.model import Commit, Contents, Span, Story
 
 _LONG_TITLE = 80
-# Where a title that is too long can end, and still be true.
-_CLAUSE = (
-    r",? (?:so that|because|since|in order to|to (?:make|avoid|prevent|allow|ensure)) |, which |; "
-)
 
 
 def tell(
@@ -30,23 +26,17 @@ def tell(
     if not (own or contents.files):
         title = f"No changes from {span.base} to {span.current}"
     title = title or f"Changes from {span.base} to {span.current}"
+    if len(title) > _LONG_TITLE:  # A shorter word, such as `vs.`, may not end a sentence.
+        title = re.split(r"(?<=[\w`)]{4})\. (?=[A-Z])", title)[0]
     lead = prose_of(teller) if teller else ""
     earned = {reference.text for reference in references if reference.closes}
     return Story(
-        clip(without_unearned(_shortened(title), earned), MAX_TITLE),
+        clip(without_unearned(title, earned), MAX_TITLE),
         lead="" if lead[1:].removesuffix(".") in title else lead,
         teller=teller,
         references=references,
         co_authors=_co_authors(own),
     )
-
-
-def _shortened(title: str) -> str:
-    if len(title) > _LONG_TITLE:
-        title = re.split(r"(?<=[^.]{10})\. (?=[A-Z])", title)[0]
-    if len(title) > MAX_TITLE:
-        title = re.split(rf"(?<=.{{30}})(?:{_CLAUSE})", title)[0]
-    return title
 
 
 def _co_authors(commits: Sequence[Commit]) -> list[str]:

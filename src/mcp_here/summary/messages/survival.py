@@ -24,10 +24,14 @@ MAX_FILES = 500  # Past this, or `MAX_COMMITS`, only commits that make a claim a
 MAX_READ = 24 << 20  # Bytes.
 _MAX_RIVALS = 200  # How many new lines a lost one is compared with.
 _MAX_PATHS, _MAX_VERSIONS = 100, 10  # How much of the base's own history is searched.
+_MAX_NAMES = 20  # That a commit lost from one file.
 _REDONE = 0.4  # The worth of a line that a later commit did another way.
 _WORDS = re.compile(rb"[A-Za-z\x80-\xff]+").findall
-_NAMES = re.compile(rb"\w+").findall
-_NAME_IN_PROSE = rb"\b(?=\w*[a-z][_A-Z])\w{5,}|(?<=`)\w{3,}(?=[`(])"
+_NAME_IN_PROSE = rb"\b(?=\w*(?:[a-z][A-Z]|[^\W_]_))\w{5,}|(?<=`)\w{3,}(?=[`(])"
+_DEFINITION = (
+    rb"(?:(?:\w+ ){0,4}(?:def|class|fn|func|function|struct|enum|type|trait|interface"
+    rb"|const|let|va[lr]) |(?=\w+ = ))(\w+)"
+)
 _HAS_WORD = re.compile(rb"[\w\x80-\xff]").search
 
 
@@ -87,6 +91,7 @@ class _Lines:
         self._at = cache(lambda commit, path: _counted(self._text(commit, path)))
         self._file, self._redoes = cache(self._find_file), cache(self._is_rewrite)
         self._added_anywhere = cache(lambda: {x for p in self._afar for x in self._net(p).added})
+        self._names = cache(lambda: set(re.findall(rb"\w+", b" ".join(self._added_anywhere()))))
 
     def survival(self, index: int) -> Survival:
         judged = {path: list(self._judge(index, path)) for path in self._entries[index].touched}
@@ -104,17 +109,14 @@ class _Lines:
     def _lost_names(self, entry: LogEntry) -> Iterator[tuple[str, str]]:
         named = set(re.findall(_NAME_IN_PROSE, as_bytes(f"{entry.subject}\n{entry.body}")))
         for path in (path for path in entry.touched if named and role_of(path) == "source"):
-            net = self._net(path)
-            for line in sorted(self._edit_by(entry, path).added - net.added):
-                for name in sorted(named.intersection(_NAMES(line))):
-                    named.remove(name)
-                    around = (
-                        *self._start(path),
-                        *self._added_anywhere(),
-                        *map(as_bytes, self._files),
-                    )
-                    if not any(name in each and name in _NAMES(each) for each in around):
-                        yield as_text(name), as_text(_new_name(line, name, net.added))
+            made, kept = self._edit_by(entry, path).added, self._net(path).added
+            lost = {name: rest for name, rest in _definitions(made - kept) if name in named}
+            for name in sorted(lost)[:_MAX_NAMES]:
+                if name not in self._names() and name not in self._text(
+                    self._span.merge_base, path
+                ):
+                    heirs = [new for new, rest in _definitions(kept - made) if rest == lost[name]]
+                    yield as_text(name), as_text(heirs[0]) if len(heirs) == 1 else ""
 
     def _removals(self, entry: LogEntry) -> Iterator[bool]:
         """For each of the base's lines of source that a breaking commit took out: is it gone?"""
@@ -255,11 +257,10 @@ def _likest(line: bytes, rivals: set[bytes]) -> bytes | None:
     return rival if share >= 0.5 else None
 
 
-def _new_name(line: bytes, name: bytes, rivals: set[bytes]) -> bytes:
-    """What stands in its place, in a line that is otherwise the same."""
-    pattern = rb"(\w+)".join(map(re.escape, line.split(name)))
-    found = {match[1] for rival in rivals if (match := re.fullmatch(pattern, rival))}
-    return found.pop() if len(found) == 1 else b""
+def _definitions(lines: set[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    """Each name that one of the lines defines, with the rest of that line."""
+    found = filter(None, map(re.compile(_DEFINITION).match, lines))
+    return ((each[1], each.string.replace(each[1], b"")) for each in found)
 
 
 def _words(line: bytes) -> set[bytes]:

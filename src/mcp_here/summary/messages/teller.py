@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from mcp_here.summary.files.roles import is_beside_product
-from mcp_here.summary.messages.commits import is_vague
+from mcp_here.summary.messages.commits import is_vague, promises_too_much
 from mcp_here.summary.messages.references import says_it_closes
 from mcp_here.summary.messages.topic import stems
 from mcp_here.summary.model import NOISE, Commit, Contents
@@ -21,14 +21,21 @@ def choose_teller(
     commits: Sequence[Commit], contents: Contents, topic: str, branch: str
 ) -> tuple[Commit | None, float]:
     """The commit, and its merit. The weights are fitted to the titles of real requests."""
+    source = {file.path for file in contents.files if file.role == "source"}
+    source = {path for path in source if not is_beside_product(path)} or source
+    makers = {path: c.hash for c in commits[::-1] for path in c.touched if c.touched[path] == "A"}
+
+    def follows_up(commit: Commit) -> bool:
+        """Whether all the source that it touches was made by other commits of the branch."""
+        paths = source.intersection(commit.touched) or commit.touched
+        return all(makers.get(path, commit.hash) != commit.hash for path in paths)
+
     declared = [commit for commit in commits if commit.certainty == "declared"]
-    if any(c.type in _MAIN_WORK and not is_vague(c.headline) for c in declared):
+    if any(c.type in _MAIN_WORK and not (is_vague(c.headline) or follows_up(c)) for c in declared):
         commits = [c for c in commits if not (c in declared and c.type in _SIDE_WORK)]
     if len(commits) < 2:
         return next(iter(commits), None), math.inf
     churn = {file.path: file.churn for file in contents.files if file.role not in NOISE}
-    source = {file.path for file in contents.files if file.role == "source"}
-    source = {path for path in source if not is_beside_product(path)} or source
     telling = [commit for commit in commits if not is_vague(commit.headline)] or commits
     touches = Counter(path for commit in commits for path in commit.touched)
     uses = Counter(word for commit in telling for word in stems(commit.subject))
@@ -59,8 +66,9 @@ def choose_teller(
             + 0.8 * (commit.type == "feat")
             - 1.4 * (commit.type == "refactor")
             - 1.1 * side_work
+            - 4 * follows_up(commit)
             - 3 * bool(source and not words.isdisjoint(("test", "tests", "spec", "specs")))
-            - 10 * any(name in commit.subject and not heir for name, heir in commit.lost_names)
+            - 10 * promises_too_much(commit)
             - 30 * is_vague(commit.headline)
         )
 

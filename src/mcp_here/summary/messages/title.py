@@ -4,7 +4,13 @@ import math
 import re
 from collections.abc import Sequence
 
-from mcp_here.summary.messages.commits import is_vague, names_a_chore, still_true
+from mcp_here.summary.messages.commits import (
+    is_vague,
+    names_a_chore,
+    promises_too_much,
+    still_true,
+    with_true_names,
+)
 from mcp_here.summary.messages.custom import restyled
 from mcp_here.summary.messages.diff_title import title_from_diff
 from mcp_here.summary.messages.prose import prose_of
@@ -37,14 +43,15 @@ def choose_title(
     is_all = (
         best and all(file.path in best.touched for file in contents.files) and not contents.news
     )
+    is_telling = best and (not is_vague(best.headline) or (is_all and names_a_chore(best.headline)))
     if not is_many and merit < _merit_of(topic, told):
         words = (len(contents.news) == 1 and _from_news(contents)) or spelled_as_in(told, topic)
-    elif best and (not is_vague(best.headline) or (is_all and names_a_chore(best.headline))):
-        words = _with_true_version(_with_true_names(best), contents)
+    elif best and is_telling and not promises_too_much(best):
+        words = _with_true_version(with_true_names(still_true(best), best), contents)
     elif is_many:
         words = topic
     else:
-        said = _from_news(contents) or _from_body(best) or (" " in topic and topic)
+        said = _from_news(contents) or _from_body(commits) or (" " in topic and topic)
         words = said or title_from_diff(contents) or topic
     return (restyled(words, best, branch, recent) if words else None), best
 
@@ -59,11 +66,6 @@ def _by_fate(commits: Sequence[Commit], contents: Contents) -> tuple[list[Commit
         is_held = not commit.folded and (commit.held >= 0.5 or paths.issuperset(commit.touched))
         (told if is_held else undone).append(commit)
     return told, undone
-
-
-def _with_true_names(commit: Commit) -> str:
-    heirs = dict(commit.lost_names)
-    return re.sub(r"\w+", lambda word: heirs.get(word[0]) or word[0], still_true(commit))
 
 
 def _with_true_version(subject: str, contents: Contents) -> str:
@@ -87,9 +89,10 @@ def _merit_of(topic: str, commits: Sequence[Commit]) -> float:
     return 1 + 3 * math.log(len(telling)) + 1.5 * (echoed + is_phrase)
 
 
-def _from_body(commit: Commit | None) -> str:
+def _from_body(commits: Sequence[Commit]) -> str:
     """A forge's editor offers `Update README.md`, and its author's one line goes below that."""
-    line = prose_of(commit) if commit else ""
+    is_lone_edit = len(commits) == 1 and re.fullmatch(r"Update \S+", commits[0].subject)
+    line = prose_of(commits[0]) if is_lone_edit else ""
     is_one = "\n" not in line and len(line) <= _SHORT_LINE and line[:1].isalpha()
     return line if is_one and line.count(" ") > 1 and not is_vague(line) else ""
 
@@ -99,6 +102,6 @@ def _from_news(contents: Contents) -> str:
     if not 0 < len(contents.news) <= FEW_ENTRIES:
         return ""
     text = re.sub(r"\[([^]]*)\]\([^)]*\)", r"\1", contents.news[0].text)
-    text = re.sub(r"^#\d+\W+|\s+([-–]\s+|by |\()?[#@][\w-]+\b.{0,40}$", "", text)  # noqa: RUF001
+    text = re.sub(r"^#\d+\W+|\s+(([-–]\s+|by |\()[#@]|#)[\w-]+\b.{0,40}$", "", text)  # noqa: RUF001
     sentence = re.split(r"(?<=[^.]{3})\.(?: |$)", text)[0]
     return sentence if len(sentence) <= MAX_TITLE else ""

@@ -6,6 +6,7 @@ boxes, GitLab's quick actions and terminal escapes do not.
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from mcp_here.text import printable
 
@@ -98,8 +99,19 @@ def _blocks(lines: list[str]) -> Iterator[str]:
         elif line.strip():
             while end < len(lines) and lines[end].strip() and "```" not in lines[end][:7]:
                 end += 1
-            yield _paragraph(lines[start:end])
+            yield from _text_and_code(lines[start:end])
         start = end
+
+
+def _text_and_code(lines: list[str]) -> Iterator[str]:
+    """Code may follow its label with no blank line, or start in the first column."""
+    has_list = any(re.match(_BULLET, line) for line in lines)
+    for at, (line, below) in enumerate(pairwise(() if has_list else lines)):
+        if line.endswith((":", "{")) and below.startswith("  "):
+            start = at if line.endswith(("):", "{")) else at + 1
+            yield from filter(None, (_paragraph(lines[:start]), _fenced(lines[start:])))
+            return
+    yield _paragraph(lines)
 
 
 def _paragraph(lines: list[str]) -> str:

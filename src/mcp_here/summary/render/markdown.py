@@ -46,6 +46,8 @@ _ROLES = {
 }
 _FOLDED = {"fixup": "fixup", "merge": "merge", "reverted": "undone or inherited commit"}
 _LONGEST_LEAD = 3000  # A longer message is mostly those of the commits that were squashed into it.
+_MOST_NEWS = 10  # More would bury the rest, and the diff has them.
+_MOST_PURPOSES = 5
 _COVER_THEM = "To cover them, use `--uncommitted` (on the tool, `uncommitted`)."
 
 
@@ -76,6 +78,9 @@ def asides(summary: Summary, update: str | None = None) -> list[str]:
     if summary.uncommitted and summary.files:
         names = few(summary.uncommitted, literal, 3)
         notes.append(f"Uncommitted, so not covered: {names}. {_COVER_THEM}")
+    if skipped := grouped(summary.not_inspected, summary.not_inspected.__getitem__):
+        reasons = (f"{few(paths, literal, 3)} ({why})" for why, paths in skipped.items())
+        notes.append(f"Counted, but not looked into: {'; '.join(reasons)}.")
     if update and (edited := take_out_ours(update).edited):
         notes.append(
             f"Left as you edited them: {', '.join(edited)}. "
@@ -129,10 +134,12 @@ class _Page:
         self.by_type = grouped(self.told, lambda c: "" if c.certainty == "guessed" else c.type)
         self.by_role = grouped(summary.files, lambda file: str(file.role))
         self.by_owner = grouped((owner for file in summary.files for owner in file.owners), str)
-        self.skipped = grouped(summary.not_inspected, summary.not_inspected.__getitem__)
         self.declared = [c for c in summary.commits if c.breaking and c.folded != "reverted"]
         self.detected = list(_once_each(symbol for symbol in summary.symbols if symbol.breaks_api))
         self.symbols = grouped((s for s in summary.symbols if not s.breaks_api), lambda s: s.path)
+        alike = grouped((s for s in summary.symbols if s.purpose), lambda symbol: symbol.purpose)
+        documented = [first for first, *_ in alike.values()]
+        self.documented = [symbol for symbol in documented if symbol.public] or documented
         # The footer tells how far behind it is, and a change of CI alone need not point CI out.
         plain = ("behind", "ci") if self.by_role.keys() == {"ci"} else ("behind",)
         self.flags = [flag for flag in summary.flags if flag.kind not in plain]
@@ -142,6 +149,7 @@ class _Page:
             summary.versions,
             summary.packages,
             self.detected,
+            self.documented[:_MOST_PURPOSES],
             story.references,
             story.co_authors,
         )
@@ -162,7 +170,7 @@ class _Page:
             return fill(draft, "", {name: text for name, text in parts.items() if text}, {})
         parts = {
             "warnings": self._warnings(),
-            "lead": self._lead(limit),
+            "lead": self._lead(limit) or self._purposes(limit),
             "news": self._news(limit),
             "issues": self._issues(limit),
             "scope": self._scope(limit),
@@ -208,6 +216,13 @@ class _Page:
         left_out = f"\n\n…and {count(len(lead) - room, 'more character')} in the commit message."
         return prose(clip(lead, room)) + (left_out if len(lead) > room else "")
 
+    def _purposes(self, limit: int) -> str:
+        """Where neither a message nor a changelog explains the change, its documentation may."""
+        if self.summary.news or not self.documented:
+            return ""
+        shown = self.documented[: min(limit, _MOST_PURPOSES)]
+        return "New, as the code describes it:\n\n" + bullets(shown, phrases.purpose, limit, "")
+
     def _warnings(self) -> str:
         return "\n>\n".join(f"> {warning}" for warning in warnings(self.summary))
 
@@ -216,7 +231,8 @@ class _Page:
         if not news:
             return ""
         paths = list(dict.fromkeys(entry.path for entry in news))
-        entries = bullets(news, lambda n: inline(clip(n.text, 3 * LINE)), limit, "item")
+        shown = min(limit, _MOST_NEWS)
+        entries = bullets(news, lambda n: inline(clip(n.text, 3 * LINE)), shown, "item")
         quoted = entries.removeprefix("- ") if len(news) == 1 else entries.replace("\n", "\n> ")
         return f"From {few(paths, literal, 2)}:\n\n> {quoted}"
 
@@ -309,9 +325,6 @@ class _Page:
             owners = sorted(self.by_owner.items(), key=lambda item: -len(item[1]))
             shown = few(owners, lambda o: f"{literal(o[0])} ({count(len(o[1]), 'file')})", 2 * FEW)
             lines.append(f"\nCode owners: {shown}.")
-        if self.skipped:
-            reasons = (f"{few(paths, literal, 3)} ({why})" for why, paths in self.skipped.items())
-            lines.append(f"\nNot inspected: {'; '.join(reasons)}.")
         return "\n".join(lines).lstrip("\n")
 
     def _other_roles(self) -> list[tuple[str, list[File]]]:

@@ -116,6 +116,14 @@ def detected_break(symbol: SymbolChange) -> str:
     return f"{what} in {literal(symbol.path)}"
 
 
+def purpose(symbol: SymbolChange) -> str:
+    sentence = symbol.purpose or ""
+    subject, _, rest = sentence.partition(" ")
+    if subject == _parts(symbol.name)[-1] and symbol.path.endswith(".go"):  # As Go's custom is.
+        return f"{_symbol(symbol)} {said(rest)}"
+    return f"{_symbol(symbol)}: {said(sentence)}"
+
+
 def signatures(symbol: SymbolChange) -> str:
     old, new = symbol.old_signature or "", symbol.new_signature or ""
     if old == new:

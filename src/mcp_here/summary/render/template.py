@@ -44,6 +44,7 @@ _HOMES = {
     "footer": (),
 }
 _ON_TOP = ("lead", "news", "issues", "scope", "breaking", "api")  # If it has none.
+_IN_PASSING = {"scope", "issues"}  # These alone do not answer a section.
 
 
 def find_template(tree: Tree, choice: str | bool, top: Path, forge: str | None) -> Template | None:
@@ -102,11 +103,12 @@ def fill(draft: Draft, title: str, parts: dict[str, str], headings: dict[str, st
 
     placed = {name: place(name) for name in parts}
     # A template's main section should not stay empty, but an author may have written in theirs.
-    homes = {home for name, (_, home) in placed.items() if name not in ("scope", "issues")}
+    homes = {home for name, (_, home) in placed.items() if name not in _IN_PASSING}
     idle = [name for name in ("summary", "changes") if name in places and name not in homes]
+    emptied = draft.gaps.keys() - _IN_PASSING
     if "title" in draft.gaps and idle:
         parts, placed = {"title": title, **parts}, {"title": place("title"), **placed}
-    elif idle and (draft.is_template or any(place(name)[1] in idle for name in draft.gaps)):
+    elif idle and (draft.is_template or any(place(name)[1] in idle for name in emptied)):
         parts, placed = {"title": title, **parts}, {"title": (places[idle[0]], None), **placed}
 
     blocks, start = [], 0

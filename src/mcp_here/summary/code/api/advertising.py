@@ -7,7 +7,7 @@ from mcp_here.summary.code.api.base import ApiRoute
 from mcp_here.summary.code.api.modules import Location, ModuleApi
 from mcp_here.summary.code.manual import Manual
 from mcp_here.summary.code.outline import DATA, Symbol
-from mcp_here.summary.code.syntax import field, text_of
+from mcp_here.summary.code.syntax import field
 from mcp_here.summary.read.tree import folders_of
 
 # Such a module lists its names for the rest of the package.
@@ -38,7 +38,7 @@ def is_advertised(
     has_manual = top in manual.packages
     if not (has_manual or offer.offered - {"__version__"} or offer.offered_stars):
         return True  # A package that points at nothing offers all that it has.
-    has_docstring = symbol and _docstring(symbol.parent or symbol)
+    has_docstring = symbol and (symbol.parent or symbol).docstring
     is_documented = any(
         name in manual.names
         or (has_docstring and (manual.modules is None or entry in manual.modules))
@@ -51,7 +51,7 @@ def _is_meant(member: Symbol, manual: Manual, has_manual: bool) -> bool:
     """An advertised class has members for its own use too."""
     if not member.is_callable:
         return not _is_state(member) or member.short_name in manual.members
-    is_quoted = manual.quotes_docstrings and bool(_docstring(member))
+    is_quoted = manual.quotes_docstrings and bool(member.docstring)
     return not has_manual or is_quoted or member.short_name in manual.names
 
 
@@ -93,15 +93,9 @@ def _is_state(symbol: Symbol) -> bool:
     if not owner or symbol.kind not in DATA or b"#:" in symbol.notes:
         return False
     described = rf"(?ms)(Attributes\b.*^ *|var |attribute:: ){symbol.short_name}( ?[:(]|$)"
-    if re.search(described, _docstring(owner)):
+    if re.search(described, owner.docstring):
         return False
     is_declared = field(symbol.definition, "type") or re.search(_DECLARED, symbol.text)
     return symbol.text.startswith(b"self.") or not (
         is_declared or re.search(_ENUM, owner.signature)
     )
-
-
-def _docstring(symbol: Symbol) -> str:
-    body = field(symbol.definition, "body")
-    first = text_of(body.named_child(0)) if body and body.named_child_count else ""
-    return first if first.startswith(('"', "'", 'r"')) else ""

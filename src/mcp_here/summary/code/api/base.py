@@ -10,6 +10,7 @@ from mcp_here.summary.code.outline import Outline, Symbol
 from mcp_here.summary.code.sources import Sources
 
 _MAX_BASES = 100  # Of one class.
+_CONDITIONAL = rb"\A[^{]*= *\w+ extends [^?{]*\?"  # A TypeScript type that picks another.
 EMPTY_BASES = {"object", "ABC", "ABCMeta", "Generic"}
 _INTERNAL = {"internal", "internals", "private", "detail", "details", "impl", "unsafe"}
 _BESIDE_THE_PACKAGE = {
@@ -17,7 +18,7 @@ _BESIDE_THE_PACKAGE = {
     *("example", "examples", "sample", "samples", "demo", "demos"),
     *("bench", "benches", "benchmark", "benchmarks"),
 }
-_BESIDE_ANYWHERE = r"(^|/)\.\w[^/]*/|[\w.](Example|Sample|Benchmark)s/"
+_BESIDE_ANYWHERE = r"(^|/)\.\w[^/]*/|(\wExample|\.Example|\.Sample|\.Benchmark)s/"
 # How the names of each family's manifests end.
 MANIFESTS = {
     "python": ("/pyproject.toml", "/setup.py", "/setup.cfg"),
@@ -167,7 +168,10 @@ class Api(ABC):
             and all(one.owner != each.name for one in each.outline.symbols)
             for each in lineage
         )
-        return None if any(is_opaque) else []
+        is_computed = (
+            each.kind == "type" and re.search(_CONDITIONAL, each.text) for each in lineage
+        )
+        return None if any(is_opaque) or any(is_computed) else []
 
     def _owners(self, symbol: Symbol) -> list[Symbol]:
         if symbol.parent and symbol.parent.name == symbol.owner:

@@ -105,9 +105,9 @@ class NamespaceApi(Api):
         name = symbol.short_name.rstrip("=?!")
         if symbol.kind == "class" or name in ("initialize", "VERSION") or not name.isidentifier():
             return True
-        if symbol.kind == "constant":
-            return not (symbol.parent or name.isupper())
         manual = self.sources.manual(near)
+        if symbol.kind == "constant":
+            return not (symbol.parent or name.isupper()) or bool(manual and name in manual.names)
         return _has_comment(symbol) or not (manual and manual.names) or name in manual.names
 
     def _look_in(self, paths: list[str], route: ApiRoute) -> Definitions:

@@ -14,6 +14,8 @@ _STATEMENT = (
     r"(?:\n|[;{\]] )([ \t]*+)(pub(?:\([^)\n]*\))? )?(?:mod (?:r#)?(\w+) *(?=([;{]))|use ([^;]*))"
 )
 _INNER_STAR = r"\n[ \t]+pub use (self::)?\w+::\*"  # In an inline module, which we do not follow.
+# One that stands where a definition would, and so may make some.
+_MACRO_CALL = r"\n(?:impl\b.*\{\n    )?\w+! ?[(\[{].*(?:\n[ \t].*|\n(?=\n))*+"
 _UNPUBLISHED = r"(?m)^\s*publish *= *(false|\[\])"
 _MAX_ATTRIBUTES = 1000  # Characters.
 _DOCUMENTED = r"//!|/\*!|#!\[doc"
@@ -71,14 +73,16 @@ class RustApi(ModuleApi):
 
     def _anywhere(self, name: str, near: str) -> Definitions:
         """An `impl` or an exported macro can have gone to any file that changed."""
-        found = []
+        found, is_made = list[Symbol](), False
         for path in dict.fromkeys([near, *self.sources.changed()]):
             text = self.sources.text(path) if path.endswith(".rs") else None
             if text and all(word in text for word in name.split(".")):
                 if (outline := self.sources.outline(path)) is None:
                     return None
                 found += [each for each in outline.symbols if f".{each.name}".endswith(f".{name}")]
-        return found
+                calls = " ".join(re.findall(_MACRO_CALL, text))
+                is_made |= bool(re.search(rf"(?<![.\w]){re.escape(name.split('.')[-1])}\b", calls))
+        return found or (None if is_made else [])
 
     def read(self, path: str, text: str) -> Module:
         module, text = Module(), f"\n{text}"

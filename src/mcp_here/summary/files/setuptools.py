@@ -1,0 +1,67 @@
+"""The requirements in setup.py and setup.cfg, which patterns can read only in part."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from mcp_here.summary.model import Dependency
+from mcp_here.summary.read.tree import folder_of
+
+NAMES = ("/setup.py", "/setup.cfg")
+_STRING = r""""[^"\n]*"|'[^'\n]*'"""
+_LISTED = (
+    r"(?i)require(?:s|ments)? *= *"
+    rf"(\[(?:{_STRING}|[^]\"'])*+|\((?:{_STRING}|[^()\"'])*+|\{{(?:{_STRING}|[^}}\"'])*+)"
+)
+_READS_A_FILE = r"""= *file:|requirements[^\n]{0,40}\.(txt|in)\b"""
+
+
+def in_script(text: str) -> Iterator[str]:
+    code = re.sub(rf"({_STRING})|#.*", r"\1", text)
+    for listed in re.findall(_LISTED, code):
+        strings = re.findall(rf"({_STRING})(\s*:)?", listed)
+        yield from (string[1:-1] for string, is_key in strings if not is_key)
+
+
+def in_settings(text: str) -> list[str]:
+    lists = re.findall(r"(?m)^(?:install|setup|tests)_requires? *=(.*(?:\n[ \t].*)*)", text)
+    for extras in re.findall(r"(?m)^\[options\.extras_require\](.*(?:\n(?!\[).*)*)", text):
+        lists.append(re.sub(r"(?m)^[\w.-]+ *=", "", extras))
+    return [line.partition(" #")[0] for each in lists for line in each.splitlines()]
+
+
+def only_certain(
+    changes: Sequence[Dependency], texts: Mapping[str, tuple[str, str]]
+) -> list[Dependency]:
+    """`texts` are each changed setup file's, before and after.
+
+    What one of them gave up to a manifest beside it has only moved. What one names at all, though
+    we did not read it as a requirement, is not said to be added or removed.
+    """
+    for path, (old, new) in texts.items():
+        was, now = ({*re.findall(r"[^\W_][\w.-]*", _plain(text))} for text in (old, new))
+        near = [each for each in changes if _is_beside(each.manifest, path)]
+        left = {each.name: each for each in near if each.manifest == path and each.new is None}
+        outcomes: dict[Dependency, Dependency | None] = {}
+        for each in (each for each in near if each.old is None):
+            if gone := left.get(each.name):
+                moved = each._replace(old=gone.old, is_runtime=each.name == "python")
+                outcomes |= {gone: None, each: moved if gone.old != each.new else None}
+            elif each.name in was - {"python"} or (
+                each.manifest == path and re.search(_READS_A_FILE, old)
+            ):
+                outcomes[each] = None
+        for each in left.values():
+            if each.name in now - {"python"} or re.search(_READS_A_FILE, new):
+                outcomes[each] = None
+        changes = [kept for each in changes if (kept := outcomes.get(each, each))]
+    return list(changes)
+
+
+def _is_beside(manifest: str, setup: str) -> bool:
+    is_pythons = f"/{manifest}".endswith((*NAMES, "/pyproject.toml", ".txt", ".in"))
+    return is_pythons and folder_of(manifest) == folder_of(setup)
+
+
+def _plain(text: str) -> str:
+    """As a requirement's name is compared."""
+    return re.sub(r"[_.]", "-", text.lower())
