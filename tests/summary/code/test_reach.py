@@ -588,3 +588,20 @@ def test_a_file_that_leaves_its_language_or_the_source_is_gone(branch, old, new,
     text = "def pay():\n" + "".join(f"    step({n})\n" for n in range(9))
     branch.change({old: text}, {new: text + edit})
     assert [each["name"] for each in branch.json()["api_breaks"]] == ["pay"] * is_break
+
+
+def test_a_base_may_be_named_through_its_package_alone():
+    heir = "import shop\nclass Socket(shop.web.Handler):\n  {}\n"
+    method = "def check(self): 0"
+    files = {
+        "shop/__init__.py": "",
+        "shop/web.py": ("class Handler: 0", f"class Handler:\n  {method}"),
+        "shop/socket.py": (heir.format(method), heir.format("pass")),
+    }
+    assert breaks(files) == set()
+
+
+def test_a_part_of_a_class_takes_only_its_members_along():
+    files = {"K.cs": "public partial class K {}"}
+    files["K.Old.cs"] = "public partial class K { public void F() {} }", None
+    assert breaks(files) == {"removed K.F"}

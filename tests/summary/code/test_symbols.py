@@ -377,3 +377,16 @@ def test_a_private_helper_is_not_taken_for_the_overload_that_it_serves():
     assert [each.new_signature for each in changes if each.change == "signature"] == [
         "public void F(int a, int b = 0)"
     ]
+
+
+def test_a_file_with_conflict_markers_is_not_guessed_at(branch):
+    old = "export class A {}\nexport const b = 1\n"
+    branch.change({"a.ts": old}, {"a.ts": f"// A\n<<<<<<< HEAD\nf({{\n=======\n>>>>>>> b\n{old}"})
+    summary = branch.summary()
+    assert (summary.symbols, summary.not_inspected) == ([], {"a.ts": "conflict markers"})
+
+
+def test_a_new_overload_is_not_both_added_and_changed(branch):
+    old = "class K {\n  void f() { g(); }\n}"
+    branch.change({"K.java": old}, {"K.java": old.replace("g(); }", "f(1); }\n  void f(int a) {}")})
+    assert "`K.java` (+2 -1): changes `K.f`\n" in branch.markdown()

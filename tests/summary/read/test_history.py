@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mcp_here.git import Git
 from mcp_here.project.resolver import project_at
 from mcp_here.summary import summarize, to_json
 from mcp_here.summary.read.history import parse_diff, parse_log
+from mcp_here.summary.read.tree import Tree
 
 LINES = "".join(f"line {number}\n" for number in range(40))
 posix_only = pytest.mark.skipif(sys.platform != "linux", reason="needs any byte in a file name")
@@ -193,3 +195,9 @@ def test_any_diff_is_read_back_whole(files):
         counts += f"{added}\t{deleted}\t" + (f"\0{names}" if old else names)
     parsed = parse_diff((raw + counts).encode())
     assert [(f.path, f.old_path, f.insertions, f.deletions) for f in parsed] == files
+
+
+def test_a_file_has_no_entries_however_much_it_looks_like_a_folder(branch):
+    branch.commit("Add a list", {"modes": "100644 a line\n" * 50_000})
+    with Git(branch.path).objects() as objects:
+        assert Tree(objects, branch.git("rev-parse", "HEAD").strip(), {}).listing("modes") == {}

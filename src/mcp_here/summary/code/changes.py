@@ -62,4 +62,6 @@ def symbol_changes(
 def _unparsable(content: bytes) -> str | None:
     if len(content) > MAX_FILE:
         return "too large"
+    if b"\n<<<<<<< " in content:
+        return "conflict markers"
     return "minified" if len(content) > _MINIFIED_LINE * (content.count(b"\n") + 10) else None

@@ -309,7 +309,7 @@ def _add(calls: CallShape, node: Node, function: Symbol, language: Language) -> 
             calls.keywords[_type(node, function)] = optional
         elif use in _TYPED and not after_star:
             calls.positional.extend([Parameter(_type(node, function), optional)] * _names(node))
-        elif not after_star and (calls.positional or name not in _IMPLICIT):
+        elif not after_star and (calls.positional or name not in _IMPLICIT or "$" in text):
             spelled = name if use == "names" and not name.startswith("_") else ""
             calls.positional.append(
                 Parameter(_union(node) if use == "unions" else spelled, optional)

@@ -43,7 +43,9 @@ def _kinds(**nodes: str) -> dict[str, str]:
 
 
 def _alias(opening: bytes) -> bytes:
-    return rb"(?m)^%s (?P<name>\w+) = (?P<type>(?:\[.*\]|[^;\n/]){1,200}+)" % opening
+    """A generic one counts only if it passes its parameters on as they are."""
+    meaning = rb"(?P<type>(?:\[[^]\n]*+\]|[^;\n/[]){1,200}?)\2 *(;|//|$)"
+    return rb"(?m)^%s (?P<name>\w+)(<[^=\n]*>|) = %s" % (opening, meaning)
 
 
 _PYTHON = Language(
@@ -213,7 +215,7 @@ _SWIFT = Language(
         (r"\bDictionary<(\w+),([^<>]*)>", r"[\1:\2]"),
     ),
     masked=rb"@(?:escaping|Sendable|MainActor|autoclosure)\b()",  # They would swallow a `(`.
-    restrictions=(r"\) (async )?throws( -> [^)]*)?$", r"^(?!.*\bopen )"),
+    restrictions=(r"\) (async )?throws( -> [^)]*)?$", r"^(?!.*\bopen (?!let ))"),
     aliases=(_alias(rb" *(?:\w+ )?typealias"),),
     overloads=True,
 )

@@ -36,8 +36,8 @@ _HAS_WORD = re.compile(rb"[\w\x80-\xff]").search
 
 
 class _Edit(NamedTuple):
-    added: set[bytes]
-    removed: set[bytes]
+    added: frozenset[bytes]
+    removed: frozenset[bytes]
 
 
 class _TooMuch(Exception):
@@ -91,6 +91,7 @@ class _Lines:
         self._at = cache(lambda commit, path: _counted(self._text(commit, path)))
         self._file, self._redoes = cache(self._find_file), cache(self._is_rewrite)
         self._added_anywhere = cache(lambda: {x for p in self._afar for x in self._net(p).added})
+        self._with_words = cache(_with_words)
         self._names = cache(lambda: set(re.findall(rb"\w+", b" ".join(self._added_anywhere()))))
 
     def survival(self, index: int) -> Survival:
@@ -178,12 +179,12 @@ class _Lines:
         versions = (self._at(commit, path) for commit in changes[:_MAX_VERSIONS])
         return max((now, *filter(None, versions)), key=lambda lines: len(edit.added & lines.keys()))
 
-    def _follow(self, line: bytes, index: int, path: str, replaced: set[bytes]) -> float:
+    def _follow(self, line: bytes, index: int, path: str, replaced: frozenset[bytes]) -> float:
         """What is left of a line, after the commits that rewrote it."""
         for later in range(index + 1, len(self._entries)):
             entry = self._entries[later]
             if path in entry.touched and line in (edit := self._edit_by(entry, path)).removed:
-                heir = _likest(line, edit.added)
+                heir = self._likest(line, edit.added)
                 if heir in replaced or (heir is None and edit.added & replaced):
                     return 0
                 if heir is None:
@@ -191,7 +192,20 @@ class _Lines:
                     return self._redoes(later, path) * (1 if is_fixup else _REDONE)
                 line = heir
         # A merge, a rename or uncommitted work changes lines too.
-        return _likest(line, self._net(path).added) is not None
+        return self._likest(line, self._net(path).added) is not None
+
+    def _likest(self, line: bytes, rivals: frozenset[bytes]) -> bytes | None:
+        """The line that shares most of its words, if they share at least half."""
+        if line in rivals:
+            return line
+        words = _words(line)
+        likeness = [
+            (len(words & theirs) / len(words | theirs), rival)
+            for rival, theirs in self._with_words(rivals)
+            if not words.isdisjoint(theirs)
+        ]
+        share, rival = max(likeness, default=(0, b""))
+        return rival if share >= 0.5 else None
 
     def _is_rewrite(self, index: int, path: str) -> bool:
         """Whether a commit does another way what it takes out of a file, rather than drop it."""
@@ -206,7 +220,7 @@ class _Lines:
     def _net(self, path: str) -> _Edit:
         file = self._file(path)
         if file is None:
-            return _Edit(set(), set())
+            return _Edit(frozenset(), frozenset())
         span = self._span
         return self._edit(span.merge_base, file.old_path or path, span.current_hash, file.path)
 
@@ -216,8 +230,8 @@ class _Lines:
     def _compare(self, old_commit: str, old_path: str, new_commit: str, new_path: str) -> _Edit:
         texts = self._text(old_commit, old_path), self._text(new_commit, new_path)
         old, new = map(_counted, _without_shared_ends(*texts))
-        differing = {line for line, _ in old.items() ^ new.items() if _HAS_WORD(line)}
-        added = {line for line in differing if new[line] > old[line]}
+        differing = frozenset(line for line, _ in old.items() ^ new.items() if _HAS_WORD(line))
+        added = frozenset(line for line in differing if new[line] > old[line])
         return _Edit(added, differing - added)
 
     def _read(self, commit: str, path: str) -> bytes:
@@ -243,21 +257,11 @@ def _without_shared_ends(old: bytes, new: bytes) -> tuple[bytes, bytes]:
     return old[start : len(old) - end], new[start : len(new) - end]
 
 
-def _likest(line: bytes, rivals: set[bytes]) -> bytes | None:
-    """The line that shares most of its words, if they share at least half."""
-    if line in rivals:
-        return line
-    words = _words(line)
-    likeness = [
-        (len(words & theirs) / len(words | theirs), rival)
-        for rival in (rivals if len(rivals) <= _MAX_RIVALS else sorted(rivals)[:_MAX_RIVALS])
-        if not words.isdisjoint(theirs := _words(rival))
-    ]
-    share, rival = max(likeness, default=(0, b""))
-    return rival if share >= 0.5 else None
+def _with_words(lines: frozenset[bytes]) -> list[tuple[bytes, set[bytes]]]:
+    return [(line, _words(line)) for line in sorted(lines)[:_MAX_RIVALS]]
 
 
-def _definitions(lines: set[bytes]) -> Iterator[tuple[bytes, bytes]]:
+def _definitions(lines: frozenset[bytes]) -> Iterator[tuple[bytes, bytes]]:
     """Each name that one of the lines defines, with the rest of that line."""
     found = filter(None, map(re.compile(_DEFINITION).match, lines))
     return ((each[1], each.string.replace(each[1], b"")) for each in found)

@@ -59,8 +59,9 @@ class Tree:
     def _entries(self, folder: str) -> list[str]:
         """Without submodules. A tree is a run of `MODE NAME`, a zero byte and a binary id."""
         content = self.content(folder, _MAX_LISTING) or b""
-        entries = re.findall(rb"(?s)(\d+) ([^\0]+)\0.{%d}" % (len(self._commit) // 2), content)
-        return [as_text(name) for mode, name in entries if mode != b"160000"]
+        entry = re.compile(rb"(?s)([0-7]{5,6}) ([^\0]+)\0.{%d}|.+" % (len(self._commit) // 2))
+        found = entry.findall(content)  # The second choice takes the rest of what is no tree.
+        return [as_text(name) for mode, name in found if mode not in (b"", b"160000")]
 
 
 def folders_of(path: str) -> Iterator[str]:

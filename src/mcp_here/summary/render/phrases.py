@@ -160,9 +160,11 @@ def file_with_size(file: File) -> str:
 
 
 def file_with_symbols(file: File, symbols: Sequence[SymbolChange]) -> str:
-    changes = grouped(symbols, lambda s: "modified" if _is_inner_signature(s) else s.change)
+    changes = grouped(symbols, lambda s: "modified" if _is_inner_signature(s) else str(s.change))
     names = {change: list(dict.fromkeys(map(_symbol, changes[change]))) for change in changes}
-    clauses = [f"{verb} {few(names[key], str)}" for key, verb in _VERBS.items() if key in names]
+    if "modified" in names:  # A new overload is one more change to its name.
+        names["added"] = [name for name in names.get("added", ()) if name not in names["modified"]]
+    clauses = [f"{verb} {few(names[key], str)}" for key, verb in _VERBS.items() if names.get(key)]
     line = file_with_size(file) + (f": {'; '.join(clauses)}" if clauses else "")
     details = bullets(changes.get("signature", ()), signatures, 3, "signature")
     return "\n  ".join((line, *details.splitlines()))

@@ -43,6 +43,7 @@ _PAIR = (
     rf"(?:^|,)\s*(?:(?:type|async|get|set) +(?!as ))?({_NAME}|\*(?= as))"
     rf"(?:(?:\s+as\s|:)\s*({_NAME})(?=\s*(?:[,}}]|$)))?"
 )
+_LEFT_OPEN = r"\((?:[^()]|\([^()]*\))*+$"  # A call whose arguments go on below.
 _MAX_NESTING = 12
 _MAIN_KEYS = ("source", "main", "module", "types", "typings")
 
@@ -181,7 +182,8 @@ class JavaScriptApi(ModuleApi):
             elif name:
                 export(name, "")
         for declared in re.findall(r"\nexport (?:const|let|var) (\{[^{}]*+\}|.*,.*)", text):
-            module.offered |= {name for pair in _pairs(declared) for name in pair}
+            bound = _pairs(declared if declared[0] == "{" else re.sub(_LEFT_OPEN, "", declared))
+            module.offered |= {name for pair in bound for name in pair}
         if "exports" not in text:
             return module
         for names, source, member in re.findall(_REQUIRED, text):

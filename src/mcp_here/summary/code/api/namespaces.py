@@ -82,9 +82,11 @@ class NamespaceApi(Api):
         if here and any(each.visible and not self._may_be_scattered(each) for each in here):
             return here
         others = [path for path in self.sources.changed() if path != near]
-        if self.family == "ruby":  # Or the file only reopened a class, which has one of its own.
+        if self.family == "ruby":  # Or the file held only part of a class, which has its own.
             stem = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", route.name.rpartition(".")[2]).lower()
             others += self.sources.above(near, f"/{stem}.rb")
+        elif self.family == "c#":
+            others += self.sources.above(near, f"/{route.name.partition('.')[0]}.cs")
         return merged([here, self._look_in(others, route)])
 
     def find(self, name: str, outline: Outline) -> Definitions:
@@ -136,7 +138,7 @@ class NamespaceApi(Api):
             return False
         if self.family == "c":
             return self._is_installed_header(path)
-        if self.family == "go" and self._go_package(path) == "main":
+        if self.family == "go" and self._go_package(path) in ("main", None):
             return False
         manifests = self.manifests(path)
         if not manifests:
@@ -177,7 +179,7 @@ class NamespaceApi(Api):
         """None if the file is left out of an ordinary build."""
         text = self.sources.text(path) or ""
         declared = re.search(_NAMESPACE, text)
-        is_built = not re.search(r"(go:|\+)build (ignore|tools|mage|generate)", text)
+        is_built = not re.search(r"(go:|\+)build (ignore|tools|mage|generate|gofuzz)", text)
         return declared[1] if declared and is_built else None
 
     def _is_installed_header(self, path: str) -> bool:

@@ -13,7 +13,7 @@ from mcp_here.summary.code.api.base import (
     is_internal,
 )
 from mcp_here.summary.code.api.modules import Location, Module, ModuleApi
-from mcp_here.summary.code.outline import Symbol
+from mcp_here.summary.code.outline import Outline, Symbol
 from mcp_here.summary.code.parsing import parse
 from mcp_here.summary.code.syntax import field, text_of
 from mcp_here.summary.read.tree import folder_of, folders_of
@@ -85,6 +85,13 @@ class PythonApi(ModuleApi):
             texts = (self.sources.text(file) or "" for file in self.entry_files(route.entry, near))
             if any(serves_on_demand(text, route.name) for text in texts):
                 return None
+        return found
+
+    def find(self, name: str, outline: Outline) -> Definitions:
+        """`import shop` is enough for `shop.web.Handler`, once anything has imported `shop.web`."""
+        found, (module, _, last) = super().find(name, outline), name.rpartition(".")
+        if not found and "." in module and (place := self._locate(module, outline.path)):
+            return self._definitions(place.to(last), False)
         return found
 
     def constructor(self, owner: Symbol) -> Symbol | None:
