@@ -68,6 +68,7 @@ def cart(member):
         ({"shop/taxes.py": ("__all__ = ['tax']\ndef tax(): 0", "")}, True),
         ({"shop/util.py": ("__all__ = ['tax']\ndef tax(): 0", "")}, False),
         ({"shop/compat/__init__.py": TAX}, False),
+        ({"shop/typing.py": ("from t import U\n__all__ = ['U']", ""), "README.md": "`U`"}, False),
         ({"shop/util.py": TAX, "readme.rst": "Call ``tax()``."}, True),
         ({"shop/util.py": RATE, "Docs/guide/rates.MD": "Set `RATE`."}, True),
         ({"shop/util.py": TAX, "docs/api.rst": ".. automodule:: shop.util"}, True),

@@ -280,6 +280,19 @@ def test_python_2s_special_methods_are_not_public():
             "pub struct Old<K>(K);\npub fn f() -> Old<u8> {}\n",
             "pub struct New<K>(K);\npub type Old<K> = New<K>;\npub fn f() -> New<u8> {}\n",
         ),
+        (
+            "a.rs",
+            "pub struct M;\nimpl M { pub fn get(a: Vec<f64>) -> Option<f64> {} }",
+            "pub struct M<N = f64>;\nimpl<N> M<N> { pub fn get(a: Vec<N>) -> Option<N> {} }",
+        ),
+        ("a.rs", "pub fn f() -> Pin<Box<dyn Future<Output = u8>>> {}", "pub async fn f() -> u8 {}"),
+        (
+            "a.go",
+            "package p\nfunc F(key func() error) {}\n",
+            "package p\ntype Key func() error\nfunc F(key Key) {}\n",
+        ),
+        ("a.py", "class Old: 0", "lazy(globals(), {'Old': '.legacy'})"),
+        ("a.rb", "module M\ndef self.included(base)\nend\nend", "module M\nend"),
         ("a.kt", "inline fun <reified T> of(): Slot<T> {}", "fun <T> of(): Slot<T> {}"),
         ("a.py", "def f(seconds, then): 0", "def f(wait=None, then=None, *, seconds=None): 0"),
         ("a.js", "export class K {\n/** @ignore */\nf() {}\n}", "export class K {}"),
@@ -307,3 +320,13 @@ def test_what_callers_can_still_use_is_no_break(path, old, new):
 def test_a_php_method_that_stops_being_static_breaks():
     old, new = (f"<?php class K {{ {mark}function f() {{}} }}" for mark in ("static ", ""))
     assert breaks({"a.php": (old, new)}) == {"signature K.f"}
+
+
+def test_a_move_to_kotlin_is_not_a_break():
+    java = "package p;\npublic class K { public K.Builder copy(Class<?> type) {} }"
+    kotlin = "package p\nclass K {\n  fun copy(type: Class<*>): Builder {}\n}\n"
+    assert breaks({"K.java": (java, None), "K.kt": (None, kotlin)}) == set()
+
+
+def test_a_slice_of_any_takes_no_slice_of_strings():
+    assert breaks({"a.go": tuple(f"package p\nfunc F(a []{t}) {{}}\n" for t in ("string", "any"))})

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -39,6 +40,7 @@ _SPELLINGS = (
 )
 _PLAIN_TYPE = r"'.*'|string|number|boolean"
 _ANY = ("any", "&any", "object", "void*")
+_MAX_PIECES, _LONG_TYPE = 4, 200  # Keep a pattern from backtracking for long.
 # An old type, and a new one that takes all of its values.
 _WIDENINGS = (
     (r"^int$", "integer"),
@@ -78,6 +80,8 @@ def still_serve(old: Symbol, successors: Sequence[Symbol]) -> bool:
     if old.is_callable and any(new.signature == old.signature for new in successors):
         return True
     language = old.outline.language
+    if language.family == "java" and any(new.outline.language != language for new in successors):
+        return True  # Java and Kotlin spell one signature in ways that we cannot compare.
     before = _calls(old, language)
     if before is None:
         return any(_keeps_type(old, new) for new in successors)
@@ -179,11 +183,13 @@ def _value_type(symbol: Symbol) -> str:
 def _accepts(old: Symbol, call: CallShape, new: Symbol, now: CallShape | None) -> bool:
     if now is None:
         return True  # A variable may hold any function.
-    if _is_async(old) != _is_async(new) and not re.search(_AWAITABLE, old.text + new.text):
+    if _is_async(old) != _is_async(new):
+        if not re.search(_AWAITABLE, old.text + new.text):
+            return False
+    elif not _keeps_result(old, call.result, now.result):
         return False
-    if not _keeps_result(old, call.result, now.result):
-        return False
-    fits = _keeps_members if old.outline.language.callers_use == "unions" else _fits
+    language = old.outline.language
+    fits = _keeps_members if language.callers_use == "unions" else partial(_fits, language)
     return call.rest <= now.rest and _keeps_order(call, now, fits) and _keeps_names(call, now)
 
 
@@ -191,7 +197,11 @@ def _keeps_result(old: Symbol, before: str, now: str) -> bool:
     if not before:  # Callers can ignore a new one, but what implements an interface cannot.
         is_bound = old.parent and old.parent.kind == "interface"
         return now in ("", "auto") or not (is_bound or old.outline.language.family == "go")
-    return before in (now, "void", "auto") or now == "auto"
+    return (
+        before in (now, "void", "auto")
+        or now == "auto"
+        or _is_one_of(old.outline.language, before, now)
+    )
 
 
 def _keeps_order(before: CallShape, after: CallShape, fits: Callable[[str, str], bool]) -> bool:
@@ -212,8 +222,15 @@ def _keeps_names(before: CallShape, after: CallShape) -> bool:
     )
 
 
-def _fits(old: str, new: str) -> bool:
-    if old in ("", new) or new in _ANY:
+def _is_one_of(language: Language, old: str, new: str) -> bool:
+    """Whether the old type is the new, for some value of its type parameters."""
+    pieces = re.split(r"\bany\b", new)
+    is_generic = 1 < len(pieces) <= _MAX_PIECES and language.family != "go"  # Go's `any` is a type.
+    return is_generic and bool(re.fullmatch(".+".join(map(re.escape, pieces)), old[:_LONG_TYPE]))
+
+
+def _fits(language: Language, old: str, new: str) -> bool:
+    if old in ("", new) or new in _ANY or _is_one_of(language, old, new):
         return True
     return any(re.sub(narrow, wide, old) == new for narrow, wide in _WIDENINGS)
 
@@ -360,8 +377,9 @@ def _type(node: Node | None, function: Symbol) -> str:
 
 
 def _type_parameters(function: Symbol) -> list[str]:
-    """Its own and its class's. In C++ they are on the `template` in front of the definition."""
+    """Its own and its class's or `impl`'s. In C++ they are on the `template` in front."""
     owners = [function.parent.definition] if function.parent else []
+    owners += function.outline.scopes_around(function.statement)
     holders = (function.definition, function.statement, *owners)
     lists = "\n".join(text_of(child(holder, *_GENERICS)) for holder in holders)
     return re.findall(r"(?m)(?:^[<\[]|,)\s*(?:class |typename |in |out |reified )?(\w+)", lists)

@@ -115,7 +115,7 @@ _GO = Language(
     mixin=rb"\n\t\*?(?:\w+\.)?\w+(?=\n| +(?:`|//))",
     callers_use="types",
     spellings=((r"\bos\.(?=FileMode|FileInfo|DirEntry|PathError)", "fs."), (r"\bbyte\b", "uint8")),
-    aliases=(_alias(rb"type"),),
+    aliases=(_alias(rb"type"), rb"(?m)^type (?P<name>\w+) (?P<type>func\([^\n/]*)"),
 )
 _RUST = Language(
     "rust",
@@ -258,7 +258,10 @@ _HEADER = _CPP._replace(
     mixin=rb"using \w+::.*",
 )
 # Ruby itself calls these hooks.
-_OPEN_IN_RUBY = r"^(?!private|protected|def (self\.)?(method|respond_to|const)_missing\b)"
+_OPEN_IN_RUBY = (
+    r"^(?!private|protected|def (self\.)?(method|respond_to|const)_missing\b"
+    r"|def self\.(included|extended|inherited|prepended)\b)"
+)
 _RUBY = Language(
     "ruby",
     "tree_sitter_ruby.language",

@@ -25,6 +25,8 @@ def is_advertised(
     if symbol and symbol.parent:  # A base's members are known through its heirs too.
         heirs = api.heirs(symbol.parent, top, front)
         named += [(api.address(heir.outline.path), heir.name) for heir in heirs]
+    if not symbol and all(re.search(_HELPERS, entry) for entry, _ in named):
+        return False
     is_value = symbol is None or (symbol.kind in DATA and not symbol.owner)
     is_exported = any(
         _is_exported(api, Location(file, name), is_value)
@@ -62,9 +64,11 @@ def fronts_above(api: ModuleApi, file: str) -> list[str]:
 
 
 def serves_on_demand(module: str, name: str) -> bool:
-    """Whether a module's text has a `__getattr__`, and quotes the name."""
+    """Whether a module's text has or makes a `__getattr__`, and quotes the name."""
     is_quoted = f'"{name}"' in module or f"'{name}'" in module
-    return is_quoted and bool(re.search(r"(?m)^( *def )?__getattr__\b(?!\(self)", module))
+    return is_quoted and bool(
+        re.search(r"(?m)^( *def )?__getattr__\b(?!\(self)|\bglobals\(\),", module)
+    )
 
 
 def _is_exported(api: ModuleApi, place: Location, is_value: bool) -> bool:
