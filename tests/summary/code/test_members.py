@@ -293,6 +293,11 @@ def test_python_2s_special_methods_are_not_public():
         ),
         ("a.py", "class Old: 0", "lazy(globals(), {'Old': '.legacy'})"),
         ("a.rb", "module M\ndef self.included(base)\nend\nend", "module M\nend"),
+        ("a.kt", "@KoinInternalApi\nclass Loader\n", ""),
+        ("a.kt", "fun f(a: () -> T, b: Int) {}", "fun f(a: (() -> T)?, b: Int) {}"),
+        ("a.swift", "public var f: (Int) -> ()", "public var f: (Int) -> Void"),
+        ("a.ts", "export as namespace Shop\nexport type A = 1", "export type A = 1"),
+        ("a.cs", "[Marked]\n#if A\ninternal\n#else\npublic\n#endif\nsealed class K {}", ""),
         ("a.kt", "inline fun <reified T> of(): Slot<T> {}", "fun <T> of(): Slot<T> {}"),
         ("a.py", "def f(seconds, then): 0", "def f(wait=None, then=None, *, seconds=None): 0"),
         ("a.js", "export class K {\n/** @ignore */\nf() {}\n}", "export class K {}"),
@@ -330,3 +335,15 @@ def test_a_move_to_kotlin_is_not_a_break():
 
 def test_a_slice_of_any_takes_no_slice_of_strings():
     assert breaks({"a.go": tuple(f"package p\nfunc F(a []{t}) {{}}\n" for t in ("string", "any"))})
+
+
+@pytest.mark.parametrize(
+    ("path", "frame", "old", "new"),
+    [
+        ("a.kt", "fun f(): @ {}", "String", "Any"),
+        ("a.java", "public class K<T> { public @ all() {} }", "List<T>", "T"),
+        ("a.rs", "pub fn f() -> @ {}", "Vec<u8>", "impl Iterator<Item = u8>"),
+    ],
+)
+def test_a_vaguer_result_is_a_break(path, frame, old, new):
+    assert breaks({path: (frame.replace("@", old), frame.replace("@", new))})

@@ -28,6 +28,9 @@ def test_a_new_definitions_purpose_is_its_documentations_first_sentence(path, te
         "// TODO: make this one faster.\npub fn retry() {}\n",
         "// let old = retry(1);\npub fn retry() {}\n",
         f"/// {SAID}\nfn retry() {{}}\n",
+        f"//! {SAID}\npub fn retry() {{}}\n",
+        "// Licensed under the usual terms.\npub fn retry() {}\n",
+        f"/// {SAID}\n#[cfg(unix)] use a::b;\npub fn retry() {{}}\n",
     ],
 )
 def test_another_comment_is_none(text):
@@ -40,3 +43,8 @@ def test_purposes_lead_only_where_the_author_gave_no_reason(branch, body):
     branch.commit(f"Retry uploads{body}", {"retry.go": text})
     lead = "New, as the code describes it:\n\n- `Retry` calls \\<b>again\\</b> after a failure.\n"
     assert (lead in branch.markdown()) == (not body)
+
+
+def test_code_in_a_javadoc_stays_whole():
+    text = "/** Holds {@code a + b} for later. */\npublic class Sum {}"
+    assert changes_in({"Sum.java": ("", text)})[0].purpose == "Holds `a + b` for later."

@@ -579,6 +579,7 @@ def test_a_script_that_no_import_can_spell_has_no_api():
         ("shop.py", "tests/till.py", True),
         ("shop.py", "vendor/till.py", True),
         ("shop", "shop.py", False),
+        ("tests/till.py", "shop.py", False),
         ("shop.tmpl", "shop.swift", False),
         ("shop.js", "shop.java", False),
     ],

@@ -195,6 +195,8 @@ def test_what_moves_to_another_manifest_is_neither_added_nor_removed(branch):
         ("setup.py", 'setup(install_requires=open("requirements.txt").readlines())'),
         ("setup.py", 'setup(install_requires=("requests>=2", "six"), depends=["util.h"])'),
         ("setup.cfg", "[options]\ninstall_requires =\n  requests>=2\n\n  six\n"),
+        ("setup.py", 'setup(install_requires=[f"requests>={V}", "six" if a == "win32" else b])'),
+        ("setup.py", 'setup(install_requires=[*open("needs", "r"), *ALL["six"], "requests>=2"])'),
         ("setup.cfg", "[options]\ninstall_requires = file: needs.in\n"),
     ],
 )

@@ -1,5 +1,7 @@
 import pytest
 
+from mcp_here.summary.files.news import added_entries
+
 OLD = "# Changelog\n\n## 1.0\n\n- Uploads can be resumed after a crash.\n"
 ENTRY = "Retry uploads that `time out`."
 
@@ -13,7 +15,7 @@ ENTRY = "Retry uploads that `time out`."
         (".changeset/brave-owls.md", f'---\n"@acme/ui": minor\n---\n\n{ENTRY}\n'),
         ("newsfragments/12.feature.rst", ENTRY),
         ("news/12.bugfix.rst", ENTRY),
-        ("changes/12.deprecation", ENTRY.replace("`", "``")),
+        ("changes/12.improvement", ENTRY.replace("`", "``")),
         (".changelog/12.txt", f"```release-note:bug\n{ENTRY}\n```\n"),
         ("HISTORY.rst", f"-  Unreleased\n    - {ENTRY}\n\n-  1.0\n"),
         ("RELEASES.md", f"* {ENTRY}\n"),
@@ -86,3 +88,22 @@ def test_an_entry_keeps_the_label_that_reverses_it(branch, frame):
     branch.start_from({"CHANGELOG.md": frame.format("")})
     branch.commit("wip", {"CHANGELOG.md": frame.format("- Support for @tags in names\n")})
     assert branch.json()["title"] == "Removed: Support for @tags in names"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "entries"),
+    [
+        ("CHANGES", "Removed:\n\n- Old flags\n\nv2.0 (2024)\n\n- New flags", "Removed: Old|New"),
+        ("CHANGES", "- Removed:\n  - Old flags\n- New flags", "Removed: Old|New"),
+        (
+            "CHANGES",
+            "=== Removed features\n1. Old flags\n\n__Added__\n- New flags",
+            "Removed: Old|New",
+        ),
+        ("changelog.d/12.removal.md", "Old flags", "Removed: Old"),
+        (".changes/unreleased/a.yaml", "kind: Deprecated\nbody: Old flags", "Deprecated: Old"),
+        ("CHANGELOG.md", "## Unreleased\n\nNothing yet.\n\n## 1.0\n\n- New flags", "New"),
+    ],
+)
+def test_a_label_covers_its_own_entries_and_no_others(path, text, entries):
+    assert added_entries(path, "", text) == [f"{each} flags" for each in entries.split("|")]

@@ -93,7 +93,10 @@ def test_a_fix_of_the_branchs_own_new_files_does_not_speak_for_it(branch):
     ("body", "shown"),
     [
         ("def f(a):\n    return a", "```\ndef f(a):\n    return a\n```"),
-        ("It failed with:\n    KeyError", "It failed with:\n\n```\nKeyError\n```"),
+        (
+            "It failed (again):\n    KeyError\nNo more.",
+            "(again):\n\n```\nKeyError\n```\n\nNo more.",
+        ),
     ],
 )
 def test_code_in_a_message_keeps_its_lines(branch, body, shown):
@@ -133,6 +136,8 @@ def test_a_definition_that_a_later_commit_renamed_is_told_as_it_is_now(branch):
     [
         ("Wait for MAX_WAIT", "MAX_WAIT = 30\n", {}, "Add serve"),
         ("Wait for MAX_WAIT", "MAX_WAIT = 30\n", {"src/b.py": "MAX_WAIT = 9\n"}, None),
+        ("Honour user_id", "user_id = 1\n", {}, None),
+        ("Add MAX_WAIT_LIST\n\nIt ends MAX_WAIT.", "MAX_WAIT = 1\n", {}, "Add MAX_WAIT_LIST"),
         ("Serve on macOS", "# For macOS.\n", {}, None),
         ("Serve if load_config fails", "load_config()\n", {}, None),
     ],
@@ -147,3 +152,10 @@ def test_a_file_that_was_only_renamed_gives_both_its_names(branch):
     branch.start_from({"notes.txt": "Some words.\n"})
     branch.commit("wip", {"notes.txt": None, "ideas.txt": "Some words.\n"})
     assert branch.json()["title"] == "Rename notes.txt to ideas.txt"
+
+
+@pytest.mark.parametrize("subject", ["review adjustments 2", "Fix merge with master"])
+def test_more_ways_to_say_nothing(branch, subject):
+    branch.commit("List the drives", {"src/drives.py": "drives = []\n"})
+    branch.commit(subject, {"src/other.py": "x = 2\n"})
+    assert [commit["folded"] for commit in branch.json()["commits"]] == [None, "fixup"]

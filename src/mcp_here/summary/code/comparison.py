@@ -135,7 +135,7 @@ class Comparison:
         if (before.has_errors and before.may_define(new.name)) or _is_garbled(new):
             return None
         public = bool(self._breaks.after.routes(new))
-        is_notable = new.kind not in DATA and (public or (new.visible and not new.parent))
+        is_notable = public and new.kind not in DATA
         added = SymbolChange(new.outline.path, new.kind, new.name, "added", None, new.signature)
         return added._replace(public=public, purpose=purpose_of(new) if is_notable else None)
 

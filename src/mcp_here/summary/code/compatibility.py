@@ -183,13 +183,18 @@ def _value_type(symbol: Symbol) -> str:
 def _accepts(old: Symbol, call: CallShape, new: Symbol, now: CallShape | None) -> bool:
     if now is None:
         return True  # A variable may hold any function.
+    generalises = partial(_is_made_generic, old, new)
     if _is_async(old) != _is_async(new):
         if not re.search(_AWAITABLE, old.text + new.text):
             return False
-    elif not _keeps_result(old, call.result, now.result):
+    elif not (_keeps_result(old, call.result, now.result) or generalises(call.result, now.result)):
         return False
-    language = old.outline.language
-    fits = _keeps_members if language.callers_use == "unions" else partial(_fits, language)
+
+    def fits(before: str, after: str) -> bool:
+        if old.outline.language.callers_use == "unions":
+            return _keeps_members(before, after)
+        return _fits(before, after) or generalises(before, after)
+
     return call.rest <= now.rest and _keeps_order(call, now, fits) and _keeps_names(call, now)
 
 
@@ -197,11 +202,7 @@ def _keeps_result(old: Symbol, before: str, now: str) -> bool:
     if not before:  # Callers can ignore a new one, but what implements an interface cannot.
         is_bound = old.parent and old.parent.kind == "interface"
         return now in ("", "auto") or not (is_bound or old.outline.language.family == "go")
-    return (
-        before in (now, "void", "auto")
-        or now == "auto"
-        or _is_one_of(old.outline.language, before, now)
-    )
+    return before in (now, "void", "auto") or now == "auto"
 
 
 def _keeps_order(before: CallShape, after: CallShape, fits: Callable[[str, str], bool]) -> bool:
@@ -222,15 +223,18 @@ def _keeps_names(before: CallShape, after: CallShape) -> bool:
     )
 
 
-def _is_one_of(language: Language, old: str, new: str) -> bool:
-    """Whether the old type is the new, for some value of its type parameters."""
-    pieces = re.split(r"\bany\b", new)
-    is_generic = 1 < len(pieces) <= _MAX_PIECES and language.family != "go"  # Go's `any` is a type.
-    return is_generic and bool(re.fullmatch(".+".join(map(re.escape, pieces)), old[:_LONG_TYPE]))
+def _is_made_generic(old: Symbol, new: Symbol, before: str, now: str) -> bool:
+    """Whether a type parameter that the function has gained stands for what the old type had."""
+    pieces = re.split(r"\bany\b", now)
+    return (
+        1 < len(pieces) <= _MAX_PIECES
+        and len(_type_parameters(new)) > len(_type_parameters(old))
+        and bool(re.fullmatch(".+".join(map(re.escape, pieces)), before[:_LONG_TYPE]))
+    )
 
 
-def _fits(language: Language, old: str, new: str) -> bool:
-    if old in ("", new) or new in _ANY or _is_one_of(language, old, new):
+def _fits(old: str, new: str) -> bool:
+    if old in ("", new) or new in _ANY:
         return True
     return any(re.sub(narrow, wide, old) == new for narrow, wide in _WIDENINGS)
 

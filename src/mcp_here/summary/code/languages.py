@@ -187,6 +187,7 @@ _KOTLIN = Language(
     field_parameter=rb"\bva[lr] ",
     callers_use="types",
     restrictions=(r"^[^(]*\bprotected ", r"^[^(]*\bval "),
+    spellings=((r"^\((.*)\)\?$", r"\1"),),
     aliases=(_alias(rb" *(?:\w+ )?typealias"),),
     overloads=True,
     masked=rb"(?<=[^\s{;,]) ()(?=\})",  # The grammar wants an end to a member before `}`.
@@ -209,7 +210,7 @@ _SWIFT = Language(
     visible_member=r"\b(public|open) (?!.* _\w*$)",
     callers_use="labels",
     spellings=(
-        (r"[()]", ""),
+        (r"[()]|\bVoid\b", ""),
         (r"\bOptional<([^<>]*)>", r"\1?"),
         (r"\bArray<([^<>]*)>", r"[\1]"),
         (r"\bDictionary<(\w+),([^<>]*)>", r"[\1:\2]"),

@@ -13,8 +13,8 @@ from mcp_here.summary.code.syntax import field, signature_of, text_of
 DATA = ("constant", "variable", "field", "property", "variant", "macro")
 _UNSUPPORTED = (
     rb"@(internal|private|ignore|hidden)\b|@api private|:nodoc:( all)?|doc\(hidden\)"
-    rb"|cfg\((all\()?test|@_spi"
-    rb"|@(\w+\.)?(Internal\w*|VisibleForTesting|RestrictTo)\b|@available\(\*, unavailable"
+    rb"|cfg\((all\()?test|@_spi|DeprecationLevel\.(ERROR|HIDDEN)"
+    rb"|@(\w+\.)?(\w*Internal\w*|VisibleForTesting|RestrictTo)\b|@available\(\*, unavailable"
 )
 _NOT_BASES = r"\[[^\[\]]*\]|<[^<>]*>|\w+=[\w.]+|\b(where|permits)\b.*"
 # TypeScript's types that have another's members.
@@ -229,6 +229,8 @@ class Symbol:
     def visible(self) -> bool:
         """Whether its own marks open it to whoever can reach its class or module."""
         outline, language, parent = self.outline, self.outline.language, self.parent
+        if b"#if " in outline.source[self.statement.start_byte : self.name_node.start_byte]:
+            return False  # The build decides.
         if self.access is False or self.short_name in outline.concealed:
             return False
         opening = signature_of(

@@ -121,6 +121,7 @@ def _as_code(file: File) -> Iterator[File]:
     if file.role == "renamed" or old_role == "source" != new_role:
         file = file._replace(role=old_role if old_role == "source" else new_role)
     was, now = (each and each.family for each in map(language_of, (old_path, file.path)))
+    was = was if old_role == "source" else None
     if was == now or not now:
         yield file
         return

@@ -14,15 +14,18 @@ _KINDS = (
     r"ya?ml|feat(ure)?|bug(fix)?|fix(ed)?|added|changed?|remov(al|ed)|deprecat(ion|ed)|breaking"
     r"|security|improvement|enhancement|doc|misc|internal|chore|trivial"
 )
-_BULLET = r"( *)[-*+] +"
+_BULLET = r"( *)(?:[-*+]|\d\d?\.) +"
 _LABELLED = r"(New|Add(ed)?|Fix(ed)?|Changed|Removed): "  # In a log with no bullets.
 # Headings and their underlines, link targets, directives, comments, and a release's date.
 _LAYOUT = (
-    r"#+ |[-=~^*+#]{3,}$|\[[^]]+\]: |\.\. |<|(?i:unreleased|released? [\d-]+)\W*$|\*\*[^*]+\*\*:?$"
+    r"[#=]+ |[-=~^*+#]{3,}$|\[[^]]+\]: |\.\. |<[!/a-z]|(?i:unreleased|released? [\d-]+)\W*$"
+    r"|\*\*[^*]+\*\*:?$|__[^_]+__:?$|\d{4}-\d\d-\d\d .*>$"
 )
-_REVERSING = r"(?i)^\W*(removed|deprecated|removals|deprecations)\W*$"
+_REVERSING = r"(?i)^\W*(remov|deprecat)\w*(?: \w+)?\W*$"
+_KIND = r"(?im)(?:\A[^\n]*\.|^kind: *)(remov|deprecat)"  # A fragment's, by its name or its field.
+_LABELS = {"remov": "Removed", "deprecat": "Deprecated"}
 _SAYS_SO = r"(?i)remov|deprecat|drop|delet|no longer"
-_PREAMBLE = r"^(All notable changes|The format is based on|This project adheres to)"
+_PREAMBLE = r"^(All notable changes|The format is based on|This project adheres to|Nothing yet)"
 _YAML_TEXT = r"(?m)^(?:body|title|summary|note|description): *[|>]?[-+]?((?:.*)(?:\n +.*)*)"
 
 
@@ -76,40 +79,44 @@ def _is_content(folders: list[str], name: str) -> bool:
 def _entries(path: str, text: str) -> Iterator[str]:
     """Each list item or paragraph, as one line."""
     text = text.replace("\r\n", "\n")
+    kind = "".join(re.findall(_KIND, f"{path.rpartition('/')[2]}\n{text}")[:1])
     if path.endswith((".yaml", ".yml")):  # Changie's field, or reno's lists.
         fields = "\n\n".join(field.strip("\"' ") for field in re.findall(_YAML_TEXT, text))
         text = re.sub(r"(?m)^ +", "", fields) or re.sub(r"(?m)^\w+:.*|(?<=- )[|>][-+]?$", "", text)
     text = re.sub(r"(?ms)^```release-note.*?$(.*?)^```", r"\1", text)  # HashiCorp's form.
     text = re.sub(r"(?ms)\A---\n.*?^---$|<!--.*?(-->|\Z)|^ *```.*?(^ *```|\Z)", "", text)
-    text = re.sub(r"(?m)^(\S.*)\n[-=~^]{3,}$", r"# \1", text)
-    label = ""
-    for item, is_label in _items(text):
+    text = re.sub(r"(?m)^(\S.*)\n[-=~^*]{3,}$", r"# \1", text)
+    label, label_indent = kind, -1
+    for item, indent, is_label in _items(text):
+        label = kind if 0 <= indent <= label_indent else label
         if is_label:
-            label = "".join(re.findall(_REVERSING, item))
+            label, label_indent = "".join(re.findall(_REVERSING, item)) or kind, indent
         else:  # `Support for Python 3.8` means the opposite under `Removed`.
             is_bare = label and not re.search(_SAYS_SO, item)
-            yield f"{label.capitalize()}: {item}" if is_bare else item
+            yield f"{_LABELS[label.lower()]}: {item}" if is_bare else item
 
 
-def _items(text: str) -> Iterator[tuple[str, bool]]:
-    """Each entry, heading or bullet that only labels those under it, and whether it is no entry."""
+def _items(text: str) -> Iterator[tuple[str, int, bool]]:
+    """Each entry or label, its bullet's indent or else -1, and whether it is a label."""
     entry: list[str] = []
-    depth = 3  # A bullet that is indented further gives details, unless it is under a label.
+    indent, depth = -1, 3  # A bullet that is deeper gives details, unless it is under a label.
     for line in (*text.split("\n"), ""):
         bullet = re.match(_BULLET, line)
-        is_label = bool(bullet and bullet[1] and len(entry) == 1 and _is_label(entry[0]))
+        is_alone = len(entry) == 1 and (indent < 0 or bool(bullet and len(bullet[1]) > indent))
+        is_label = is_alone and _is_label(entry[0])
         if bullet and len(bullet[1]) > depth and not is_label:
             bullet = None
         depth = max(3, len(bullet[1])) if bullet else depth
         is_layout = re.match(_LAYOUT, line.strip())
         ends = is_layout or not line.strip()
         if entry and (bullet or ends or re.match(_LABELLED, line)):
-            yield " ".join(" ".join(entry).split()), is_label
+            yield " ".join(" ".join(entry).split()), indent, is_label
             entry = []
-        if is_layout and line.startswith(("#", "**")):
-            yield line, True
+        if is_layout and line.startswith(("#", "=", "**", "__")):
+            yield line, -1, True
         # An indented paragraph gives an entry's details, or is code.
         if not ends and (bullet or entry or not line.startswith(("  ", "\t"))):
+            indent = len(bullet[1]) if bullet else indent if entry else -1
             entry.append(line[bullet.end() :] if bullet else line)
 
 

@@ -8,22 +8,27 @@ from mcp_here.summary.read.tree import folder_of
 
 NAMES = ("/setup.py", "/setup.cfg")
 _STRING = r""""[^"\n]*"|'[^'\n]*'"""
+_CALL = rf"\w[(\[](?:{_STRING}|[^]\"')])*+[])]"  # Or a subscript.
 _LISTED = (
-    r"(?i)require(?:s|ments)? *= *"
+    r"(?i)require(?:s|d|ments)? *= *"
     rf"(\[(?:{_STRING}|[^]\"'])*+|\((?:{_STRING}|[^()\"'])*+|\{{(?:{_STRING}|[^}}\"'])*+)"
 )
 _READS_A_FILE = r"""= *file:|requirements[^\n]{0,40}\.(txt|in)\b"""
 
 
 def in_script(text: str) -> Iterator[str]:
+    """The items that are one whole string."""
     code = re.sub(rf"({_STRING})|#.*", r"\1", text)
     for listed in re.findall(_LISTED, code):
-        strings = re.findall(rf"({_STRING})(\s*:)?", listed)
-        yield from (string[1:-1] for string, is_key in strings if not is_key)
+        plain = re.sub(rf"({_STRING})|{_CALL}", r"\1", listed)
+        tokens = [*re.findall(rf"{_STRING}|\S", plain), ","]
+        for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+            if len(token) > 1 and before in "[(," and after in ",])":
+                yield token[1:-1]
 
 
 def in_settings(text: str) -> list[str]:
-    lists = re.findall(r"(?m)^(?:install|setup|tests)_requires? *=(.*(?:\n[ \t].*)*)", text)
+    lists = re.findall(r"(?m)^(?:install|setup|tests)_requires? *=(.*(?:\n(?![\w[]).*)*)", text)
     for extras in re.findall(r"(?m)^\[options\.extras_require\](.*(?:\n(?!\[).*)*)", text):
         lists.append(re.sub(r"(?m)^[\w.-]+ *=", "", extras))
     return [line.partition(" #")[0] for each in lists for line in each.splitlines()]
@@ -50,8 +55,11 @@ def only_certain(
                 each.manifest == path and re.search(_READS_A_FILE, old)
             ):
                 outcomes[each] = None
+        is_unread = re.search(_READS_A_FILE, new) or (
+            re.search(r"install_requires *= *\w+[,)]", new) and not any(in_script(new))
+        )
         for each in left.values():
-            if each.name in now - {"python"} or re.search(_READS_A_FILE, new):
+            if each.name in now - {"python"} or is_unread:
                 outcomes[each] = None
         changes = [kept for each in changes if (kept := outcomes.get(each, each))]
     return list(changes)

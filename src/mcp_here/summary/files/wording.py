@@ -8,7 +8,8 @@ from mcp_here.summary.model import Wording
 PAGES = (".md", ".markdown", ".mdx", ".rst")
 _TOKEN = r"\w+(?:[.'-]\w+)*|\S"
 _PLAIN_WORD = r"[^\W\d_]{2,20}|v?\d+(\.\d+){1,3}"  # Anything else may be a secret.
-_UNDERLINE = r"(={3,}|-{3,}|\^{3,}) *"
+_UNDERLINE = r"([-=~^*])\1\1+ *"
+_BLOCK = r" *(```+|~~~+)[^`]*$| *<!--(?!.*-->)"
 _LONGEST_HEADING = 50
 
 
@@ -16,7 +17,7 @@ def wording_of(path: str, old: str, new: str) -> Wording:
     before, after = old.splitlines(), new.splitlines()
     swaps = {_swap(a, b) for a, b in zip(before, after, strict=False) if a != b}
     swap = swaps.pop() if len(swaps) == 1 and len(before) == len(after) else None
-    was, now = _sections(old), _sections(new)
+    was, now = _sections(path, old), _sections(path, new)
     touched = [heading for heading in now if was.get(heading) != now[heading]]
     if was.keys() - now.keys() or not all(0 < len(each) <= _LONGEST_HEADING for each in touched):
         touched = []
@@ -32,24 +33,34 @@ def _swap(old: str, new: str) -> tuple[str, str] | None:
     return pair if pair and all(re.fullmatch(_PLAIN_WORD, word) for word in pair) else None
 
 
-def _sections(text: str) -> dict[str, list[str]]:
+def _sections(path: str, text: str) -> dict[str, list[str]]:
     """The lines that are not blank, by their heading. What comes under the title has none."""
     sections: dict[str, list[str]] = {}
     heading, has_title = "", False
-    for line, is_heading in _lines(text):
+    for line, is_heading in _lines(path, text):
         if is_heading:
-            words = re.sub(r"!?\[([^][]*)\]\([^()]*\)", r"\1", line).lstrip("#").strip(": ")
+            words = (
+                re.sub(r"!?\[([^][]*)\]\([^()]*\)|</?h\d[^>]*>", r"\1", line)
+                .lstrip("#")
+                .strip(": ")
+            )
             heading, has_title = words if has_title else "", True
         if line.strip():
             sections.setdefault(heading, []).append(line)
     return sections
 
 
-def _lines(text: str) -> Iterator[tuple[str, bool]]:
+def _lines(path: str, text: str) -> Iterator[tuple[str, bool]]:
     """Each line, and whether it is a heading."""
-    lines, is_code, is_comment = text.splitlines(), False, False
+    lines, is_markdown, closing = text.splitlines(), not path.lower().endswith(".rst"), ""
     for line, below in zip(lines, [*lines[1:], ""], strict=False):
-        is_code ^= bool(re.match(r" *(```|~~~\w*$)", line))
-        is_comment = (is_comment or "<!--" in line) and "-->" not in line
-        is_underlined = line[:1].isalnum() and re.fullmatch(_UNDERLINE, below)
-        yield line, not (is_code or is_comment) and bool(is_underlined or re.match("#{1,6} ", line))
+        if closing:  # Of a block of code or a comment.
+            closing = "" if closing in line else closing
+            yield line, False
+        elif is_markdown and (block := re.match(_BLOCK, line)):
+            closing = block[1] or "-->"
+            yield line, False
+        else:
+            is_underlined = re.match(r"[\w`]", line) and re.fullmatch(_UNDERLINE, below)
+            is_marked = is_markdown and re.match(r"#{1,6} |<h[1-6]", line)
+            yield line, bool(is_underlined or is_marked)

@@ -45,6 +45,7 @@ _STOCK = (
     r":\w+:|updated? \S*\.[a-z]{1,5}|add files via upload|changes before error encountered"
     r"|(checkpoint before|wip on|auto-?save \d).*|.*automatic fixes|(fix(ed)? )?tests?( commit)?"
     r"|(this )?fix(es|ed)? (an? )?(bug|regression) (introduced )?(by|from|in) [0-9a-f]{7,}"
+    r"|(fix(ed)? |after )+(the )?(merge|rebase)( with \S+| conflicts?)?"
     r"|(address|apply|respond).*\b(reviews?|feedback|suggestions?)"
     r"( comments?| findings)?( from .*)?"
 )
@@ -56,13 +57,13 @@ _CHORES = frozenset(
     rustfmt style typo typos whitespace""".split()  # noqa: SIM905
 )
 _TIDYING = _CHORES | frozenset(
-    """a add added address addressed addressing after again and another applied apply as asdf bug
-    bugfix cargo change changes checkpoint clean cleanup code comment comments commit cosmetic
-    cosmetics cr done edit edits error errors feedback few final first fix fixed fixes fixing fixup
-    foo for from in initial issue issues it make minor misc more nit nits now of oops per plan pr
-    progress refactor requested resolve review reviewer reviews run save small snapshot some still
-    stuff suggested suggestion suggestions temp the things tidy tmp to try trying tweak tweaks up
-    update updated updates wip work working works x""".split()  # noqa: SIM905
+    """a add added address addressed addressing adjustment adjustments after again and another
+    applied apply as asdf bug bugfix cargo change changes checkpoint clean cleanup code comment
+    comments commit cosmetic cosmetics cr done edit edits error errors feedback few final first fix
+    fixed fixes fixing fixup foo for from in initial issue issues it make minor misc more nit nits
+    now of oops per plan pr progress refactor requested resolve review reviewer reviews run save
+    small snapshot some still stuff suggested suggestion suggestions temp the things tidy tmp to try
+    trying tweak tweaks up update updated updates wip work working works x""".split()  # noqa: SIM905
 )
 
 
@@ -76,7 +77,8 @@ def split_prefix(subject: str) -> tuple[str | None, str | None, bool, str]:
 
 def promises_too_much(commit: Commit) -> bool:
     """Whether its subject names something that a later commit dropped."""
-    return any(name in commit.subject and not heir for name, heir in commit.lost_names)
+    dropped = {name for name, heir in commit.lost_names if not heir}
+    return bool(dropped) and not dropped.isdisjoint(re.findall(r"\w+", commit.subject))
 
 
 def with_true_names(text: str, commit: Commit) -> str:
@@ -125,7 +127,7 @@ def fold(commits: Sequence[Commit], survival: Mapping[str, Survival]) -> list[Co
         held = commits[index - 1].held if index and not commit.touched else left.of_source
         if held < 1 or left is not _INTACT:
             still_breaks = held >= _TRACE and left.of_removals >= _MOST
-            is_overtaken = min(left.overall, left.of_source) < _NEARLY_ALL
+            is_overtaken = left.of_source < _NEARLY_ALL
             commit = commit._replace(
                 held=held, is_overtaken=is_overtaken, lost_names=left.lost_names
             )

@@ -23,7 +23,8 @@ def prose_of(commit: Commit) -> str:
         kept = [text for text in kept if uses[text] == 1 or not re.fullmatch(r"\w.*[^:]", text)]
     if commit.is_overtaken:  # The problem that it opens with still stands, but its means may not.
         kept = [text for text in kept[:1] if not re.search(r"(?m)^ *[-*] |:$", text)]
-    true = takewhile(lambda text: all(name not in text for name, _ in commit.lost_names), kept)
+    lost = {name for name, _ in commit.lost_names}
+    true = takewhile(lambda text: not lost or lost.isdisjoint(re.findall(r"\w+", text)), kept)
     return "\n\n".join(true).strip("\n")
 
 

@@ -29,9 +29,10 @@ _REDONE = 0.4  # The worth of a line that a later commit did another way.
 _WORDS = re.compile(rb"[A-Za-z\x80-\xff]+").findall
 _NAME_IN_PROSE = rb"\b(?=\w*(?:[a-z][A-Z]|[^\W_]_))\w{5,}|(?<=`)\w{3,}(?=[`(])"
 _DEFINITION = (
-    rb"(?:(?:\w+ ){0,4}(?:def|class|fn|func|function|struct|enum|type|trait|interface"
-    rb"|const|let|va[lr]) |(?=\w+ = ))(\w+)"
+    rb"(?:(?:\w+ ){0,4}(?:def|class|fn|func|function|struct|enum|type|trait|interface) "
+    rb"(?:\(.*?\) )?|(?:public|protected) [^=(]* (?=\w+\()|(?:\w+ ){0,4}(?=[A-Z_\d]+ = ))(\w+)"
 )
+_COMMENTS = (b"#", b"//", b"/*", b"*")
 _HAS_WORD = re.compile(rb"[\w\x80-\xff]").search
 
 
@@ -92,7 +93,7 @@ class _Lines:
         self._file, self._redoes = cache(self._find_file), cache(self._is_rewrite)
         self._added_anywhere = cache(lambda: {x for p in self._afar for x in self._net(p).added})
         self._with_words = cache(_with_words)
-        self._names = cache(lambda: set(re.findall(rb"\w+", b" ".join(self._added_anywhere()))))
+        self._names = cache(lambda: _names_in(self._added_anywhere()))
 
     def survival(self, index: int) -> Survival:
         judged = {path: list(self._judge(index, path)) for path in self._entries[index].touched}
@@ -117,7 +118,8 @@ class _Lines:
                     self._span.merge_base, path
                 ):
                     heirs = [new for new, rest in _definitions(kept - made) if rest == lost[name]]
-                    yield as_text(name), as_text(heirs[0]) if len(heirs) == 1 else ""
+                    is_renamed = len(heirs) == 1 and not name.isupper()  # Values are often alike.
+                    yield as_text(name), as_text(heirs[0]) if is_renamed else ""
 
     def _removals(self, entry: LogEntry) -> Iterator[bool]:
         """For each of the base's lines of source that a breaking commit took out: is it gone?"""
@@ -265,6 +267,11 @@ def _definitions(lines: frozenset[bytes]) -> Iterator[tuple[bytes, bytes]]:
     """Each name that one of the lines defines, with the rest of that line."""
     found = filter(None, map(re.compile(_DEFINITION).match, lines))
     return ((each[1], each.string.replace(each[1], b"")) for each in found)
+
+
+def _names_in(lines: set[bytes]) -> set[bytes]:
+    code = b" ".join(line for line in lines if not line.startswith(_COMMENTS))
+    return set(re.findall(rb"\w+", code))
 
 
 def _words(line: bytes) -> set[bytes]:

@@ -108,8 +108,12 @@ def _text_and_code(lines: list[str]) -> Iterator[str]:
     has_list = any(re.match(_BULLET, line) for line in lines)
     for at, (line, below) in enumerate(pairwise(() if has_list else lines)):
         if line.endswith((":", "{")) and below.startswith("  "):
-            start = at if line.endswith(("):", "{")) else at + 1
-            yield from filter(None, (_paragraph(lines[:start]), _fenced(lines[start:])))
+            start = at if line.endswith("{") or re.match(r"(async )?(def|class) ", line) else at + 1
+            last = max(n for n, each in enumerate(lines) if each.startswith(("  ", "}")))
+            code_block = _fenced(lines[start : last + 1])
+            yield from filter(
+                None, (_paragraph(lines[:start]), code_block, _paragraph(lines[last + 1 :]))
+            )
             return
     yield _paragraph(lines)
 

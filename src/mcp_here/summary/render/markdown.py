@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence, Sized
 
 from mcp_here.summary.budget import DEFAULT_MAX_CHARS, clip, fit
-from mcp_here.summary.messages.commits import TYPES, is_vague
+from mcp_here.summary.messages.commits import TYPES, is_vague, with_true_names
 from mcp_here.summary.messages.references import defused, without_unearned
 from mcp_here.summary.model import (
     NOISE,
@@ -138,8 +138,7 @@ class _Page:
         self.detected = list(_once_each(symbol for symbol in summary.symbols if symbol.breaks_api))
         self.symbols = grouped((s for s in summary.symbols if not s.breaks_api), lambda s: s.path)
         alike = grouped((s for s in summary.symbols if s.purpose), lambda symbol: symbol.purpose)
-        documented = [first for first, *_ in alike.values()]
-        self.documented = [symbol for symbol in documented if symbol.public] or documented
+        self.documented = [first for first, *_ in alike.values()]
         # The footer tells how far behind it is, and a change of CI alone need not point CI out.
         plain = ("behind", "ci") if self.by_role.keys() == {"ci"} else ("behind",)
         self.flags = [flag for flag in summary.flags if flag.kind not in plain]
@@ -270,7 +269,8 @@ class _Page:
 
     def _changes(self, limit: int) -> str:
         if len(self.told) == 1:
-            headline = without_unearned(self.told[0].headline, self.earned)
+            [lone] = self.told
+            headline = without_unearned(with_true_names(lone.headline, lone), self.earned)
             if headline[1:-1] in self.story.title or is_vague(headline):
                 return ""
 

@@ -29,7 +29,7 @@ _LISTED = (
 )
 # `export default a`, `export = a` and `export function a`.
 _DECLARED = (
-    r"\nexport\s+(default\s+|=\s*)?(?:(?:declare|abstract|async|const(?= enum))\s+)*"
+    r"\nexport\s+(?!as\s)(default\s+|=\s*)?(?:(?:declare|abstract|async|const(?= enum))\s+)*"
     r"(?:(?:function|class|const|let|var|interface|type|enum|namespace)\b[\s*]*)?([\w$]*)"
 )
 _REQUIRED = rf"\n(?:const|let|var) +({_NAME}|\{{[^{{}}]*+\}}) *= *{_REQUIRE}"
