@@ -127,7 +127,10 @@ def fold(commits: Sequence[Commit], survival: Mapping[str, Survival]) -> list[Co
         held = commits[index - 1].held if index and not commit.touched else left.of_source
         if held < 1 or left is not _INTACT:
             still_breaks = held >= _TRACE and left.of_removals >= _MOST
-            is_overtaken = left.of_source < _NEARLY_ALL
+            later = (path for each in commits[index + 1 :] for path in each.touched)
+            is_overtaken = left.of_source < _NEARLY_ALL and not commit.touched.keys().isdisjoint(
+                later
+            )
             commit = commit._replace(
                 held=held, is_overtaken=is_overtaken, lost_names=left.lost_names
             )
