@@ -126,16 +126,7 @@ def fold(commits: Sequence[Commit], survival: Mapping[str, Survival]) -> list[Co
         # An empty commit, such as `Fixes #7`, speaks of the one before it.
         held = commits[index - 1].held if index and not commit.touched else left.of_source
         if held < 1 or left is not _INTACT:
-            still_breaks = held >= _TRACE and left.of_removals >= _MOST
-            later = (path for each in commits[index + 1 :] for path in each.touched)
-            is_overtaken = left.of_source < _NEARLY_ALL and not commit.touched.keys().isdisjoint(
-                later
-            )
-            commit = commit._replace(
-                held=held, is_overtaken=is_overtaken, lost_names=left.lost_names
-            )
-            note = with_true_names(commit.breaking or "", commit) if still_breaks else ""
-            commit = commit._replace(breaking=note or None)
+            commit = _as_left(commit._replace(held=held), left, commits[index + 1 :])
         if commit.hash in undone or (held < _MOST and promises_too_much(commit)):
             commit = commit._replace(folded="reverted")
         elif (has_work and not commit.touched) or (
@@ -196,6 +187,16 @@ def _read(entry: LogEntry, growth: int | None, precedents: Precedents) -> Commit
         breaking=" ".join(note[1].split()) if note else headline if bang else None,
         folded="merge" if is_merge else None,
     )
+
+
+def _as_left(commit: Commit, left: Survival, later: Sequence[Commit]) -> Commit:
+    """What it can still claim."""
+    is_reworked = (not commit.touched.keys().isdisjoint(each.touched) for each in later)
+    is_overtaken = left.of_source < _NEARLY_ALL and any(is_reworked)
+    commit = commit._replace(is_overtaken=is_overtaken, lost_names=left.lost_names)
+    if commit.breaking and commit.held >= _TRACE and left.of_removals >= _MOST:
+        return commit._replace(breaking=with_true_names(commit.breaking, commit))
+    return commit._replace(breaking=None)
 
 
 def _only_tidies(commit: Commit, earlier_subjects: set[str]) -> bool:
