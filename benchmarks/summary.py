@@ -25,7 +25,7 @@ for process in [subprocess.Popen(words, stdout=subprocess.DEVNULL) for words in 
 """
 PEAK = """
 import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
 peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 print(peak / (1e6 if sys.platform == "darwin" else 1e3))
 """
