@@ -152,7 +152,7 @@ class News(NamedTuple):
 
 
 class Wording(NamedTuple):
-    """How a lone file was edited. Sections go by their headings."""
+    """How a lone page was edited. Sections go by their headings."""
 
     path: str
     swap: tuple[str, str] | None  # The old word and the new, if that is all.

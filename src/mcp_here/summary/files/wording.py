@@ -10,6 +10,7 @@ _TOKEN = r"\w+(?:[.'-]\w+)*|\S"
 _PLAIN_WORD = r"[^\W\d_]{2,20}|v?\d+(\.\d+){1,3}"  # Anything else may be a secret.
 _UNDERLINE = r"([-=~^*])\1\1+ *"
 _BLOCK = r" *(```+|~~~+)[^`]*$| *<!--(?!.*-->)"
+_MARKUP = r"!?\[([^][]*)\]\([^()]*\)|</?h\d[^>]*>"
 _LONGEST_HEADING = 50
 
 
@@ -39,11 +40,7 @@ def _sections(path: str, text: str) -> dict[str, list[str]]:
     heading, has_title = "", False
     for line, is_heading in _lines(path, text):
         if is_heading:
-            words = (
-                re.sub(r"!?\[([^][]*)\]\([^()]*\)|</?h\d[^>]*>", r"\1", line)
-                .lstrip("#")
-                .strip(": ")
-            )
+            words = re.sub(_MARKUP, r"\1", line).lstrip("#").strip(": ")
             heading, has_title = words if has_title else "", True
         if line.strip():
             sections.setdefault(heading, []).append(line)

@@ -114,9 +114,8 @@ class _Lines:
             made, kept = self._edit_by(entry, path).added, self._net(path).added
             lost = {name: rest for name, rest in _definitions(made - kept) if name in named}
             for name in sorted(lost)[:_MAX_NAMES]:
-                if name not in self._names() and name not in self._text(
-                    self._span.merge_base, path
-                ):
+                earlier = self._text(self._span.merge_base, path)
+                if name not in earlier and name not in self._names():
                     heirs = [new for new, rest in _definitions(kept - made) if rest == lost[name]]
                     is_renamed = len(heirs) == 1 and not name.isupper()  # Values are often alike.
                     yield as_text(name), as_text(heirs[0]) if is_renamed else ""

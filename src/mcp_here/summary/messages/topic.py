@@ -18,9 +18,7 @@ def topic_of(
     """The words of its name. Empty if they are about something other than what the change holds."""
     topic = _words_in(branch)
     unsaid = stems(topic) - stems_of(told) if topic and undone else set()
-    if (unsaid and unsaid & stems_of(undone)) or _is_drawn_at_random(
-        topic, branch or "", told, contents
-    ):
+    if unsaid & stems_of(undone) or _is_drawn_at_random(topic, branch or "", told, contents):
         return ""
     return topic
 

@@ -110,10 +110,8 @@ def _text_and_code(lines: list[str]) -> Iterator[str]:
         if line.endswith((":", "{")) and below.startswith("  "):
             start = at if line.endswith("{") or re.match(r"(async )?(def|class) ", line) else at + 1
             last = max(n for n, each in enumerate(lines) if each.startswith(("  ", "}")))
-            code_block = _fenced(lines[start : last + 1])
-            yield from filter(
-                None, (_paragraph(lines[:start]), code_block, _paragraph(lines[last + 1 :]))
-            )
+            label, shown, rest = lines[:start], lines[start : last + 1], lines[last + 1 :]
+            yield from filter(None, (_paragraph(label), _fenced(shown), _paragraph(rest)))
             return
     yield _paragraph(lines)
 
