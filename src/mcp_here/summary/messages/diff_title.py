@@ -10,8 +10,7 @@ _MINOR_KINDS = ("constant", "variable", "field", "variant", "export", "module")
 
 
 def title_from_diff(contents: Contents) -> str:
-    wording = None if contents.versions or contents.dependencies else contents.wording
-    if wording and (title := _from_wording(wording)):
+    if contents.wording and (title := _from_wording(contents.wording)):
         return title
     symbols = [s for s in contents.symbols if s.change not in ("moved", "removed or moved")]
     symbols = [s for s in symbols if not s.is_nameless]

@@ -41,6 +41,7 @@ def choose_teller(
     uses = Counter(word for commit in telling for word in stems(commit.subject))
     total, wanted = sum(churn.values()) or 1, stems(topic)
     news = stems(" ".join(entry.text for entry in contents.news[:FEW_ENTRIES]))
+    numbers = _numbers(branch)
 
     def share_of(commit: Commit) -> float:
         return sum(churn.get(path, 0) / touches[path] for path in commit.touched) / total
@@ -54,7 +55,7 @@ def choose_teller(
         side_work = bool(source) and commit.type in _SIDE_WORK and commit.certainty != "guessed"
         return (
             8.5 * len(wanted & words) / max(2, len(wanted))
-            + 5 * bool(_numbers(branch) & _numbers(commit.subject))
+            + 5 * bool(numbers & _numbers(commit.subject))
             + 1.5 * sum((word in news) + (uses[word] > 1) for word in words) / max(3, len(words))
             + 2 * (commit is opening)
             + 2.3 * (commit is telling[0])

@@ -61,8 +61,9 @@ class NamespaceApi(Api):
 
     def routes(self, symbol: Symbol) -> list[ApiRoute]:
         """Ruby cannot hide a class. Deep in a gem, only what has a comment is meant for users."""
-        if self.family == "ruby" and symbol.name.replace(".self.", ".").count(".") > 2:
-            return super().routes(symbol) if _has_comment(symbol) else []
+        is_deep = self.family == "ruby" and symbol.name.replace(".self.", ".").count(".") > 2
+        if is_deep and not _has_comment(symbol):
+            return []
         return super().routes(symbol)
 
     def advertises(self, routes: Iterable[ApiRoute], near: str, symbol: Symbol | None) -> bool:
