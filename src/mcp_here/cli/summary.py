@@ -45,8 +45,7 @@ def run(arguments: list[str]) -> int:
     else:
         sys.stdout.buffer.write(text.encode())
         sys.stdout.flush()
-    notes = {"title": warnings(summary), "base": [], "json": []}
-    for note in notes.get(options.format, asides(summary, update)):
+    for note in _notes(summary, options.format, update):
         print(f"mcp-here: {note}", file=sys.stderr)
     return 0
 
@@ -78,6 +77,13 @@ def _write_up(summary: Summary, form: str, max_chars: int | None, update: str | 
     if form == "body" or update is not None:
         return to_description(summary, max_chars, update)
     return to_markdown(summary, max_chars)
+
+
+def _notes(summary: Summary, form: str, update: str | None) -> list[str]:
+    """What the output itself does not say."""
+    if form in ("markdown", "body"):
+        return asides(summary, update)
+    return warnings(summary) if form == "title" else []
 
 
 def _read(name: str) -> str:

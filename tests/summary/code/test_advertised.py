@@ -140,3 +140,38 @@ def test_a_ruby_method_is_headlined_if_anything_tells_of_it(readme, comment, is_
     old = f"class Cart\n  {comment}\n  def empty?\n  end\nend"
     changes = changes_in({"README.md": readme, "lib/cart.rb": (old, "class Cart\nend")})
     assert [each.public for each in changes if each.breaks] == [is_public]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "is_public"),
+    [
+        ("a.go", "package p\n// F is for internal use.\nfunc F() {}", "package p", False),
+        ("a.go", "package p\n// F reads the internal state.\nfunc F() {}", "package p", True),
+        ("a.rs", "/// Not part of the public API.\npub fn f() {}", "", False),
+        ("a.rs", "pub type __Width = u8;", "", False),
+        ("a.kt", "class K {\n  val _stack = 1\n}", "class K {\n}", False),
+        ("a.php", "<?php class K { public function __get($a) {} }", "<?php class K {}", True),
+        (
+            "K.java",
+            "public class K {\n  /** An internal method. */\n  public void f() {}\n}",
+            "public class K {}",
+            False,
+        ),
+        (
+            "a.py",
+            "class K:\n  'Internal implementation of `g`.'\n  def f(self): 0",
+            "class K:\n  'Internal implementation of `g`.'",
+            False,
+        ),
+    ],
+)
+def test_in_any_language_a_name_or_its_documentation_can_disown_it(path, old, new, is_public):
+    [lost] = (each for each in changes_in({path: (old, new)}) if each.breaks)
+    assert lost.public == is_public
+
+
+@pytest.mark.parametrize(("comment", "is_public"), [("", False), ("# Reads a page.\n", True)])
+def test_a_ruby_class_needs_a_comment_or_the_manual(comment, is_public):
+    files = {"a.gemspec": "Gem::Specification.new", "README.md": "Use `Shop`."}
+    [lost] = changes_in(files | {"lib/a.rb": (f"{comment}class Reader\nend\n", "")})
+    assert (lost.breaks, lost.public) == (True, is_public)

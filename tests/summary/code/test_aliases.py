@@ -56,3 +56,36 @@ def test_a_wider_collection_takes_the_old_one(path, frame, old, new):
 )
 def test_what_only_looks_like_an_alias_excuses_nothing(path, old, new):
     assert breaks({path: (f"{old}\n", f"{new}\n")})
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        (
+            "a.swift",
+            "public class K { public var a: Int32? }",
+            "public typealias V = Int32\npublic class K {}\npublic extension K { var a: V? { 1 } }",
+        ),
+        (
+            "a.rs",
+            "pub struct Old<T>(T);\npub fn f<T>(a: &Old<T>) {}",
+            "pub struct New<T>(T);\npub type Old<T = u8> = New<T>;\npub fn f<T>(b: &New<T>) {}",
+        ),
+        ("a.h", "void f(const char *a);", "typedef const char *Text;\nvoid f(Text name);"),
+    ],
+)
+def test_an_alias_is_seen_through_beside_other_changes(path, old, new):
+    assert breaks({path: (old + "\n", new + "\n")}) == set()
+
+
+@pytest.mark.parametrize(
+    ("path", "frame", "old", "new"),
+    [
+        ("K.java", "public class K { public @ f() {} }", "Iterator", "Iterator<String>"),
+        ("a.rs", "pub fn f() -> @ {}", "Keys<K, V>", "Keys<K, V, A>"),
+    ],
+)
+def test_a_result_may_gain_a_type_argument_but_not_lose_one(path, frame, old, new):
+    old, new = frame.replace("@", old), frame.replace("@", new)
+    assert breaks({path: (old, new)}) == set()
+    assert breaks({path: (new, old)})

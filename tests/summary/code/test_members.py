@@ -347,3 +347,21 @@ def test_a_slice_of_any_takes_no_slice_of_strings():
 )
 def test_a_vaguer_result_is_a_break(path, frame, old, new):
     assert breaks({path: (frame.replace("@", old), frame.replace("@", new))})
+
+
+@pytest.mark.parametrize(("inherited", "is_broken"), [("Object", False), ("long", True)])
+def test_an_overload_may_move_to_a_base_while_another_stays(inherited, is_broken):
+    own = "public void drop(int a) {}"
+    files = {
+        "K.java": (
+            f"public class K {{ {own} public void drop(Object a) {{}} }}",
+            f"public class K extends B {{ {own} }}",
+        ),
+        "B.java": (None, f"public class B {{ public void drop({inherited} a) {{}} }}"),
+    }
+    assert bool(breaks(files)) == is_broken
+
+
+def test_an_interface_may_become_a_union_whose_names_have_a_dollar():
+    new = "interface $A { a: string }\ninterface $B { a: string }\nexport type $K = $A | $B\n"
+    assert breaks({"a.ts": ("export interface $K { a: string }\n", new)}) == set()

@@ -606,3 +606,31 @@ def test_a_part_of_a_class_takes_only_its_members_along():
     files = {"K.cs": "public partial class K {}"}
     files["K.Old.cs"] = "public partial class K { public void F() {} }", None
     assert breaks(files) == {"removed K.F"}
+
+
+def test_typings_may_open_their_namespace_or_close_it_again():
+    package = {"package.json": '{"name": "a", "types": "index.d.ts"}'}
+    members = "class K {\n  f(a: string): void;\n}\n"
+    closed, opened = f"declare namespace a {{\n{members}}}\nexport = a;\n", f"export {members}"
+    assert breaks(package | {"index.d.ts": (closed, opened)}) == set()
+    assert breaks(package | {"index.d.ts": (opened, closed)}) == set()
+    assert breaks(package | {"index.d.ts": (closed, "export class K {}\n")})
+
+
+def test_a_lost_export_is_not_blamed_on_a_harmless_new_signature():
+    files = {
+        "package.json": '{"name": "a", "main": "index.ts"}',
+        "index.ts": ("export { f } from './f'\n", "export {}\n"),
+        "f.ts": ("export function f(a: string) {}\n", "export function f(b: string) {}\n"),
+    }
+    assert breaks(files) == {"removed f"}
+
+
+def test_a_crates_root_may_move_whatever_its_examples_import():
+    code, manifest = '#[doc = r#"\nuse a::decode;\n"#]\npub fn decode() {}\n', "[package]\n"
+    files = {
+        "a/Cargo.toml": (f'{manifest}[lib]\npath = "lib.rs"\n', manifest),
+        "a/lib.rs": (code, None),
+        "a/src/lib.rs": (None, code),
+    }
+    assert breaks(files) == set()

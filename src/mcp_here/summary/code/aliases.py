@@ -6,15 +6,16 @@ from collections.abc import Iterable
 
 from mcp_here.summary.code.outline import Outline
 
-_QUALIFIER = r"\w*::"
+Aliases = dict[str, str]
+
 _MAX_DEPTH = 3  # Of aliases for aliases.
 _MAX_LENGTH = 10_000
 
 
-def aliases_in(outlines: Iterable[Outline]) -> dict[str, str]:
+def aliases_in(outlines: Iterable[Outline]) -> Aliases:
     """Without any name that has two meanings."""
     meanings = {
-        (found["name"].decode(), _bare(found["type"].decode(errors="replace")))
+        (found["name"].decode(), " ".join(found["type"].decode(errors="replace").split()))
         for outline in outlines
         for pattern in outline.language.aliases
         for found in re.finditer(pattern, outline.source)
@@ -23,12 +24,7 @@ def aliases_in(outlines: Iterable[Outline]) -> dict[str, str]:
     return {name: meaning for name, meaning in meanings if counts[name] == 1}
 
 
-def spelled_out(signature: str, aliases: dict[str, str]) -> str:
-    text = _bare(signature)
-    for _ in range(_MAX_DEPTH):
+def spelled_out(text: str, aliases: Aliases) -> str:
+    for _ in range(_MAX_DEPTH if aliases else 0):
         text = re.sub(r"\w+", lambda word: aliases.get(word[0], word[0]), text[:_MAX_LENGTH])
-    return text.replace(" ", "")
-
-
-def _bare(text: str) -> str:
-    return re.sub(_QUALIFIER, "", " ".join(text.split()))
+    return text

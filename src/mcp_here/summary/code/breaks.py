@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 
-from mcp_here.summary.code.aliases import aliases_in, spelled_out
+from mcp_here.summary.code.aliases import aliases_in
 from mcp_here.summary.code.api import Apis
 from mcp_here.summary.code.api.base import ApiRoute, Definitions
 from mcp_here.summary.code.compatibility import still_serve
@@ -59,7 +59,7 @@ class Breaks:
             is_offered = member.visible and member.is_supported
             if is_offered and self._told.isdisjoint([route, *self.before.routes(member)]):
                 found = self._successors(member, route, path, heir=old)
-                if found is not None and not (found and still_serve(member, found)):
+                if found is not None and not self._serve(member, found):
                     self._told.add(route)
                     change = SymbolChange(path, member.kind, name, "removed", member.signature)
                     yield self._ranked(_as_break(member, found, change, path), routes, old, member)
@@ -69,7 +69,7 @@ class Breaks:
         path, routes = new.outline.path, self.before.routes(old)
         was = self.before[old.outline.path].constructor(old) if routes else None
         now = was and self.after[path].constructor(new)
-        if was and now and not still_serve(was, [now]):
+        if was and now and not self._serve(was, [now]):
             told = [routes[0].to(was.short_name), *self.before.routes(was)]
             if self._told.isdisjoint(told):
                 name = f"{old.name}.{was.short_name}"
@@ -91,7 +91,7 @@ class Breaks:
                 if olds == []:
                     continue  # It only looked like an export, as in a string.
                 olds = olds or []
-                if found is None or (found and (not olds or still_serve(olds[-1], found))):
+                if found is None or (found and (not olds or self._serve(olds[-1], found))):
                     continue
                 if all(old.is_supported for old in olds):
                     self._told.update(routes)
@@ -101,20 +101,17 @@ class Breaks:
                 break
 
     def _serve(self, old: Symbol, found: list[Symbol]) -> bool:
-        if found and still_serve(old, found):
-            return True
-        others = [new.signature for new in found if new.signature != old.signature]
-        if not (others and old.outline.language.aliases):
-            return False
+        """Aliases come second: they are costly to find, and one that changed is its own break."""
+        if not found or still_serve(old, found, {}, {}):
+            return bool(found)
         was, now = self._aliases()
-        wanted = spelled_out(old.signature, now | was)  # A renamed type may have left an alias.
-        return any(spelled_out(each, now) == wanted for each in others)
+        return still_serve(old, found, now | was, now)  # A renamed type may have left an alias.
 
     def _is_kept(self, old: Symbol, near: str) -> bool:
         """Whether it still serves those who import it from where its package passes it on."""
         routes = self.before[old.outline.path].passed_on(old)
         found = (self.after[near].follow(route, near) for route in routes)
-        return bool(routes) and all(each and still_serve(old, each) for each in found)
+        return bool(routes) and all(each and self._serve(old, each) for each in found)
 
     def _was_overridden(self, old: Symbol, route: ApiRoute) -> bool:
         """Whether a route through an heir led to the heir's own member all along."""
@@ -129,8 +126,9 @@ class Breaks:
         old: Symbol,
         member: Symbol | None = None,
     ) -> SymbolChange:
-        path = old.outline.path
-        return change._replace(public=self.before[path].advertises(routes, path, member or old))
+        path, symbol = old.outline.path, member or old
+        is_public = not symbol.is_disowned and self.before[path].advertises(routes, path, symbol)
+        return change._replace(public=is_public)
 
     def _successors(
         self, old: Symbol, route: ApiRoute, near: str, heir: Symbol | None = None
@@ -188,6 +186,11 @@ def _as_break(old: Symbol, found: list[Symbol], change: SymbolChange, near: str)
             new_signature=found[-1].signature,
             origin=None,
         )
-    if change.change in ("removed", "removed or moved"):
+    # If its marks are as they were, it is the way to it that went, and not its new signature.
+    marks = {
+        each.partition(old.short_name)[0] for each in (old.signature, change.new_signature or "")
+    }
+    is_cut_off = change.change == "signature" and not found and len(marks) == 1
+    if is_cut_off or change.change in ("removed", "removed or moved"):
         return change._replace(change="removed", new_signature=None)
     return change._replace(change="signature") if change.change == "modified" else change

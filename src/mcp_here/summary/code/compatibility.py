@@ -3,17 +3,19 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
 
-from tree_sitter import Node
-
-from mcp_here.summary.code.languages import Language
+from mcp_here.summary.code.aliases import Aliases
+from mcp_here.summary.code.calls import (
+    TYPED,
+    CallShape,
+    Parameter,
+    calls_of,
+    type_parameters,
+    union_in,
+    value_type,
+)
 from mcp_here.summary.code.outline import DATA, Symbol
-from mcp_here.summary.code.syntax import after, child, field, names_in, parameters_of, text_of
 
-_NOT_PARAMETERS = ("comment", "block_parameter", "attribute_item", "modifiers", "modifier")
-_GENERICS = ("type_parameters", "type_parameter_list", "template_parameter_list")
-_TYPED = ("types", "labels")
 _PLAIN_DECORATORS = (
     "method",
     "property",
@@ -25,19 +27,8 @@ _PLAIN_DECORATORS = (
     "cache",
     "contextmanager",
 )
-_IMPLICIT = ("self", "cls", "this", "klass", "mcs", "mcls", "metacls")
-# Callers never name the arguments of a special method such as `__eq__`.
-_OPERATOR = r"__(?!init|new|call)\w+__"
 _AWAITABLE = rb"Promise|Awaitable|[Cc]oroutine|Future|Task|\.then\("
 
-# Ways to spell a type that do not make it another one.
-_SPELLINGS = (
-    (r"\b(struct|enum|any|dyn|sending|consuming|borrowing) (?=[\w(])", ""),
-    (r"^mut |\w*::|(\w+\.){2,}|'\w+,?|\? (extends|super) ", ""),
-    (r"\b(unsigned|long|short) int\b", r"\1"),
-    (r"(?<=[(,]) ?\w+ (?=[\w*\[.])", ""),  # The names in Go's `func(name int)`.
-    (r"^impl .*|\binterface\{\}", "any"),
-)
 _PLAIN_TYPE = r"'.*'|string|number|boolean"
 _ANY = ("any", "&any", "object", "void*")
 _MAX_PIECES, _LONG_TYPE = 4, 200  # Keep a pattern from backtracking for long.
@@ -58,22 +49,11 @@ _WIDENINGS = (
 )
 
 
-class Parameter(NamedTuple):
-    identity: str  # What must stay the same: its name, its type, or nothing.
-    optional: bool
+def still_serve(old: Symbol, successors: Sequence[Symbol], was: Aliases, now: Aliases) -> bool:
+    """Whether each use of the old definition is a valid use of some new one, as far as we see.
 
-
-class CallShape(NamedTuple):
-    """The calls that a function accepts."""
-
-    positional: list[Parameter]
-    keywords: dict[str, bool]  # Whether each is optional.
-    rest: set[str]  # "*" for any more positional arguments, "**" for any more keywords.
-    result: str
-
-
-def still_serve(old: Symbol, successors: Sequence[Symbol]) -> bool:
-    """Whether each use of the old definition is a valid use of some new one, as far as we see."""
+    `was` and `now` are the aliases to see through on each side.
+    """
     successors = [
         new for new in successors if not (_is_restricted(old, new) or _is_bound_anew(old, new))
     ]
@@ -82,15 +62,16 @@ def still_serve(old: Symbol, successors: Sequence[Symbol]) -> bool:
     language = old.outline.language
     if language.family == "java" and any(new.outline.language != language for new in successors):
         return True  # Java and Kotlin spell one signature in ways that we cannot compare.
-    before = _calls(old, language)
+    before = calls_of(old, language, was)
     if before is None:
-        return any(_keeps_type(old, new) for new in successors)
+        return any(_keeps_type(old, new, was, now) for new in successors)
     is_untyped = language.callers_use == "order"  # Its callers stay so if it becomes TypeScript.
     offers = [
-        (new, _calls(new, language if is_untyped else new.outline.language)) for new in successors
+        (new, calls_of(new, language if is_untyped else new.outline.language, now))
+        for new in successors
     ]
-    for new, now in offers:
-        if now and (_is_adapted(old, before, new, now) or _names_the_rest(before, now)):
+    for new, after in offers:
+        if after and (_is_adapted(old, before, new, after) or _names_the_rest(before, after)):
             return True
 
     def is_taken(call: CallShape) -> bool:
@@ -143,22 +124,14 @@ def _each_member(call: CallShape) -> Iterator[list[CallShape]]:
             yield [call._replace(positional=[*head, member, *tail]) for member in members]
 
 
-def _keeps_type(old: Symbol, new: Symbol) -> bool:
+def _keeps_type(old: Symbol, new: Symbol, was: Aliases, now: Aliases) -> bool:
     use = old.outline.language.callers_use
     if use == "unions":
-        return _keeps_members(_union(old.definition), _union(new.definition))
-    if use not in _TYPED or old.kind not in DATA or new.kind not in DATA:
+        return _keeps_members(union_in(old.definition), union_in(new.definition))
+    if use not in TYPED or old.kind not in DATA or new.kind not in DATA:
         return True
-    before, now = _value_type(old), _value_type(new)
-    return before == now or not (before and now) or "auto" in (before, now)
-
-
-def _union(node: Node) -> str:
-    """The declared type of a property, parameter or alias, unless it has brackets."""
-    is_alias = node.type == "type_alias_declaration"
-    text = text_of(field(node, "value" if is_alias else "type")).replace('"', "'")
-    text = re.sub(r"(?s)/\*.*?\*/|//[^\n]*|^:|\s", "", text)
-    return "" if re.search(r"[<({\[`]", text) else text
+    before, after = value_type(old, was), value_type(new, now)
+    return before == after or not (before and after) or "auto" in (before, after)
 
 
 def _keeps_members(old: str, new: str) -> bool:
@@ -170,14 +143,6 @@ def _keeps_members(old: str, new: str) -> bool:
     return not (
         lost and new and all(re.fullmatch(_PLAIN_TYPE, each) for each in now - before - {""})
     )
-
-
-def _value_type(symbol: Symbol) -> str:
-    node = symbol.definition
-    if node.type == "variable_declarator" and node.parent:
-        node = node.parent
-    node = child(node, "variable_declaration", "type_annotation") or node
-    return _type(field(node, "type") or after(node, ":"), symbol)
 
 
 def _accepts(old: Symbol, call: CallShape, new: Symbol, now: CallShape | None) -> bool:
@@ -202,7 +167,9 @@ def _keeps_result(old: Symbol, before: str, now: str) -> bool:
     if not before:  # Callers can ignore a new one, but what implements an interface cannot.
         is_bound = old.parent and old.parent.kind == "interface"
         return now in ("", "auto") or not (is_bound or old.outline.language.family == "go")
-    return before in (now, "void", "auto") or now == "auto"
+    # A type argument that it gains has a default, or was left out of a raw type.
+    opening = f"{before[:-1]}," if before.endswith(">") else f"{before}<"
+    return before in (now, "void", "auto") or now == "auto" or now.startswith(opening)
 
 
 def _keeps_order(before: CallShape, after: CallShape, fits: Callable[[str, str], bool]) -> bool:
@@ -228,7 +195,7 @@ def _is_made_generic(old: Symbol, new: Symbol, before: str, now: str) -> bool:
     pieces = re.split(r"\bany\b", now)
     return (
         1 < len(pieces) <= _MAX_PIECES
-        and len(_type_parameters(new)) > len(_type_parameters(old))
+        and len(type_parameters(new)) > len(type_parameters(old))
         and bool(re.fullmatch(".+".join(map(re.escape, pieces)), before[:_LONG_TYPE]))
     )
 
@@ -269,121 +236,3 @@ def _decorators(function: Symbol) -> set[str]:
         for text in function.decorators
         if not text.partition("(")[0].endswith(_PLAIN_DECORATORS)
     }
-
-
-def _calls(function: Symbol, language: Language) -> CallShape | None:
-    """None if it takes no arguments in a way that we can read."""
-    if not (definition := _as_declared(function.definition)):
-        return None
-    listed = parameters_of(definition)
-    is_tuple = function.kind == "struct" and "(pub " in function.signature
-    takes_values = is_tuple or function.kind == "variant" or definition.type == "record_declaration"
-    if not (function.is_callable or (takes_values and listed)):
-        return None
-    if listed and (listed.has_error or re.search(r"\n\s*#if ", text_of(listed))):
-        return None
-    if re.fullmatch(_OPERATOR, function.short_name):
-        language = language._replace(callers_use="count")
-    result = field(definition, "result", "return_type", "returns", "type") or after(definition, ":")
-    calls = CallShape(
-        [], {}, set(), _type(result, function) if language.callers_use in _TYPED else ""
-    )
-    if not result and child(child(definition, "function_body") or definition, "="):
-        calls = calls._replace(result="auto")  # Kotlin infers it.
-    if (dot := function.name_node.prev_sibling) and dot.type == "." and language.overloads:
-        calls.positional.append(Parameter(_type(dot.prev_sibling, function), False))  # A receiver.
-    nodes = (listed.children or [listed]) if listed else definition.children
-    for node in nodes:
-        is_default = node.prev_sibling and node.prev_sibling.type == "="
-        if (listed or node.type == "parameter") and not is_default:
-            _add(calls, node, function, language)
-    return calls
-
-
-def _as_declared(definition: Node) -> Node | None:
-    """In `const f: T = (a) => {}`, callers see only `T`."""
-    holder = definition.parent
-    declared = holder and field(holder, "value") == definition and field(holder, "type")
-    return child(declared, "function_type") if declared else definition
-
-
-def _add(calls: CallShape, node: Node, function: Symbol, language: Language) -> None:
-    text, kind, use = text_of(node), node.type, language.callers_use
-    if kind == "positional_separator":
-        calls.positional[:] = [Parameter("", each.optional) for each in calls.positional]
-    elif text.startswith("**") and use not in _TYPED:
-        calls.rest.add("**")
-    elif kind == "keyword_separator":
-        calls.keywords[""] = True  # From here on, parameters are keywords.
-    elif _is_variadic(node, text, language):
-        calls.rest.add("*")
-    elif node.is_named and not kind.endswith(_NOT_PARAMETERS) and text != "void":
-        has_default = child(node, "=") or (node.next_sibling and node.next_sibling.type == "=")
-        optional = "optional" in kind or bool(has_default) or use == "order"
-        name = re.split(r"[\s:=]", text, maxsplit=1)[0]
-        after_star = "*" in calls.rest or "" in calls.keywords
-        if kind == "keyword_parameter" or (after_star and use == "names"):
-            calls.keywords[name] = optional or bool(field(node, "value"))
-        elif use == "labels" and kind == "parameter" and name != "_":
-            calls.keywords[f"{name}: {_type(node, function)}"] = optional
-        elif child(node, "function_type") and _is_last_in_kotlin(node):  # It follows the brackets.
-            calls.keywords[_type(node, function)] = optional
-        elif use in _TYPED and not after_star:
-            calls.positional.extend([Parameter(_type(node, function), optional)] * _names(node))
-        elif not after_star and (calls.positional or name not in _IMPLICIT or "$" in text):
-            spelled = name if use == "names" and not name.startswith("_") else ""
-            calls.positional.append(
-                Parameter(_union(node) if use == "unions" else spelled, optional)
-            )
-
-
-def _is_last_in_kotlin(parameter: Node) -> bool:
-    listed = parameter.parent
-    if listed is None or listed.type != "function_value_parameters":
-        return False
-    return parameter == [each for each in listed.children if each.type == "parameter"][-1]
-
-
-def _is_variadic(node: Node, text: str, language: Language) -> bool:
-    if node.type in ("params", "...") or "variadic" in node.type or "spread" in node.type:
-        return True
-    if language.callers_use in _TYPED:
-        return text.partition(" ")[0] == "vararg" or text.endswith("...")
-    return text.startswith(("*", "..."))
-
-
-def _names(parameter: Node) -> int:
-    """Go's `a, b int` has two."""
-    return max(1, len(names_in(parameter))) if parameter.type == "parameter_declaration" else 1
-
-
-def _type(node: Node | None, function: Symbol) -> str:
-    """The type of a parameter or a result, in one spelling. A type parameter counts as `any`."""
-    if node is None:
-        return ""
-    if node.type == "parameter_list":
-        parameters = node.named_children
-        return ",".join(_type(each, function) for each in parameters for _ in range(_names(each)))
-    is_parameter = "parameter" in node.type
-    text = text_of((is_parameter and (after(node, ":") or field(node, "type"))) or node)
-    for spelling, plain in (*function.outline.language.spellings, *_SPELLINGS):
-        text = re.sub(spelling, plain, text)
-    owner = function.owner.rpartition(".")[2]
-    aliases = dict.fromkeys(_type_parameters(function), "any") | {"Self": owner}
-    if "." in text and function.outline.language.family == "go":
-        aliases |= function.outline.packages
-    text = re.sub(r"\w+", lambda word: aliases.get(word[0], word[0]), text)
-    text = re.sub(r"[\s?]|<>", "", text)
-    if owner:  # `Self` stands for the type's arguments too.
-        text = re.sub(rf"\b{re.escape(owner)}<([^<>]|<[^<>]*>)*>", lambda _: owner, text)
-    depth = sum(map(text_of(field(node, "declarator")).count, "*["))
-    return text.lower() + "*" * depth
-
-
-def _type_parameters(function: Symbol) -> list[str]:
-    """Its own and its class's or `impl`'s. In C++ they are on the `template` in front."""
-    owners = [function.parent.definition] if function.parent else []
-    owners += function.outline.scopes_around(function.statement)
-    holders = (function.definition, function.statement, *owners)
-    lists = "\n".join(text_of(child(holder, *_GENERICS)) for holder in holders)
-    return re.findall(r"(?m)(?:^[<\[]|,)\s*(?:class |typename |in |out |reified )?(\w+)", lists)

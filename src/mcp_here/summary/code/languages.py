@@ -43,9 +43,9 @@ def _kinds(**nodes: str) -> dict[str, str]:
 
 
 def _alias(opening: bytes) -> bytes:
-    """A generic one counts only if it passes its parameters on as they are."""
-    meaning = rb"(?P<type>(?:\[[^]\n]*+\]|[^;\n/[]){1,200}?)\2 *(;|//|$)"
-    return rb"(?m)^%s (?P<name>\w+)(<[^=\n]*>|) = %s" % (opening, meaning)
+    """A generic one is taken to pass its parameters on as they are."""
+    meaning = rb"(?P<type>(?:\[[^]\n]*+\]|[^;\n/[]){1,200}?)(?(2)<[^<>\n]*>) *(;|//|$)"
+    return rb"(?m)^%s (?P<name>\w+)(<[^<>\n]*>)? = %s" % (opening, meaning)
 
 
 _PYTHON = Language(
@@ -87,7 +87,7 @@ _JAVASCRIPT = Language(
     "expression_statement object_type intersection_type",
     wrappers="export_statement lexical_declaration variable_declaration ambient_declaration",
     visible=r"^(?!.*\._\w*$)",
-    visible_member=r"^(?!.*(\bprivate\b|#|\b_\w*$))",
+    visible_member=r"^(?!.*(\bprivate\b|#|\b_\w*['\"]?$))",
     mixin=rb"\.\.\.[\w.]+,?\s*[\n}]",
     callers_use="order",
 )
@@ -238,6 +238,7 @@ _C = Language(
     visible=_NEVER.decode(),  # The API is what the headers declare.
     private_block=rb"namespace\s+([\w:]*(details?|internal|impl)\b|\{)",
     callers_use="types",
+    spellings=((r"^const ", ""),),
     aliases=(_alias(rb" *using"), rb"(?m)^ *typedef (?P<type>[\w:<>,* ]{1,99}?) ?\b(?P<name>\w+);"),
     masked=rb"""(?mx)
         (?<=\)\n\{) .* (?:\n(?!\}).*)*+                 # A function's body.

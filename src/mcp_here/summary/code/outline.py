@@ -8,7 +8,7 @@ from functools import cached_property
 from tree_sitter import Node
 
 from mcp_here.summary.code.languages import Language
-from mcp_here.summary.code.syntax import field, signature_of, text_of
+from mcp_here.summary.code.syntax import comment_above, field, signature_of, text_of
 
 DATA = ("constant", "variable", "field", "property", "variant", "macro")
 _UNSUPPORTED = (
@@ -16,6 +16,11 @@ _UNSUPPORTED = (
     rb"|cfg\((all\()?test|@_spi|DeprecationLevel\.(ERROR|HIDDEN)"
     rb"|@(\w+\.)?(\w*Internal\w*|VisibleForTesting|RestrictTo)\b|@available\(\*, unavailable"
 )
+_DISOWNING = (
+    r"(?i)\A\W*(an? )?internal\b|\b(for internal use|internal use only|internal api)\b"
+    r"|\bnot (a )?part of (the|our) public\b"
+)
+_INNER = r"_[a-z]|_+[A-Z]"  # Unlike `__init__` and `__construct`.
 _NOT_BASES = r"\[[^\[\]]*\]|<[^<>]*>|\w+=[\w.]+|\b(where|permits)\b.*"
 # TypeScript's types that have another's members.
 _MAPPED = r"\b(?:Omit|Pick|Partial|Required|Readonly)< ?([\w.]+)"
@@ -150,9 +155,12 @@ class Symbol:
         nodes = (node for node in self.statement.children if node.type == "decorator")
         return [f"@{text_of(node.named_child(0))}" for node in nodes]
 
-    @property
-    def docstring(self) -> str:
-        body = field(self.definition, "body") if self.outline.language.family == "python" else None
+    @cached_property
+    def documentation(self) -> str:
+        """Its docstring in Python, and elsewhere the comment right above it."""
+        if self.outline.language.family != "python":
+            return comment_above(self.statement, self.outline.source)
+        body = field(self.definition, "body")
         first = text_of(body.named_child(0)) if body and body.named_child_count else ""
         return first if first.startswith(('"', "'", 'r"')) else ""
 
@@ -180,13 +188,13 @@ class Symbol:
             for part in parts:
                 parts += part.named_children if part and part.type in _COMBINED else []
             texts = (re.sub(_MAPPED, r"\1<", text_of(part)) for part in parts)
-            named = (re.match(r"(?:new )?([\w.:]+)(?=$|[<\[(])", text) for text in texts)
+            named = (re.match(r"(?:new )?([\w$.:]+)(?=$|[<\[(])", text) for text in texts)
             text = " ".join(name[1] for name in named if name)
         else:
             text = re.sub(_MAPPED, r"\1<", self.signature.partition(f" {self.short_name}")[2])
         while (plainer := re.sub(_NOT_BASES, "", text)) != text:
             text = plainer
-        names = re.findall(r"\w[\w.]*", text.replace("::", "."))
+        names = re.findall(r"[\w$][\w$.]*", text.replace("::", "."))
         return [name for name in names if name not in _KEYWORDS]
 
     @property
@@ -251,6 +259,14 @@ class Symbol:
         outer = self.statement.parent
         whole = outer if outer and outer.type == "expression_statement" else self.statement
         return _notes(whole, self.name_node, self.outline.source)
+
+    @property
+    def is_disowned(self) -> bool:
+        """Whether its name or its documentation, or its class's, warns users off."""
+        says_so = re.search(_DISOWNING, self.documentation) or re.match(_INNER, self.short_name)
+        return bool(says_so) or bool(
+            self.parent and re.search(_DISOWNING, self.parent.documentation)
+        )
 
     @property
     def is_supported(self) -> bool:

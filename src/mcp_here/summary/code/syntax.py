@@ -23,7 +23,9 @@ _PARAMETER_LISTS = (
     *("parameter_list", "function_value_parameters", "class_parameters"),
     *("ordered_field_declaration_list", "enum_type_parameters"),
 )
-_MAX_SIGNATURE = 2000
+_COMMENT = r"//(?!!|go:)|/\*| \*|#+( |$)"
+_ATTRIBUTE = r"#\[.*\]|@[\w.]+(\(.*\))?|//go:.*"
+_MAX_SIGNATURE, _MAX_COMMENT = 2000, 4000
 
 
 def field(node: Node, *names: str) -> Node | None:
@@ -110,6 +112,19 @@ def signature_of(statement: Node, definition: Node, source: bytes, end: int | No
     for spelling, plain in ("( ", "("), (" )", ")"), (",)", ")"), (";}", " }"):
         text = text.replace(spelling, plain)
     return text.rstrip(":;=,&| ")
+
+
+def comment_above(statement: Node, source: bytes) -> str:
+    """One that is indented as the statement is, with at most attributes between them."""
+    start = statement.start_byte
+    *lines, own = source[max(0, start - _MAX_COMMENT) : start].decode(errors="replace").split("\n")
+    indent, comment = own[: len(own) - len(own.lstrip())], list[str]()
+    for line in reversed(lines):
+        if line.startswith(indent) and re.match(_COMMENT, line[len(indent) :]):
+            comment.append(line)
+        elif comment or not re.fullmatch(_ATTRIBUTE, line.strip()):
+            break
+    return "\n".join(reversed(comment))
 
 
 def _header_end(definition: Node, source: bytes) -> int:

@@ -74,7 +74,7 @@ def _requirements(lines: Iterable[object]) -> Declared:
     for line in lines:
         if isinstance(line, str) and (match := re.fullmatch(_REQUIREMENT, line.strip())):
             version = "".join(match[2].partition(";")[0].split()).strip("@()")
-            yield re.sub(r"[-_.]+", "-", match[1]).lower(), version.removeprefix("==")
+            yield setuptools.normalized(match[1]), version.removeprefix("==")
 
 
 def _requirements_file(text: str) -> Manifest:

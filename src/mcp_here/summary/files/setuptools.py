@@ -16,6 +16,11 @@ _LISTED = (
 _READS_A_FILE = r"""= *file:|requirements[^\n]{0,40}\.(txt|in)\b"""
 
 
+def normalized(names: str) -> str:
+    """As Python's packaging compares them."""
+    return re.sub(r"[-_.]+", "-", names).lower()
+
+
 def in_script(text: str) -> Iterator[str]:
     """The items that are one whole string."""
     code = re.sub(rf"({_STRING})|#.*", r"\1", text)
@@ -43,7 +48,7 @@ def only_certain(
     we did not read it as a requirement, is not said to be added or removed.
     """
     for path, (old, new) in texts.items():
-        was, now = ({*re.findall(r"[^\W_][\w.-]*", _plain(text))} for text in (old, new))
+        was, now = ({*re.findall(r"[^\W_][\w.-]*", normalized(text))} for text in (old, new))
         near = [each for each in changes if _is_beside(each.manifest, path)]
         left = {each.name: each for each in near if each.manifest == path and each.new is None}
         outcomes: dict[Dependency, Dependency | None] = {}
@@ -68,8 +73,3 @@ def only_certain(
 def _is_beside(manifest: str, setup: str) -> bool:
     is_pythons = f"/{manifest}".endswith((*NAMES, "/pyproject.toml", ".txt", ".in"))
     return is_pythons and folder_of(manifest) == folder_of(setup)
-
-
-def _plain(text: str) -> str:
-    """As a requirement's name is compared."""
-    return re.sub(r"[_.]", "-", text.lower())

@@ -40,7 +40,7 @@ def is_advertised(
     has_manual = top in manual.packages
     if not (has_manual or offer.offered - {"__version__"} or offer.offered_stars):
         return True  # A package that points at nothing offers all that it has.
-    has_docstring = symbol and (symbol.parent or symbol).docstring
+    has_docstring = symbol and (symbol.parent or symbol).documentation
     is_documented = any(
         name in manual.names
         or (has_docstring and (manual.modules is None or entry in manual.modules))
@@ -53,7 +53,7 @@ def _is_meant(member: Symbol, manual: Manual, has_manual: bool) -> bool:
     """An advertised class has members for its own use too."""
     if not member.is_callable:
         return not _is_state(member) or member.short_name in manual.members
-    is_quoted = manual.quotes_docstrings and bool(member.docstring)
+    is_quoted = manual.quotes_docstrings and bool(member.documentation)
     return not has_manual or is_quoted or member.short_name in manual.names
 
 
@@ -97,7 +97,7 @@ def _is_state(symbol: Symbol) -> bool:
     if not owner or symbol.kind not in DATA or b"#:" in symbol.notes:
         return False
     described = rf"(?ms)(Attributes\b.*^ *|var |attribute:: ){symbol.short_name}( ?[:(]|$)"
-    if re.search(described, owner.docstring):
+    if re.search(described, owner.documentation):
         return False
     is_declared = field(symbol.definition, "type") or re.search(_DECLARED, symbol.text)
     return symbol.text.startswith(b"self.") or not (

@@ -10,6 +10,7 @@ from mcp_here.summary.code.outline import Outline, Symbol
 from mcp_here.summary.code.sources import Sources
 
 _MAX_BASES = 100  # Of one class.
+_INHERIT_OVERLOADS = ("java", "c#", "swift")
 _CONDITIONAL = rb"\A[^{]*= *\w+ extends [^?{]*\?"  # A TypeScript type that picks another.
 EMPTY_BASES = {"object", "ABC", "ABCMeta", "Generic"}
 _INTERNAL = {"internal", "internals", "private", "detail", "details", "impl", "unsafe"}
@@ -119,7 +120,7 @@ class Api(ABC):
     def look_up(self, name: str, outline: Outline) -> Definitions:
         """A dotted name among a file's definitions, or among what those inherit."""
         if found := outline.named.get(name):
-            return found
+            return [*self._inherited_overloads(found[0]), *found]
         owner, _, member = name.rpartition(".")
         if outline.may_define(name):
             return None
@@ -154,6 +155,13 @@ class Api(ABC):
             name for each in family for name in each.bases if not self.find(name, each.outline)
         }
         return {name for name in named if name.rpartition(".")[2] not in EMPTY_BASES}
+
+    def _inherited_overloads(self, method: Symbol) -> Iterator[Symbol]:
+        if method.parent and method.is_callable and self.family in _INHERIT_OVERLOADS:
+            for base in (
+                self.lineage(method.parent)[1:] if method.short_name != "constructor" else ()
+            ):
+                yield from base.outline.named.get(f"{base.name}.{method.short_name}", ())
 
     def _member(self, owner: Symbol, name: str) -> Definitions:
         lineage = self.lineage(owner)

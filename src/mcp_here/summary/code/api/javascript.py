@@ -32,6 +32,7 @@ _DECLARED = (
     r"\nexport\s+(?!as\s)(default\s+|=\s*)?(?:(?:declare|abstract|async|const(?= enum))\s+)*"
     r"(?:(?:function|class|const|let|var|interface|type|enum|namespace)\b[\s*]*)?([\w$]*)"
 )
+_VALUE = r"\b(function|class|const|let|var) %s\b"
 _REQUIRED = rf"\n(?:const|let|var) +({_NAME}|\{{[^{{}}]*+\}}) *= *{_REQUIRE}"
 # `module.exports =` or `exports.a =`, and then a module, an object or a name.
 _ASSIGNED = (
@@ -177,9 +178,13 @@ class JavaScriptApi(ModuleApi):
                 if verb == "export":
                     export(alias, "" if source else name)
         for default, name in re.findall(_DECLARED, text):
-            if default:
+            # Typings give a CommonJS module's names as a namespace, which may be a function too.
+            is_opened = default[:1] == "=" and re.search(rf"\bnamespace {re.escape(name)}\b", text)
+            if is_opened:
+                export_all(Location(path, name))
+            if default and not (is_opened and not re.search(_VALUE % re.escape(name), text)):
                 export("default", name)
-            elif name:
+            elif name and not default:
                 export(name, "")
         for declared in re.findall(r"\nexport (?:const|let|var) (\{[^{}]*+\}|.*,.*)", text):
             bound = _pairs(declared if declared[0] == "{" else re.sub(_LEFT_OPEN, "", declared))

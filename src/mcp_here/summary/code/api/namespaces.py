@@ -62,7 +62,7 @@ class NamespaceApi(Api):
     def routes(self, symbol: Symbol) -> list[ApiRoute]:
         """Ruby cannot hide a class. Deep in a gem, only what has a comment is meant for users."""
         is_deep = self.family == "ruby" and symbol.name.replace(".self.", ".").count(".") > 2
-        if is_deep and not _has_comment(symbol):
+        if is_deep and not symbol.documentation:
             return []
         return super().routes(symbol)
 
@@ -104,14 +104,13 @@ class NamespaceApi(Api):
         return symbol.is_overloadable and (self.family == "swift" or not is_whole)
 
     def _is_meant_in_ruby(self, symbol: Symbol, near: str) -> bool:
-        """Every method can be called, so one counts if a comment or the manual tells of it."""
-        name = symbol.short_name.rstrip("=?!")
-        if symbol.kind == "class" or name in ("initialize", "VERSION") or not name.isidentifier():
+        """Everything can be called, so a name counts if a comment or the manual tells of it."""
+        name, manual = symbol.short_name.rstrip("=?!"), self.sources.manual(near)
+        if name in ("initialize", "VERSION") or not name.isidentifier():
             return True
-        manual = self.sources.manual(near)
         if symbol.kind == "constant":
             return not (symbol.parent or name.isupper()) or bool(manual and name in manual.names)
-        return _has_comment(symbol) or not (manual and manual.names) or name in manual.names
+        return bool(symbol.documentation) or not (manual and manual.names) or name in manual.names
 
     def _look_in(self, paths: list[str], route: ApiRoute) -> Definitions:
         return merged(
@@ -197,8 +196,3 @@ class NamespaceApi(Api):
         return "/src/" not in f"/{path}" or any(
             name in (self.sources.text(b) or "") for b in builds
         )
-
-
-def _has_comment(symbol: Symbol) -> bool:
-    above = symbol.outline.source[: symbol.statement.start_byte].rsplit(b"\n", 2)[-2:][0]
-    return above.lstrip().startswith(b"#")

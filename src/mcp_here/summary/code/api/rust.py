@@ -13,6 +13,7 @@ from mcp_here.summary.read.tree import folder_of, folders_of
 _STATEMENT = (
     r"(?:\n|[;{\]] )([ \t]*+)(pub(?:\([^)\n]*\))? )?(?:mod (?:r#)?(\w+) *(?=([;{]))|use ([^;]*))"
 )
+_RAW_STRING = r'(?s)r(#+)".*?(?:"\1|\Z)'  # It may hold an example's `use`.
 _INNER_STAR = r"\n[ \t]+pub use (self::)?\w+::\*"  # In an inline module, which we do not follow.
 # One that stands where a definition would, and so may make some.
 _MACRO_CALL = r"\n(?:impl\b.*\{\n    )?\w+! ?[(\[{].*(?:\n[ \t].*|\n(?=\n))*+"
@@ -85,7 +86,7 @@ class RustApi(ModuleApi):
         return found or (None if is_made else [])
 
     def read(self, path: str, text: str) -> Module:
-        module, text = Module(), f"\n{text}"
+        module, text = Module(), re.sub(_RAW_STRING, '""', f"\n{text}")
         blocks = [("", len(text), True)]  # Each one's name and end, and whether it is open.
         uses = []
         for match in re.finditer(_STATEMENT, text):
