@@ -107,3 +107,17 @@ def test_an_entry_keeps_the_label_that_reverses_it(branch, frame):
 )
 def test_a_label_covers_its_own_entries_and_no_others(path, text, entries):
     assert added_entries(path, "", text) == [f"{each} flags" for each in entries.split("|")]
+
+
+@pytest.mark.parametrize(
+    ("path", "is_news"), [("docs/releases/v6.7.rst", True), ("releases/shop.yaml", False)]
+)
+def test_a_manual_may_have_a_page_for_each_release(branch, path, is_news):
+    branch.commit("wip", {path: "- Uploads are tried again.\n"})
+    assert bool(branch.json()["changelog"]) == is_news
+
+
+def test_an_entrys_link_to_its_commit_is_only_the_hash(branch):
+    link = "[c7b597b](https://example.com/a/b/commit/c7b597b9ec9c)"
+    branch.commit("wip", {"CHANGELOG.md": f"- Polyfill the missing method ({link})\n"})
+    assert "> Polyfill the missing method (c7b597b)\n" in branch.markdown()

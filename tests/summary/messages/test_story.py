@@ -358,3 +358,29 @@ def test_a_bot_gets_no_credit(branch):
     trailer = "Co-authored-by: renovate[bot] <1+renovate[bot]@example.com>"
     branch.commit(f"Use a newer linter\n\n{trailer}", {"src/app.py": "x = 2\n"})
     assert "renovate" not in branch.markdown()
+
+
+@pytest.mark.parametrize(
+    "subject", ["pep8 fix", "Make eslint happy", "[pre-commit.ci] auto fixes from pre-commit.com"]
+)
+def test_pleasing_a_linter_is_a_fixup(branch, subject):
+    branch.commit("Retry uploads", {"src/a.py": "retry = 1\n"})
+    branch.commit(subject, {"src/b.py": "b = 1\n"})
+    assert [commit["folded"] for commit in branch.json()["commits"]] == [None, "fixup"]
+
+
+def test_a_message_that_is_used_again_is_listed_once(branch):
+    for name in "abc":
+        branch.commit("Expose the versions\n\n" + "They were hidden. " * 20, {f"{name}.py": "a\n"})
+    assert [commit["folded"] for commit in branch.json()["commits"]] == [None, "fixup", "fixup"]
+
+
+def test_a_body_that_runs_on_stays_under_its_subject(branch):
+    branch.git("branch", "--move", "import-clashes-with-local-names")
+    messages = "Check the scope\n\nbefore importing", "Trim", "Wait...", "Sort", "Cache", "Clash"
+    for number, message in enumerate(messages):
+        branch.commit(message, {f"src/m{number}.py": "a = 1\n"})
+    text = branch.markdown()
+    assert text.startswith("# Import clashes with local names\n\n## Changes\n\n- Check the scope")
+    assert ")  \n  before importing\n" in text
+    assert "- Wait... (" in text

@@ -159,3 +159,32 @@ def test_more_ways_to_say_nothing(branch, subject):
     branch.commit("List the drives", {"src/drives.py": "drives = []\n"})
     branch.commit(subject, {"src/other.py": "x = 2\n"})
     assert [commit["folded"] for commit in branch.json()["commits"]] == [None, "fixup"]
+
+
+@pytest.mark.parametrize(
+    ("name", "title"),
+    [("release-2026-09", "chore(release): 4.8.2"), ("polyfills", "fix: polyfill hasOwn")],
+)
+def test_a_releases_branch_is_titled_by_the_release(branch, name, title):
+    branch.start_from({"package.json": '{"name": "a", "version": "4.8.1"}'})
+    branch.git("branch", "--move", name)
+    branch.commit("fix: polyfill hasOwn", {"lib/a.js": "polyfill()\n"})
+    branch.commit("chore(release): 4.8.2", {"package.json": '{"name": "a", "version": "4.8.2"}'})
+    assert branch.json()["title"] == title
+
+
+@pytest.mark.parametrize("words", ["Updated databind to", "Upgrade to databind"])
+def test_a_bumps_title_has_the_last_version_however_it_is_worded(branch, words):
+    line = "dependencies {{ implementation 'com.acme:databind:{}' }}\n".format
+    branch.start_from({"build.gradle": line("2.9.0")})
+    branch.commit(f"{words} 2.9.1", {"build.gradle": line("2.9.1")})
+    branch.commit("fix", {"build.gradle": line("2.9.3")})
+    assert branch.json()["title"] == f"{words} 2.9.3"
+
+
+def test_an_area_becomes_the_scope_where_titles_declare_a_type(branch):
+    for number in range(6):
+        branch.commit(f"fix: handle case {number}", {f"m{number}.py": "a = 1\n"})
+    branch.git("branch", "--force", "main")
+    branch.commit("mangen: document the example", {"README.md": "An example.\n"})
+    assert branch.json()["title"] == "docs(mangen): document the example"

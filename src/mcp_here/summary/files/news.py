@@ -36,7 +36,8 @@ def holds_news(path: str) -> bool:
         return False
     if not suffix and folders[-1:] and folders[-1] in ("bin", "script", "scripts", "tools", "hack"):
         return False
-    if any(re.fullmatch(_FRAGMENT_FOLDER, folder) for folder in folders[-2:]):
+    is_in_manual = folders[-2:] in (["docs", "releases"], ["doc", "releases"])
+    if is_in_manual or any(re.fullmatch(_FRAGMENT_FOLDER, folder) for folder in folders[-2:]):
         is_about_them = name.startswith((".", "_", "readme", "template", "config"))
         is_text = suffix in _TEXT or bool(re.fullmatch(_KINDS, suffix))
         return is_text and not is_about_them and not _is_content(folders, name)

@@ -126,6 +126,8 @@ def _role_of_folder(folder: str) -> Role | None:
         return _TOP_FOLDERS[parts[0]]
     if parts[-2:] in (["db", "migrate"], ["db", "migration"]):  # Rails, Flyway.
         return "migration"
+    if "main" in parts and (outer := f"/{folder}/".partition("/src/main/"))[1]:
+        return _role_of_folder(outer[0][1:])  # Past that, folders are the product's packages.
     roles = [_FOLDERS[part] for part in parts if part in _FOLDERS]
     if roles:
         return "vendored" if "vendored" in roles else roles[0]

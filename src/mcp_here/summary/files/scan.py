@@ -20,7 +20,7 @@ _TEST = (
 
 
 def says_generated(content: bytes) -> bool:
-    head = content[:600]
+    head = content[: max(600, content.find(b"\npackage ", 0, 4000))]  # A licence may come first.
     return b"generated" in head.lower() and re.search(_GENERATED, head) is not None
 
 

@@ -32,8 +32,8 @@ _SPELLINGS = {name: name for name in TYPES} | {
     "deps": "build",
 }
 _PREFIX = re.compile(r"(\w+)(?:\(([^()]*)\))?(!)?: *(?=\S)")
-_BREAKING = r"(?ms)(?:^BREAKING(?:[ -]CHANGES?)?:|\A\[BREAKING\]:?)\s*(.+?)(?:\n\n|\n[\w-]+: |\Z)"
-_BREAKING_LABEL = r"^(BREAKING(?:[ -]CHANGES?)?:|\[BREAKING\]:?) +"
+BREAKING_LABEL = r"(?:^BREAKING(?:[ -]CHANGES?)?:|\A\[BREAKING\]:?)\s*"
+_BREAKING = rf"(?ms){BREAKING_LABEL}(.+?)(?:\n\n|\n[\w-]+: |\Z)"
 _NOTHING = r"(?i)(none?|no|n/a|nothing)\W*"
 MAX_COMMITS = 200  # Of a range in which each commit is looked into.
 _MAX_SIZED = 2000  # Versions of files.
@@ -43,7 +43,8 @@ _TRACE, _MOST, _NEARLY_ALL = 0.2, 0.5, 0.85  # Shares of a commit's lines.
 # What a forge's editor, an agent or a hurried author writes.
 _STOCK = (
     r":\w+:|updated? \S*\.[a-z]{1,5}|add files via upload|changes before error encountered"
-    r"|(checkpoint before|wip on|auto-?save \d).*|.*automatic fixes|(fix(ed)? )?tests?( commit)?"
+    r"|(checkpoint before|wip on|auto-?save \d).*|.*auto(matic)? fixes.*"
+    r"|(fix(ed)? )?tests?( commit)?"
     r"|(this )?fix(es|ed)? (an? )?(bug|regression) (introduced )?(by|from|in) [0-9a-f]{7,}"
     r"|(fix(ed)? |after )+(the )?(merge|rebase)( with \S+| conflicts?)?"
     r"|(address|apply|respond).*\b(reviews?|feedback|suggestions?)"
@@ -53,17 +54,20 @@ _AUTOSQUASH = ("fixup! ", "squash! ", "amend! ")
 
 # A subject made of nothing but these two kinds of words only tidies the commits around it.
 _CHORES = frozenset(
-    """black ci clippy fmt format formatting gofmt lint linter linting mypy prettier rubocop ruff
-    rustfmt style typo typos whitespace""".split()  # noqa: SIM905
+    """black checkstyle ci clippy codestyle eslint flake fmt format formatter formatting gofmt
+    grammar indentation isort lint linter linting lints mypy pep phpstan prettier reformat rubocop
+    ruff rustfmt spacing spelling spotless style styleci swiftlint typo typos warning warnings
+    whitespace wording""".split()  # noqa: SIM905
 )
 _TIDYING = _CHORES | frozenset(
     """a add added address addressed addressing adjustment adjustments after again and another
-    applied apply as asdf bug bugfix cargo change changes checkpoint clean cleanup code comment
-    comments commit cosmetic cosmetics cr done edit edits error errors feedback few final first fix
-    fixed fixes fixing fixup foo for from in initial issue issues it make minor misc more nit nits
-    now of oops per plan pr progress refactor requested resolve review reviewer reviews run save
-    small snapshot some still stuff suggested suggestion suggestions temp the things tidy tmp to try
-    trying tweak tweaks up update updated updates wip work working works x""".split()  # noqa: SIM905
+    appease applied apply as asdf bug bugfix cargo change changes checkpoint clean cleanup code
+    comment comments commit corrections cosmetic cosmetics cr done edit edits error errors feedback
+    few final first fix fixed fixes fixing fixup fixups foo for from happy in initial issue issues
+    it make minor misc modifications more nit nits now of oops per plan pr progress ran refactor
+    requested resolve review reviewer reviews revisions run satisfy save small snapshot some still
+    stuff suggested suggestion suggestions temp the things tidy tmp to try trying tweak tweaks up
+    update updated updates various wip work working works x""".split()  # noqa: SIM905
 )
 
 
@@ -91,7 +95,7 @@ def still_true(commit: Commit) -> str:
     prefix = commit.subject.removesuffix(commit.headline)
     if commit.breaking:
         return commit.subject
-    return prefix.replace("!:", ":") + re.sub(_BREAKING_LABEL, "", commit.headline)
+    return prefix.replace("!:", ":") + re.sub(BREAKING_LABEL, "", commit.headline)
 
 
 def precedents_in(titles: Sequence[str]) -> Precedents:
@@ -118,7 +122,7 @@ def fold(commits: Sequence[Commit], survival: Mapping[str, Survival]) -> list[Co
     }
     has_work = any(commit.touched for commit in commits)
     has_words = not all(c.folded or c.hash in undone or is_vague(c.headline) for c in commits)
-    told: set[str] = set()
+    told: dict[str, str] = {}
     for index, commit in enumerate(commits):
         if commit.folded:
             continue
@@ -134,7 +138,7 @@ def fold(commits: Sequence[Commit], survival: Mapping[str, Survival]) -> list[Co
         ):
             commit = commit._replace(folded="fixup")
         else:
-            told.add(commit.subject)
+            told[commit.subject] = commit.body
         commits[index] = commit
     return commits
 
@@ -148,8 +152,8 @@ def makes_claim(entry: LogEntry) -> bool:
 def is_vague(headline: str) -> bool:
     """Whether it says nothing of the change: `wip 2`, `Update app.py`, `Address Ada's review`."""
     headline = headline.lower()
-    if "." in headline and names_a_chore(headline) and re.search(r"\d\.\d", headline):
-        return False  # It updates that tool.
+    if "." in headline and re.search(r"\d\.\d", headline):
+        return False  # It names a release, ours or a tool's.
     words = (word.strip(".,:;!?-()[]#0123456789") for word in headline.split())
     return _TIDYING.issuperset(filter(None, words)) or bool(
         re.fullmatch(_STOCK, headline.rstrip("."))
@@ -199,11 +203,13 @@ def _as_left(commit: Commit, left: Survival, later: Sequence[Commit]) -> Commit:
     return commit._replace(breaking=None)
 
 
-def _only_tidies(commit: Commit, earlier_subjects: set[str]) -> bool:
+def _only_tidies(commit: Commit, earlier: Mapping[str, str]) -> bool:
+    """`earlier` has the body under each subject that was told before it."""
     if commit.subject.startswith(_AUTOSQUASH):
         return True
-    adds_nothing = is_vague(commit.headline) or commit.subject in earlier_subjects
-    return adds_nothing and not commit.breaking and len(commit.body) < _LONG_BODY
+    adds_nothing = is_vague(commit.headline) or commit.subject in earlier
+    has_more = len(commit.body) >= _LONG_BODY and commit.body != earlier.get(commit.subject)
+    return adds_nothing and not (commit.breaking or has_more)
 
 
 def _undone(commits: Sequence[Commit]) -> set[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from mcp_here.summary.messages.commits import is_vague, split_prefix
-from mcp_here.summary.messages.prose import SKIP_CI
+from mcp_here.summary.messages.prose import SKIP_CI, without_full_stop
 from mcp_here.summary.messages.references import TICKET, ticket_in
 from mcp_here.summary.model import Commit
 
@@ -24,7 +24,9 @@ def restyled(words: str, best: Commit | None, branch: str | None, recent: Sequen
     prefix = words.removesuffix(headline)
     is_conventional = customary(kind for kind, *_ in samples)
     if is_conventional and not declared and best and best.certainty != "guessed":
-        prefix = f"{best.type}{'!' * bool(best.breaking)}: "
+        area = re.match(r"([a-z][\w./-]*): +(?=\S)", headline)
+        scope, headline = (f"({area[1]})", headline[area.end() :]) if area else ("", headline)
+        prefix = f"{best.type}{scope}{'!' * bool(best.breaking)}: "
     elif declared == "feat" and len(recent) >= 20 and not any(kind for kind, *_ in samples):
         prefix = ""
     if re.match(r"[A-Za-z][a-z]*( |$)", headline):  # Not an identifier, an acronym or an area.
@@ -33,7 +35,7 @@ def restyled(words: str, best: Commit | None, branch: str | None, recent: Sequen
             headline = headline[0].lower() + headline[1:]
         elif not prefix and (is_branch_name or customary(t[:1].isupper() for t in recent)):
             headline = headline[0].upper() + headline[1:]
-    title = prefix + (headline if headline.endswith("..") else headline.removesuffix("."))
+    title = prefix + without_full_stop(headline)
     if (ticket := ticket_in(branch)) and ticket not in title:
         forms = [re.match(rf"(\[?){TICKET}([]:]* )", each) for each in recent]
         if customary(forms) and (form := next(filter(None, forms))):

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from itertools import takewhile
 
+from mcp_here.summary.messages.commits import BREAKING_LABEL
 from mcp_here.summary.messages.references import only_refers
 from mcp_here.summary.model import Commit
 
@@ -28,10 +29,14 @@ def prose_of(commit: Commit) -> str:
     return "\n\n".join(true).strip("\n")
 
 
+def without_full_stop(subject: str) -> str:
+    return subject if subject.endswith("..") else subject.removesuffix(".")
+
+
 def _without_trailers(paragraph: str, commit: Commit) -> str:
     lines: list[str] = []
     for line in paragraph.split("\n"):
-        if line.startswith(("BREAKING CHANGE", "BREAKING-CHANGE", "BREAKING:")) and commit.breaking:
+        if commit.breaking and re.match(BREAKING_LABEL, line):
             break
         ends_a_sentence = lines and lines[-1][-1:].islower() and line.startswith(("#", "http"))
         if ends_a_sentence or not (re.match(_TRAILER, line) or only_refers(line)):

@@ -29,6 +29,8 @@ def tell(
     if len(title) > _LONG_TITLE:  # A shorter word, such as `vs.`, may not end a sentence.
         title = re.split(r"(?<=[\w`)]{4})\. (?=[A-Z])", title)[0]
     lead = prose_of(teller) if teller else ""
+    if teller and lead[:1].islower() and teller.headline[1:-1] not in title:
+        lead, teller = "", None  # It runs on from its subject, so it belongs under that.
     earned = {reference.text for reference in references if reference.closes}
     return Story(
         clip(without_unearned(title, earned), MAX_TITLE),

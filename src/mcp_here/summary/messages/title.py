@@ -23,7 +23,8 @@ _SHORT_LINE = 72
 _MANY_COMMITS = 50
 _VERSION = r"\d+(?:\.\d+)+"
 _BUMP = (
-    rf"(?i)\b(?:bump|update|upgrade) `?([\w@/.:-]+)`? (?:version |from \S+ )?to `?v?({_VERSION})"
+    r"(?i)\b(?:bump|updat|upgrad)\w* (?:to )?`?([\w@/.:-]+)`? "
+    rf"(?:version |from \S+ )?(?:to )?`?v?({_VERSION})"
 )
 
 
@@ -36,6 +37,7 @@ def choose_title(
     """
     told, undone = _by_fate(commits, contents)
     topic = topic_of(branch, told, undone, contents)
+    told = _releasing(told, contents, branch or "") or told
     is_many = len(told) > _MANY_COMMITS
     if is_many:  # No one commit speaks for so many, unless the branch says so.
         told = [commit for commit in told if topic and stems(topic) <= stems(commit.subject)]
@@ -68,12 +70,18 @@ def _by_fate(commits: Sequence[Commit], contents: Contents) -> tuple[list[Commit
     return told, undone
 
 
+def _releasing(commits: Sequence[Commit], contents: Contents, branch: str) -> list[Commit]:
+    """A release's branch is about the commit that sets the version, not those that it gathers."""
+    versions = {each.new for each in contents.versions}
+    named = [version for version in versions if "releas" in branch.lower() or version in branch]
+    return [each for each in commits if any(version in each.subject for version in named)][-1:]
+
+
 def _with_true_version(subject: str, contents: Contents) -> str:
     """`Bump rich to 13.1` is out of date once the branch has gone on to 13.2."""
     bump = contents.dependencies and re.search(_BUMP, subject)
-    named = [
-        each for each in contents.dependencies if bump and each.name.lower() == bump[1].lower()
-    ]
+    ending = f":{bump[1].lower()}" if bump else ""  # Maven's names start with a group.
+    named = [each for each in contents.dependencies if f":{each.name.lower()}".endswith(ending)]
     versions: set[str] = {found for each in named for found in re.findall(_VERSION, each.new or "")}
     if not bump or len(versions) != 1 or f"{min(versions)}.".startswith(f"{bump[2]}."):
         return subject

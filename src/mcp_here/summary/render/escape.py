@@ -66,7 +66,8 @@ def _spelled_out(match: re.Match[str]) -> str:
     if not target.startswith(("https://", "http://")):
         return f"{label} (`{target}`)"
     target = target.replace("(", "%28").replace(")", "%29")
-    if label[:1] == "@" and target.endswith(f"/{label[1:]}"):
+    is_commit = f"/commit/{label}" in target and re.fullmatch(r"[0-9a-f]{7,}", label)
+    if is_commit or (label[:1] == "@" and target.endswith(f"/{label[1:]}")):
         return label
     return f"<{target}>" if target.endswith(label.lstrip("#")) else f"{label} (<{target}>)"
 

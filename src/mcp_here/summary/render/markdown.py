@@ -248,7 +248,7 @@ class _Page:
 
         shown = min(2 * limit, 3 * FEW)
         facts = {
-            "Packages": few(summary.packages, lambda package: literal(package.name), shown),
+            "Packages": few(summary.packages, phrases.package, shown),
             "Version": few(list(versions), version, shown),
             "Runtime": few(list(dict.fromkeys(map(phrases.dependency, runtimes))), str, shown),
         }

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from mcp_here.summary.budget import clip
 from mcp_here.summary.messages.commits import still_true
-from mcp_here.summary.messages.prose import prose_of
-from mcp_here.summary.model import Commit, Dependency, File, Flag, Span, SymbolChange
+from mcp_here.summary.messages.prose import prose_of, without_full_stop
+from mcp_here.summary.model import Commit, Dependency, File, Flag, Package, Span, SymbolChange
 from mcp_here.summary.render.escape import code, inline
 
 Item = TypeVar("Item")
@@ -18,6 +18,7 @@ LINE = 200  # The longest subject, path or signature shown.
 FEW = 4  # How many names are listed within a line.
 
 _LONG_SIGNATURE = 100
+_MOST_SIGNATURES = 3  # Spelled out for one file. More are mostly one edit, made throughout.
 _ADDRESS = r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,99}@[A-Za-z0-9]+([.-][A-Za-z0-9]+){1,9}>"
 _NOT_PROSE = r"(?m)^( |\t|[-*|] |```)"
 _VALUES = ("constant", "variable")
@@ -72,7 +73,7 @@ def compared(span: Span) -> str:
 def commit(change: Commit, *, prefixed: bool) -> str:
     words = f"{change.scope}: {change.headline}" if change.scope else change.headline
     words = (still_true(change) if prefixed else words).removeprefix("- ").removeprefix("* ")
-    return f"{said(words.removesuffix('.'))} ({change.hash[:7]})"
+    return f"{said(without_full_stop(words))} ({change.hash[:7]})"
 
 
 def reason(change: Commit) -> str:
@@ -145,6 +146,10 @@ def dependency(change: Dependency) -> str:
     return f"{literal(f'{change.name} {version}'.strip())} ({verb})"
 
 
+def package(changed: Package) -> str:
+    return "the top level" if changed.name == "." else literal(changed.name)
+
+
 def file_name(file: File) -> str:
     return (
         f"{literal(file.old_path)} → {literal(file.path)}" if file.old_path else literal(file.path)
@@ -161,13 +166,14 @@ def file_with_size(file: File) -> str:
 
 def file_with_symbols(file: File, symbols: Sequence[SymbolChange]) -> str:
     changes = grouped(symbols, lambda s: "modified" if _is_inner_signature(s) else str(s.change))
+    if len(changes.get("signature", ())) > _MOST_SIGNATURES:
+        changes["modified"] = changes.pop("signature") + changes.get("modified", [])
     names = {change: list(dict.fromkeys(map(_symbol, changes[change]))) for change in changes}
     if "modified" in names:  # A new overload is one more change to its name.
         names["added"] = [name for name in names.get("added", ()) if name not in names["modified"]]
     clauses = [f"{verb} {few(names[key], str)}" for key, verb in _VERBS.items() if names.get(key)]
     line = file_with_size(file) + (f": {'; '.join(clauses)}" if clauses else "")
-    details = bullets(changes.get("signature", ()), signatures, 3, "signature")
-    return "\n  ".join((line, *details.splitlines()))
+    return "\n  - ".join((line, *map(signatures, changes.get("signature", ()))))
 
 
 def line_counts(insertions: int, deletions: int) -> str:
