@@ -117,7 +117,7 @@ def summarize(
         project,
         span,
         paths,
-        story=tell(commits, contents, span, branch, recent()),
+        story=tell(commits, contents, span, branch, base_branch(), recent()),
         commits=commits,
         files=files,
         symbols=symbols,

@@ -104,6 +104,30 @@ def test_each_flag_cites_its_evidence(branch):
     assert "1 commit behind `main`" in summary["description"]
 
 
+def test_tests_that_only_moved_or_changed_their_form_are_not_deleted(branch):
+    cases = "".join(f"test('reads page {number}', t => t.pass())\n" for number in range(9))
+    branch.change(
+        {"test/a.js": cases, "test/b.js": "test('streams', t => 1)\n" + BULK},
+        {"test/b.js": "test.cb('streams', t => 1)\n" + cases.replace("pass", "ok") + BULK},
+    )
+    assert branch.json()["flags"] == []
+
+
+def test_a_renamed_inner_name_is_flagged_as_its_users_know_it(branch):
+    branch.start_from(
+        {"shop/__init__.py": "from .cart import Cart\n", "shop/cart.py": "Cart = 1\n"}
+    )
+    body = "(price):\n    return price * rate + duty\n"
+    branch.change({"shop/util.py": f"def tax{body}"}, {"shop/util.py": f"def levy{body}"})
+    assert [flag["evidence"] for flag in branch.json()["flags"]] == [["tax"]]
+
+
+def test_a_new_overload_changes_its_name_rather_than_adding_it(branch):
+    frame = "public class K {{\n  public void f() {{}}\n{}}}\n".format
+    branch.change({"K.java": frame("")}, {"K.java": frame("  public void f(int a) {}\n")})
+    assert "- `K.java` (+1): changes `K.f`\n" in branch.markdown()
+
+
 def test_a_change_of_ci_alone_does_not_point_ci_out(branch):
     branch.commit("Test on Arm", {".github/workflows/ci.yml": "on: push\n"})
     assert "Worth checking" not in branch.markdown()

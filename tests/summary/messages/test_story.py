@@ -180,7 +180,8 @@ def test_any_messages_give_a_title_and_a_type_each(messages, branch, recent):
     entries = [LogEntry(str(n), ["0"], "A", *message, {}) for n, message in enumerate(messages)]
     commits = fold(read_commits(None, entries, []), {})
     assert all(commit.type in TYPES for commit in commits)
-    assert tell(commits, Contents(), Span("main", "work", "", "", ""), branch, recent).title.strip()
+    span = Span("main", "work", "", "", "")
+    assert tell(commits, Contents(), span, branch, "main", recent).title.strip()
 
 
 BACKOFF = {"src/net.py": "def backoff(attempt):\n    return 2**attempt\n"}

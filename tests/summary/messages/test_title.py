@@ -188,3 +188,28 @@ def test_an_area_becomes_the_scope_where_titles_declare_a_type(branch):
     branch.git("branch", "--force", "main")
     branch.commit("mangen: document the example", {"README.md": "An example.\n"})
     assert branch.json()["title"] == "docs(mangen): document the example"
+
+
+@pytest.mark.parametrize(
+    ("name", "last", "title"),
+    [
+        ("next", "Tidy the manifest", "Merge next into main"),
+        ("ci-and-exports", "Tidy the manifest", "CI and exports"),
+        ("next", "v2.0.0", "v2.0.0"),
+    ],
+)
+def test_a_branch_that_gathers_requests_is_titled_by_none_of_them(branch, name, last, title):
+    branch.start_from({"package.json": '{"name": "a", "version": "1.0.0"}'})
+    branch.git("branch", "--move", name)
+    branch.commit("Stream the responses (#12)", {"lib/a.js": "stream()\n"})
+    branch.commit("Sign the cookies (#15)", {"lib/b.js": "sign()\n"})
+    branch.commit(last, {"package.json": '{"name": "a", "version": "2.0.0"}'})
+    assert branch.json()["title"] == title
+
+
+def test_a_failing_test_does_not_speak_for_its_fix(branch):
+    branch.git("branch", "--move", "less")
+    failing = "Test the prereleases of Less\n\nCurrently fails with a panic."
+    branch.commit(failing, {"tests/req.rs": "check();\n"})
+    branch.commit("Stop matching prereleases", {"src/eval.rs": "fn a() {}\n"})
+    assert branch.markdown().startswith("# Stop matching prereleases\n\n## Changes")

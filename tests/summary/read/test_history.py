@@ -112,7 +112,7 @@ def test_a_message_in_another_encoding_is_converted(branch):
 def test_an_empty_message_is_still_a_commit(branch):
     branch.git("commit", "--allow-empty", "--allow-empty-message", "--message", "")
     assert totals(branch.json()) == (1, 0, 0, 0)
-    assert branch.markdown().startswith("# Changes from main to patch-1")
+    assert branch.markdown().startswith("# Merge patch-1 into main")
 
 
 def test_an_empty_range_is_a_summary_of_zeros(branch):

@@ -137,6 +137,8 @@ class Comparison:
         public = bool(self._breaks.after.routes(new))
         is_notable = public and new.kind not in DATA
         added = SymbolChange(new.outline.path, new.kind, new.name, "added", None, new.signature)
+        if new.name in before.named and new.is_callable:  # One more overload.
+            return added._replace(public=public, change="modified")
         return added._replace(public=public, purpose=purpose_of(new) if is_notable else None)
 
 

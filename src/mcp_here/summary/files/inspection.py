@@ -40,8 +40,10 @@ class Inspection:
                 generated.add(file.path)
             if file.new_id and (place := scan.added_conflict(file, content, self._read)):
                 conflicts.append(place)
-        tests = [file for file in texts[:MAX_FILES] if file.role == "test"]
-        return generated, conflicts, list(scan.lost_tests(tests, self._read))
+        blobs = {id for file in texts[:MAX_FILES] for id in (file.old_id, file.new_id)}
+        tests = [file for file in files if file.role == "test"]
+        lost = scan.lost_tests(tests, lambda id: self._read(id) if id in blobs else b"")
+        return generated, conflicts, list(lost)
 
     def manifests(self, files: Sequence[File]) -> tuple[list[Dependency], list[Version]]:
         kept = [f for f in files if f.role in ("build", "source", "config") and reader_for(f.path)]

@@ -67,7 +67,7 @@ def _merged(declared: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
         versions.setdefault(name, set()).add(public.strip())
     # A workspace's root may both give a version and refer to it.
     told = {name: found - {"", "workspace"} or found - {""} for name, found in versions.items()}
-    return [(name, " | ".join(sorted(found))) for name, found in told.items()]
+    return [(name, " and ".join(sorted(found))) for name, found in told.items()]
 
 
 def _requirements(lines: Iterable[object]) -> Declared:

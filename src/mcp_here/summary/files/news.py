@@ -25,7 +25,10 @@ _REVERSING = r"(?i)^\W*(remov|deprecat)\w*(?: \w+)?\W*$"
 _KIND = r"(?im)(?:\A[^\n]*\.|^kind: *)(remov|deprecat)"  # A fragment's, by its name or its field.
 _LABELS = {"remov": "Removed", "deprecat": "Deprecated"}
 _SAYS_SO = r"(?i)remov|deprecat|drop|delet|no longer"
-_PREAMBLE = r"^(All notable changes|The format is based on|This project adheres to|Nothing yet)"
+_PREAMBLE = (
+    r"^(All notable changes|The format is based on|This project adheres to|Nothing yet"
+    r"|Your contribution here)"
+)
 _YAML_TEXT = r"(?m)^(?:body|title|summary|note|description): *[|>]?[-+]?((?:.*)(?:\n +.*)*)"
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Container, Mapping, Sequence
 from typing import get_args
 
-from mcp_here.summary.files.roles import is_beside_product, is_code
+from mcp_here.summary.files.roles import is_beside_product
 from mcp_here.summary.model import NOISE, File, Flag, Role, Span, SymbolChange
 
 LARGE_BINARY = 1 << 20
@@ -45,20 +45,20 @@ def raise_flags(
     sizes: Mapping[str, int],
     landed: Sequence[str],
 ) -> list[Flag]:
-    def paths(role: Role, status: str | None = None) -> list[str]:
-        return [f.path for f in files if f.role == role and status in (None, f.status)]
+    def paths(role: Role) -> list[str]:
+        return [file.path for file in files if file.role == role]
 
     behind = span.commits_behind
-    deleted_tests = [path for path in paths("test", "deleted") if is_code(path)]
     large = [
         f"{file.path} ({size / (1 << 20):.1f} MiB)"
         for file in files
         if (size := sizes.get(file.new_id or "", 0)) >= LARGE_BINARY
     ]
-    unlisted = list(dict.fromkeys(each.name for each in symbols if each.breaks and not each.public))
+    inner = (each for each in symbols if each.breaks and not each.public)
+    unlisted = list(dict.fromkeys((s.change == "renamed" and s.origin) or s.name for s in inner))
     candidates = (
         ("conflict_markers", "Conflict markers added", conflicts),
-        ("deleted_tests", "Tests deleted", [*deleted_tests, *lost_tests]),
+        ("deleted_tests", "Tests deleted", lost_tests),
         ("unlisted_api", "Breaks names that users can reach, but that look internal", unlisted),
         ("landed", "Still in the diff until a rebase, though they belong to the base", landed),
         ("migrations", "Migrations changed", paths("migration")),

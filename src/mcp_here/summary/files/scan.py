@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 
+from mcp_here.summary.files.roles import is_code
 from mcp_here.summary.model import File
 
 Read = Callable[[str | None], bytes]  # A blob's content by its id; nothing for None.
@@ -14,7 +16,7 @@ _GENERATED = (
 )
 _TEST = (
     rb"(?m)^[ \t]*(?:(?:async |public )?(?:def|func|function|void) ([Tt]est\w+)"
-    rb"|(?:it|test)[ (][\"'`](.{1,200}?)[\"'`](?:,| do)"
+    rb"|(?:it|test)(?:\.\w+){0,3}[ (][\"'`](.{1,200}?)[\"'`](?:,| do)"
     rb"|(?:@Test|\[(?:Fact|Test)\]|#\[test\])\s{1,40}(?:\w+ ){1,4}(\w+)\()"
 )
 
@@ -38,16 +40,22 @@ def added_conflict(file: File, content: bytes, read: Read) -> str | None:
 
 def lost_tests(files: Sequence[File], read: Read) -> Iterator[str]:
     """Tests that left a file and did not turn up in another, nor under a new name."""
-    lost: dict[bytes, str] = {}
-    for file in files:
-        if file.deletions and file.new_id:
-            before, after = _tests(read(file.old_id)), _tests(read(file.new_id))
-            if len(before) > len(after):
-                lost |= {name: file.path for name in before if name not in after}
-    for file in files if lost else ():
-        for name in _tests(read(file.new_id)).keys() - _tests(read(file.old_id)).keys():
-            lost.pop(name, None)
-    return (f"{path}: {name.decode(errors='replace')}" for name, path in lost.items())
+
+    @cache
+    def arrived() -> set[bytes]:
+        gained = (_tests(read(f.new_id)).keys() - _tests(read(f.old_id)) for f in files if f.new_id)
+        return set().union(*gained)
+
+    for file in sorted(files, key=lambda file: file.status != "deleted"):
+        before, after = (
+            _tests(read(id)) if file.deletions else {} for id in (file.old_id, file.new_id)
+        )
+        gone = [name for name in before if name not in after] if len(before) > len(after) else []
+        lost = [name for name in gone if name not in arrived()]
+        if not file.new_id and is_code(file.path) and len(lost) == len(before):
+            yield file.path
+        else:
+            yield from (f"{file.path}: {name.decode(errors='replace')}" for name in lost)
 
 
 def _tests(content: bytes) -> dict[bytes, None]:

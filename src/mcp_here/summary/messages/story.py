@@ -17,6 +17,7 @@ def tell(
     contents: Contents,
     span: Span,
     branch: str | None,
+    base_branch: str | None,
     recent: Sequence[str],
 ) -> Story:
     """`recent` are titles from the base, which show how this repository writes one."""
@@ -25,6 +26,8 @@ def tell(
     title, teller = choose_title(commits, contents, branch, recent)
     if not (own or contents.files):
         title = f"No changes from {span.base} to {span.current}"
+    elif not title and branch and base_branch:
+        title = f"Merge {branch} into {base_branch}"
     title = title or f"Changes from {span.base} to {span.current}"
     if len(title) > _LONG_TITLE:  # A shorter word, such as `vs.`, may not end a sentence.
         title = re.split(r"(?<=[\w`)]{4})\. (?=[A-Z])", title)[0]

@@ -53,6 +53,7 @@ def choose_teller(
     def merit(commit: Commit) -> float:
         words = stems(commit.subject)
         side_work = bool(source) and commit.type in _SIDE_WORK and commit.certainty != "guessed"
+        tells_of_tests = bool(source) and not words.isdisjoint(("test", "tests", "spec", "specs"))
         return (
             8.5 * len(wanted & words) / max(2, len(wanted))
             + 5 * bool(numbers & _numbers(commit.subject))
@@ -68,7 +69,7 @@ def choose_teller(
             - 1.4 * (commit.type == "refactor")
             - 1.1 * side_work
             - 4 * follows_up(commit)
-            - 3 * bool(source and not words.isdisjoint(("test", "tests", "spec", "specs")))
+            - (9 if source.isdisjoint(commit.touched) else 3) * tells_of_tests
             - 10 * promises_too_much(commit)
             - 30 * is_vague(commit.headline)
         )

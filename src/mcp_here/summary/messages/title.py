@@ -21,6 +21,7 @@ from mcp_here.summary.model import Commit, Contents
 MAX_TITLE = 120
 _SHORT_LINE = 72
 _MANY_COMMITS = 50
+_REQUEST = r"^Merge pull request #\d+|\(#\d+\)$"
 _VERSION = r"\d+(?:\.\d+)+"
 _BUMP = (
     r"(?i)\b(?:bump|updat|upgrad)\w* (?:to )?`?([\w@/.:-]+)`? "
@@ -37,21 +38,23 @@ def choose_title(
     """
     told, undone = _by_fate(commits, contents)
     topic = topic_of(branch, told, undone, contents)
-    told = _releasing(told, contents, branch or "") or told
-    is_many = len(told) > _MANY_COMMITS
-    if is_many:  # No one commit speaks for so many, unless the branch says so.
+    gathers = len(told) > _MANY_COMMITS or _holds_requests(commits)
+    if release := _release(told, contents, branch or "", gathers):
+        told = [release]
+    elif gathers:  # No one commit speaks for the rest, unless the branch says so.
+        topic = topic if " " in topic else ""
         told = [commit for commit in told if topic and stems(topic) <= stems(commit.subject)]
     best, merit = choose_teller(told, contents, topic, branch or "")
     is_all = (
         best and all(file.path in best.touched for file in contents.files) and not contents.news
     )
     is_telling = best and (not is_vague(best.headline) or (is_all and names_a_chore(best.headline)))
-    if not is_many and merit < _merit_of(topic, told):
+    if not gathers and merit < _merit_of(topic, told):
         words = (len(contents.news) == 1 and _from_news(contents)) or spelled_as_in(told, topic)
     elif best and is_telling and not promises_too_much(best):
         words = _with_true_version(with_true_names(still_true(best), best), contents)
-    elif is_many:
-        words = topic
+    elif gathers:
+        words = topic and spelled_as_in(commits, topic)
     else:
         said = _from_news(contents) or _from_body(commits) or (" " in topic and topic)
         words = said or title_from_diff(contents) or topic
@@ -70,11 +73,22 @@ def _by_fate(commits: Sequence[Commit], contents: Contents) -> tuple[list[Commit
     return told, undone
 
 
-def _releasing(commits: Sequence[Commit], contents: Contents, branch: str) -> list[Commit]:
-    """A release's branch is about the commit that sets the version, not those that it gathers."""
-    versions = {each.new for each in contents.versions}
-    named = [version for version in versions if "releas" in branch.lower() or version in branch]
-    return [each for each in commits if any(version in each.subject for version in named)][-1:]
+def _holds_requests(commits: Sequence[Commit]) -> bool:
+    """Whether several were merged into it, as into `develop` or a release's line."""
+    subjects = (commit.subject for commit in commits if "#" in commit.subject)
+    return len({found[0] for each in subjects if (found := re.search(_REQUEST, each))}) > 1
+
+
+def _release(
+    commits: Sequence[Commit], contents: Contents, branch: str, gathers: bool
+) -> Commit | None:
+    """A release's branch is about the commit that sets the version, not the work that it brings."""
+    for version in contents.versions:
+        if gathers or "releas" in branch.lower() or version.new in branch:
+            for commit in reversed(commits):
+                if version.manifest in commit.touched and version.new in commit.subject:
+                    return commit
+    return None
 
 
 def _with_true_version(subject: str, contents: Contents) -> str:

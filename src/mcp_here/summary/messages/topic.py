@@ -9,6 +9,7 @@ from mcp_here.summary.messages.commits import is_vague
 from mcp_here.summary.messages.references import TICKET
 from mcp_here.summary.model import Commit, Contents
 
+_ACRONYMS = "API CI CLI HTTP JSON URL"
 _BRANCH_KINDS = {"feat", "feature", "fix", "bugfix", "hotfix", "chore", "docs", "patch", "issue"}
 
 
@@ -25,7 +26,7 @@ def topic_of(
 
 def spelled_as_in(commits: Sequence[Commit], topic: str) -> str:
     """A branch's name is in lower case, but the subjects show where a word has capitals."""
-    words = (word for commit in commits for word in re.findall(r"\w+", commit.headline))
+    words = re.findall(r"\w+", " ".join([_ACRONYMS, *(commit.headline for commit in commits)]))
     spellings = {word.lower(): word for word in words if not word[1:].islower()}
     text = " ".join(spellings.get(word, word) if len(word) > 1 else word for word in topic.split())
     return text[0].upper() + text[1:] if text.split()[0].islower() else text

@@ -44,7 +44,6 @@ _ROLES = {
     "vendored": "Vendored",
     "renamed": "Renamed only",
 }
-_FOLDED = {"fixup": "fixup", "merge": "merge", "reverted": "undone or inherited commit"}
 _LONGEST_LEAD = 3000  # A longer message is mostly those of the commits that were squashed into it.
 _MOST_NEWS = 10  # More would bury the rest, and the diff has them.
 _MOST_PURPOSES = 5
@@ -332,7 +331,9 @@ class _Page:
 
     def _footer(self) -> str:
         summary, fates, behind = self.summary, self.by_fate, self.summary.span.commits_behind
-        folded = [count(len(fates[why]), noun) for why, noun in _FOLDED.items() if why in fates]
+        folded = [count(len(fates[why]), why) for why in ("fixup", "merge") if why in fates]
+        if lost := fates.get("reverted"):
+            folded.append(f"{count(len(lost), 'commit')} with little or nothing left in the diff")
         facts = (
             self.totals,
             summary.files and f"about {phrases.duration(summary.review_minutes)} to review",

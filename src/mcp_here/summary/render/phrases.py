@@ -79,7 +79,9 @@ def commit(change: Commit, *, prefixed: bool) -> str:
 def reason(change: Commit) -> str:
     """The opening paragraph of a commit's body, if that is prose which can stand alone."""
     opening, _, rest = prose_of(change).partition("\n\n")
-    leads_on = opening.endswith(":") or (opening[-1:].isalpha() and re.match(_NOT_PROSE, rest))
+    leads_on = opening.endswith((":", ",")) or (
+        opening[-1:].isalpha() and re.match(_NOT_PROSE, rest)
+    )
     if leads_on or re.search(_NOT_PROSE, opening):
         return ""
     opening = " ".join(opening.split())
@@ -169,8 +171,6 @@ def file_with_symbols(file: File, symbols: Sequence[SymbolChange]) -> str:
     if len(changes.get("signature", ())) > _MOST_SIGNATURES:
         changes["modified"] = changes.pop("signature") + changes.get("modified", [])
     names = {change: list(dict.fromkeys(map(_symbol, changes[change]))) for change in changes}
-    if "modified" in names:  # A new overload is one more change to its name.
-        names["added"] = [name for name in names.get("added", ()) if name not in names["modified"]]
     clauses = [f"{verb} {few(names[key], str)}" for key, verb in _VERBS.items() if names.get(key)]
     line = file_with_size(file) + (f": {'; '.join(clauses)}" if clauses else "")
     return "\n  - ".join((line, *map(signatures, changes.get("signature", ()))))
