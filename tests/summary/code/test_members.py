@@ -365,3 +365,53 @@ def test_an_overload_may_move_to_a_base_while_another_stays(inherited, is_broken
 def test_an_interface_may_become_a_union_whose_names_have_a_dollar():
     new = "interface $A { a: string }\ninterface $B { a: string }\nexport type $K = $A | $B\n"
     assert breaks({"a.ts": ("export interface $K { a: string }\n", new)}) == set()
+
+
+GO_STORE = "package p\ntype Store interface { Get() error; Put() error }\n"
+GO_READER = "package p\ntype Reader interface { Get() error }\n"
+RUBY_MODULE = "module Lib\n  def self.f(a)\n  end\nend\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("a.go", GO_STORE, GO_READER + "type Store interface { Reader; Put() error }\n"),
+        (
+            "a.go",
+            "package p\ntype K struct { A int; B int }\n",
+            "package p\ntype base struct { A int }\ntype K struct { *base; B int }\n",
+        ),
+        ("a.kt", "class A {\n fun f() {}\n}\n", "class B {\n fun f() {}\n}\ntypealias A = B\n"),
+        ("a.rb", RUBY_MODULE, "module Lib\n  module_function\n  def f(a)\n  end\nend\n"),
+        ("a.rb", RUBY_MODULE, "module Lib\n  extend self\n  def f(a)\n  end\nend\n"),
+        ("a.rb", "def f(*a, **k, &b)\nend\n", "def f(...)\nend\n"),
+        ("a.rb", "class A\n  # @api private\n  def f\n  end\nend\n", "class A\nend\n"),
+        ("a.rs", "pub fn f() -> Result<u8, io::Error> {}", "pub fn f() -> io::Result<u8> {}"),
+        ("a.cs", "public class K { public Uri F() {} }", "public class K { public Uri? F() {} }"),
+    ],
+)
+def test_another_way_to_offer_the_same_is_no_break(path, old, new):
+    assert breaks({path: (old, new)}) == set()
+
+
+@pytest.mark.parametrize(
+    ("path", "safe", "strict"),
+    [
+        ("a.kt", "fun f(a: String?) {}", "fun f(a: String) {}"),
+        ("a.kt", "fun f(): String {}", "fun f(): String? {}"),
+        ("a.swift", "public func f() -> String {}", "public func f() -> String? {}"),
+        ("a.php", "<?php function f(?string $a) {}", "<?php function f(string $a) {}"),
+    ],
+)
+def test_null_may_be_taken_more_or_given_less(path, safe, strict):
+    assert breaks({path: (safe, strict)}) == {"signature f"}
+    assert breaks({path: (strict, safe)}) == set()
+
+
+def test_a_plain_variant_may_not_gain_values():
+    assert breaks({"a.rs": ("pub enum E { A }", "pub enum E { A(u8) }")}) == {"signature E.A"}
+
+
+def test_an_exported_value_has_the_members_of_its_declared_type():
+    frame = "interface Static {{ f(): void; {} }}\ndeclare const a: Static;\nexport = a;\n".format
+    assert breaks({"a.d.ts": (frame("g(): void"), frame(""))}) == {"removed Static.g"}

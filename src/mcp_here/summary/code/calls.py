@@ -82,7 +82,7 @@ def union_in(node: Node) -> str:
     """The declared type of a property, parameter or alias, unless it has brackets."""
     is_alias = node.type == "type_alias_declaration"
     text = text_of(field(node, "value" if is_alias else "type")).replace('"', "'")
-    text = re.sub(r"(?s)/\*.*?\*/|//[^\n]*|^:|\s", "", text)
+    text = re.sub(r"^\?", "null|", re.sub(r"(?s)/\*.*?\*/|//[^\n]*|^:|\s", "", text))
     return "" if re.search(r"[<({\[`]", text) else text
 
 
@@ -106,6 +106,8 @@ def _add(calls: CallShape, node: Node, type_of: Callable[[Node], str], language:
     text, kind, use = text_of(node), node.type, language.callers_use
     if kind == "positional_separator":
         calls.positional[:] = [Parameter("", each.optional) for each in calls.positional]
+    elif kind == "forward_parameter":
+        calls.rest.update(("*", "**"))
     elif text.startswith("**") and use not in TYPED:
         calls.rest.add("**")
     elif kind == "keyword_separator":
@@ -120,9 +122,9 @@ def _add(calls: CallShape, node: Node, type_of: Callable[[Node], str], language:
         if kind == "keyword_parameter" or (after_star and use == "names"):
             calls.keywords[name] = optional or bool(field(node, "value"))
         elif use == "labels" and kind == "parameter" and name != "_":
-            calls.keywords[f"{name}: {type_of(node)}"] = optional
+            calls.keywords[f"{name}: {type_of(node).rstrip('?')}"] = optional
         elif child(node, "function_type") and _is_last_in_kotlin(node):  # It follows the brackets.
-            calls.keywords[type_of(node)] = optional
+            calls.keywords[type_of(node).rstrip("?")] = optional
         elif use in TYPED and not after_star:
             calls.positional.extend([Parameter(type_of(node), optional)] * _names(node))
         elif not after_star and (calls.positional or name not in _IMPLICIT or "$" in text):
@@ -169,7 +171,7 @@ def _type(function: Symbol, aliases: Aliases, node: Node | None) -> str:
     if "." in text and function.outline.language.family == "go":
         meanings |= function.outline.packages
     text = re.sub(r"\w+", lambda word: meanings.get(word[0], word[0]), text)
-    text = re.sub(r"[\s?]|<>", "", text)
+    text = re.sub(r"\s|\?(?!$)|<>", "", text)
     if owner:  # `Self` stands for the type's arguments too.
         text = re.sub(rf"\b{re.escape(owner)}<([^<>]|<[^<>]*>)*>", lambda _: owner, text)
     depth = sum(map(text_of(field(node, "declarator")).count, "*["))

@@ -15,6 +15,7 @@ from mcp_here.summary.code.calls import (
     value_type,
 )
 from mcp_here.summary.code.outline import DATA, Symbol
+from mcp_here.summary.code.syntax import parameters_of
 
 _PLAIN_DECORATORS = (
     "method",
@@ -29,7 +30,7 @@ _PLAIN_DECORATORS = (
 )
 _AWAITABLE = rb"Promise|Awaitable|[Cc]oroutine|Future|Task|\.then\("
 
-_PLAIN_TYPE = r"'.*'|string|number|boolean"
+_PLAIN_TYPE = r"'.*'|string|number|boolean|null"
 _ANY = ("any", "&any", "object", "void*")
 _MAX_PIECES, _LONG_TYPE = 4, 200  # Keep a pattern from backtracking for long.
 # An old type, and a new one that takes all of its values.
@@ -128,10 +129,12 @@ def _keeps_type(old: Symbol, new: Symbol, was: Aliases, now: Aliases) -> bool:
     use = old.outline.language.callers_use
     if use == "unions":
         return _keeps_members(union_in(old.definition), union_in(new.definition))
+    if old.kind == new.kind == "variant" and parameters_of(new.definition):
+        return bool(parameters_of(old.definition))
     if use not in TYPED or old.kind not in DATA or new.kind not in DATA:
         return True
     before, after = value_type(old, was), value_type(new, now)
-    return before == after or not (before and after) or "auto" in (before, after)
+    return before in (after, f"{after}?") or not (before and after) or "auto" in (before, after)
 
 
 def _keeps_members(old: str, new: str) -> bool:
@@ -167,9 +170,14 @@ def _keeps_result(old: Symbol, before: str, now: str) -> bool:
     if not before:  # Callers can ignore a new one, but what implements an interface cannot.
         is_bound = old.parent and old.parent.kind == "interface"
         return now in ("", "auto") or not (is_bound or old.outline.language.family == "go")
-    # A type argument that it gains has a default, or was left out of a raw type.
-    opening = f"{before[:-1]}," if before.endswith(">") else f"{before}<"
-    return before in (now, "void", "auto") or now == "auto" or now.startswith(opening)
+    is_aliased = now.startswith("result<") and _has_more_arguments(before, now)  # As `io::Result`.
+    is_same = before in (now, f"{now}?", "void", "auto") or now == "auto"
+    return is_same or is_aliased or _has_more_arguments(now, before)
+
+
+def _has_more_arguments(longer: str, shorter: str) -> bool:
+    """A type's last arguments may have defaults, and a raw type leaves all of them out."""
+    return longer.startswith(f"{shorter[:-1]}," if shorter.endswith(">") else f"{shorter}<")
 
 
 def _keeps_order(before: CallShape, after: CallShape, fits: Callable[[str, str], bool]) -> bool:
@@ -201,6 +209,8 @@ def _is_made_generic(old: Symbol, new: Symbol, before: str, now: str) -> bool:
 
 
 def _fits(old: str, new: str) -> bool:
+    if new.endswith("?"):  # It may be null.
+        old, new = old.removesuffix("?"), new.removesuffix("?")
     if old in ("", new) or new in _ANY:
         return True
     return any(re.sub(narrow, wide, old) == new for narrow, wide in _WIDENINGS)

@@ -168,6 +168,7 @@ _CSHARP = _JAVA._replace(
     grammar="tree_sitter_c_sharp.language",
     through="namespace_declaration file_scoped_namespace_declaration declaration_list"
     " preproc_if preproc_elif preproc_else",
+    spellings=((r"\?", ""),),  # On a class, it only brings warnings.
     aliases=(_alias(rb"using"),),
 )
 _KOTLIN = Language(
@@ -280,7 +281,7 @@ _RUBY = Language(
     visible_member=_OPEN_IN_RUBY,
     given="initialize|to_s|inspect",
     private_list=rb"\bprivate(?:_class_method|_constant)? (:.*)",
-    mixin=rb"\b(?:include|extend|prepend) [A-Z].*|def method_missing",
+    mixin=rb"\b(?:include|extend|prepend) [A-Z].*|def method_missing|extend self|module_function",
 )
 _PHP = Language(
     "php",

@@ -8,7 +8,7 @@ from functools import cached_property
 from tree_sitter import Node
 
 from mcp_here.summary.code.languages import Language
-from mcp_here.summary.code.syntax import comment_above, field, signature_of, text_of
+from mcp_here.summary.code.syntax import after, comment_above, field, signature_of, text_of
 
 DATA = ("constant", "variable", "field", "property", "variant", "macro")
 _UNSUPPORTED = (
@@ -16,9 +16,10 @@ _UNSUPPORTED = (
     rb"|cfg\((all\()?test|@_spi|DeprecationLevel\.(ERROR|HIDDEN)"
     rb"|@(\w+\.)?(\w*Internal\w*|VisibleForTesting|RestrictTo)\b|@available\(\*, unavailable"
 )
+_PART = "(method|function|class|type|api|helper|implementation|utility|use)"
 _DISOWNING = (
-    r"(?i)\A\W*(an? )?internal\b|\b(for internal use|internal use only|internal api)\b"
-    r"|\bnot (a )?part of (the|our) public\b"
+    rf"(?i)\A\W*(an? )?internal( {_PART}\b|[.:]|\W*$)|\bthis {_PART} is (internal|private)\b"
+    r"|\bfor internal use\b|\bnot ((a )?part of (the|our)|for) public\b|:meta private:"
 )
 _INNER = r"_[a-z]|_+[A-Z]"  # Unlike `__init__` and `__construct`.
 _NOT_BASES = r"\[[^\[\]]*\]|<[^<>]*>|\w+=[\w.]+|\b(where|permits)\b.*"
@@ -26,7 +27,10 @@ _NOT_BASES = r"\[[^\[\]]*\]|<[^<>]*>|\w+=[\w.]+|\b(where|permits)\b.*"
 _MAPPED = r"\b(?:Omit|Pick|Partial|Required|Readonly)< ?([\w.]+)"
 _BINDING = r"@((static|class)method|[\w.]*property|\w+\.setter)"
 _SIGNATURES = ("function_signature", "method_signature")  # TypeScript's, which have no body.
-_COMBINED = ("intersection_type", "union_type", "parenthesized_type")
+_COMBINED = (
+    *("intersection_type", "union_type", "parenthesized_type", "type_annotation"),
+    *("interface_type", "type_elem", "struct_type", "field_declaration_list"),  # Go's.
+)
 _KEYWORDS = {"extends", "implements", "public", "protected", "private", "virtual", "final"}
 
 
@@ -184,10 +188,12 @@ class Symbol:
     def bases(self) -> list[str]:
         """The types that it takes members from: those that it extends, names or is made by."""
         if self.kind in DATA or self.kind == "type":
-            parts = [field(self.definition, "right", "value", "type")]
+            aliased = after(self.definition, "=") if self.kind == "type" else None
+            parts = [aliased or field(self.definition, "right", "value", "type")]
             for part in parts:
-                parts += part.named_children if part and part.type in _COMBINED else []
-            texts = (re.sub(_MAPPED, r"\1<", text_of(part)) for part in parts)
+                parts += part.named_children if part and _only_combines(part) else []
+            leaves = (part for part in parts if part and not _only_combines(part))
+            texts = (re.sub(_MAPPED, r"\1<", text_of(part)) for part in leaves)
             named = (re.match(r"(?:new )?([\w$.:]+)(?=$|[<\[(])", text) for text in texts)
             text = " ".join(name[1] for name in named if name)
         else:
@@ -278,7 +284,15 @@ class Symbol:
             mark = re.search(_UNSUPPORTED, notes)
             if mark and (mark[0] != b":nodoc:" or (is_method and not depth)):
                 return False
-        return not re.search(_UNSUPPORTED, self.notes)
+        # Ruby's grammar keeps the comment on a first member outside the body.
+        comment = self.documentation.encode() if self.outline.language.family == "ruby" else b""
+        return not re.search(_UNSUPPORTED, comment + self.notes)
+
+
+def _only_combines(part: Node) -> bool:
+    """Whether it has the members of the types in it. A Go field with no name embeds its type."""
+    is_embedding = part.type == "field_declaration" and not field(part, "name", "declarator")
+    return is_embedding or part.type in _COMBINED
 
 
 def _notes(node: Node, name: Node, source: bytes) -> bytes:

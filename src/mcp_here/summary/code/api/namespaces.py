@@ -108,9 +108,11 @@ class NamespaceApi(Api):
         name, manual = symbol.short_name.rstrip("=?!"), self.sources.manual(near)
         if name in ("initialize", "VERSION") or not name.isidentifier():
             return True
+        if symbol.documentation or (manual and name in manual.names):
+            return True
         if symbol.kind == "constant":
-            return not (symbol.parent or name.isupper()) or bool(manual and name in manual.names)
-        return bool(symbol.documentation) or not (manual and manual.names) or name in manual.names
+            return not (symbol.parent or name.isupper())
+        return not (manual and manual.names)
 
     def _look_in(self, paths: list[str], route: ApiRoute) -> Definitions:
         return merged(
