@@ -65,3 +65,11 @@ def test_paths_narrow_the_change_from_any_folder(large):
         summarize(inside, paths=["../.."])
     with pytest.raises(HereError, match="Nothing under 'pgk1'"):
         summarize(inside, paths=["pgk1"])
+
+
+def test_a_closing_keyword_outlasts_the_lists(branch):
+    branch.commit("Retry uploads\n\nLinks drop.\n\nCloses #7", {"src/upload.py": "retry = 1\n"})
+    whole = to_markdown(branch.summary())
+    cut = to_markdown(branch.summary(), len(whole) - 1)
+    assert "Closes #7." in cut
+    assert "left out to fit the budget" in cut

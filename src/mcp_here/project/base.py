@@ -14,10 +14,8 @@ from mcp_here.text import as_text
 
 TRUNKS = ("main", "master", "develop", "trunk")
 _MAINS = {"main", "master"}
-_LONG_LIVED = (
-    r"main|master|trunk|dev|devel|develop|development|next|staging|production"
-    r"|(release|stable|maint|maintenance|support)s?([-_/].*)?|v?\d+(\.(\d+|x))+"
-)
+_RELEASE_LINE = r"(release|stable|maint|maintenance|support)s?([-_/].*)?|v?\d+(\.(\d+|x))+"
+_LONG_LIVED = rf"main|master|trunk|dev(el(op(ment)?)?)?|next|staging|production|{_RELEASE_LINE}"
 _SPARE = r"(?i:backup|bak|copy|old|orig|saved?|te?mp|wip|(?:before|pre)[-_]?(?:rebase|squash))"
 _MADE_HERE = ("commit", "cherry-pick", "revert", "rebase")  # How a reflog's entries start.
 _SAMPLE_PATHS = 100
@@ -29,18 +27,27 @@ class Branch(NamedTuple):
     tip: str
     remote: str | None
     name: str  # Without the remote.
-    built_on: str | None = None  # For a parent, its commit that we built on. It may be rewritten.
+    # For a parent, the tips of other work that we may hold: its own, before it was rewritten, and
+    # the trunk's.
+    inherited: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.remote}/{self.name}" if self.remote else self.name
 
 
 def find_base(
-    git: Git, current: str, branch: str | None, config: dict[str, str], repo: Repo | None
+    git: Git,
+    current: str,
+    branch: str | None,
+    config: dict[str, str],
+    repo: Repo | None,
+    *,
+    uncommitted: bool = False,
 ) -> tuple[Branch, str]:
     """The base for the commit `current`, which is the tip of `branch` if that is given.
 
     `repo` is where the request will be opened, so its remote's branches are preferred.
+    `uncommitted` work counts as the first commit of a branch that has none of its own yet.
     """
     branches, defaults, forks = _list_branches(git, config, repo)
 
@@ -81,7 +88,14 @@ def find_base(
     }
     if own and own.isdisjoint((trunk.name, *TRUNKS)):
         others = [each for each in branches if each.name != trunk.name and not _is_copy(each, own)]
-        parent = others and _find_parent(git, current, branch, start(), trunk, others, config)
+        ours = _commits_past(git, current, trunk) if others else []
+        if (
+            uncommitted
+            and ours
+            and any(each.tip == current and str(each) == start() for each in others)
+        ):
+            ours.insert(0, current)
+        parent = ours[1:] and _find_parent(git, ours, branch, start(), trunk, others, config)
         if parent:
             return parent, f"this branch is stacked on it, not directly on {trunk}"
         first = next((named(each.name) for each in others if str(each) == start()), None)
@@ -186,41 +200,53 @@ def _list_branches(
 
 def _find_parent(
     git: Git,
-    current: str,
+    ours: list[str],
     branch: str | None,
     start: str | None,
     trunk: Branch,
     others: list[Branch],
     config: dict[str, str],
 ) -> Branch | None:
-    """The branch that leaves the fewest commits to review, if that is fewer than `trunk` leaves.
+    """The branch that leaves the fewest commits to review, if that is fewer than `ours`.
 
     A branch whose tip we have built on is a parent. One that has moved on since, or was rewritten,
     looks just like a child of ours. It counts only if it is long-lived, or the reflogs say that we
     started from it or that one of our commits was made on it.
     """
-    ours = _commits_past(git, current, trunk)
-    if len(ours) < 2:
-        return None
     depth_of = {commit: depth for depth, commit in enumerate(ours)}
     remote, merge = (config.get(f"branch.{branch}.{key}", "") for key in ("remote", "merge"))
     upstream = f"{remote}/{merge.removeprefix('refs/heads/')}"
     earlier_tips = _earlier_tips(git, start)
     local_names = {other.name for other in others if not other.remote}
+    lines = _release_lines_with(git, ours[-1], others)
     depths = {}
     for other in others:
-        has_our_tip = other.name not in local_names and other.tip in earlier_tips.get(branch, ())
+        is_ours_to_split = other.name in local_names and not re.fullmatch(_LONG_LIVED, other.name)
+        has_our_tip = not is_ours_to_split and other.tip in earlier_tips.get(branch, ())
         if str(other) != start and (str(other) == upstream or has_our_tip):
             continue  # We were pushed there, under another name or a former one.
         tips = (other.tip, *earlier_tips.get(str(other), ()))
         depths[other] = min(depth_of.get(tip, len(ours)) for tip in tips)
-        if other.tip not in depth_of and (start == str(other) or other.name in TRUNKS):
-            depths[other] = min(depths[other], len(_commits_past(git, current, other)))
+        if other.tip not in depth_of and (
+            start == str(other) or other.name in TRUNKS or other in lines
+        ):
+            past = {*_commits_past(git, ours[0], other)}
+            depths[other] = min(depths[other], sum(commit in past for commit in ours))
     parents = [other for other, depth in depths.items() if 0 < depth < len(ours)]
     for parent in sorted(parents, key=lambda other: (depths[other], str(other) != start)):
-        if parent.name in TRUNKS or not _has_landed(git, parent, trunk):
-            return parent._replace(built_on=ours[depths[parent]])
+        built_on = ours[depths[parent]]
+        if parent.name in TRUNKS or parent in lines or not _has_landed(git, parent, trunk):
+            # Bringing the trunk to a long-lived branch is work of our own.
+            trunks = () if re.fullmatch(_LONG_LIVED, parent.name) else (trunk.tip,)
+            return parent._replace(inherited=(built_on, *trunks))
     return None
+
+
+def _release_lines_with(git: Git, commit: str, branches: list[Branch]) -> list[Branch]:
+    lines = [each for each in branches if each.remote and re.fullmatch(_RELEASE_LINE, each.name)]
+    listing = ("for-each-ref", "--format=%(refname)", "--contains", commit, "refs/remotes")
+    having = set(as_text(git.run(*listing)).split()) if lines else set()
+    return [line for line in lines if line.ref in having]
 
 
 def _earlier_tips(git: Git, start: str | None) -> dict[str | None, list[str]]:

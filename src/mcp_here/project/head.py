@@ -112,7 +112,7 @@ class _Clone:
             return head._replace(base_branch=error.copy())
         holders = [copy.repo for copy in self._copies(onto.name)]
         # A remote that was never fetched has the trunk all the same, but hardly a parent of ours.
-        holders += [] if onto.built_on else [r for r in repos if not self._has_branches(r)]
+        holders += [] if onto.inherited else [r for r in repos if not self._has_branches(r)]
         lacking = tuple(repo for repo in repos if not any(map(repo.matches, holders)))
         return head._replace(base_branch=onto.name, without_base=lacking)
 

@@ -66,7 +66,7 @@ def summarize(
     config = _begin(lambda: history.read_config(git))
     lists_dirty = checked_out and not uncommitted
     dirty = _begin(lambda: list_uncommitted(git, config(), paths) if lists_dirty else [])
-    sides, branch, found, stopped = _find_sides(project, git, base, current, config)
+    sides, branch, found, stopped = _find_sides(project, git, base, current, config, uncommitted)
 
     report("Reading commits and files")
     log = _begin(lambda: history.read_log(git, sides.base_hash, sides.current_hash, paths))
@@ -97,8 +97,9 @@ def summarize(
         files = in_review_order([classify(f, marks_of(f.path), owners_of(f.path)) for f in changed])
         generated, conflicts, lost_tests = inspection.scan(files, marks_of)
         files = [f._replace(role="generated") if f.path in generated else f for f in files]
-        dependencies, versions = inspection.manifests(files)
-        news = inspection.news(files)
+        ahead = base_tree.quietly() if span.commits_behind else None
+        dependencies, versions = inspection.manifests(files, ahead)
+        news = inspection.news(files, ahead)
         wording = inspection.wording(files)
         packages = changed_packages(current_tree, files)
         trees = span.merge_base, compared.current_hash
@@ -155,7 +156,7 @@ def list_commits(
     """The commits that `current` would bring to `base`, by type, as Markdown."""
     git = _git_for(project, git)
     sides, _, found, stopped = _find_sides(
-        project, git, base, current, lambda: history.read_config(git)
+        project, git, base, current, lambda: history.read_config(git), uncommitted=False
     )
     span = span_between(git, sides)
     entries = history.read_log(git, span.base_hash, span.current_hash)
@@ -176,7 +177,12 @@ def _git_for(project: Project, git: Git | None) -> Git:
 
 
 def _find_sides(
-    project: Project, git: Git, base: str | None, current: str, config: Callable[[], dict[str, str]]
+    project: Project,
+    git: Git,
+    base: str | None,
+    current: str,
+    config: Callable[[], dict[str, str]],
+    uncommitted: bool,
 ) -> tuple[Sides, str | None, Branch | None, str | None]:
     """What to compare, the current branch's name, the base if it was detected, and any warning."""
     stopped, busy = stopped_command(git) if current in (*_HEAD, project.branch) else (None, None)
@@ -186,20 +192,20 @@ def _find_sides(
         base_hash, tip = commits_named(git, base, current)
     else:
         [tip] = commits_named(git, current)
-        found, reason = find_base(git, tip, branch, config(), project.repo)
+        found, reason = find_base(git, tip, branch, config(), project.repo, uncommitted=uncommitted)
         base, base_hash = str(found), found.tip
     return Sides(base, branch or current, base_hash, tip, reason), branch, found, stopped
 
 
 def _inherited(git: Git, span: Span, found: Branch | None) -> dict[str, Survival]:
-    """The commits that we have from a parent which has since rewritten them."""
-    built_on = found and found.built_on
+    """The commits that we have from a parent which has since rewritten them, or from the trunk."""
+    tips = found.inherited if found else ()
     if span.commits_behind and not found and span.base.rpartition("/")[2] not in TRUNKS:
         fork = git.run("merge-base", "--fork-point", span.base, span.current_hash, ok=(0, 1, 128))
-        built_on = fork.decode().strip()
-    if not built_on or built_on == span.merge_base:
+        tips = tuple(fork.decode().split())
+    if {span.merge_base}.issuperset(tips):
         return {}
-    commits = git.run("rev-list", f"{span.base_hash}..{built_on}", "--").decode().split()
+    commits = git.run("rev-list", *tips, f"^{span.base_hash}", "--").decode().split()
     return dict.fromkeys(commits, Survival(0, 0, landed=1))
 
 

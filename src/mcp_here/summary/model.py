@@ -63,7 +63,7 @@ class Survival(NamedTuple):
     of_source: float = 1  # The same as `overall`, if it has no source.
     landed: float = 0  # Those that the base has, though the diff still shows them.
     of_removals: float = 1  # Of the base's lines of source that it took out, those still gone.
-    # What it defined and its message names, but the diff lacks; each with any new name.
+    # The names and numbers in its message that the diff lacks, each with any that took its place.
     lost_names: tuple[tuple[str, str], ...] = ()
 
 

@@ -624,6 +624,7 @@ def test_a_lost_export_is_not_blamed_on_a_harmless_new_signature():
         "f.ts": ("export function f(a: string) {}\n", "export function f(b: string) {}\n"),
     }
     assert breaks(files) == {"removed f"}
+    assert breaks({"a.ts": ("export function f() {}", "function f() {}")}) == {"removed f"}
 
 
 def test_a_crates_root_may_move_whatever_its_examples_import():

@@ -99,7 +99,6 @@ def test_in_c_the_header_is_the_api():
         ("a.ts", "export function f({}) {{}}", "a: T", "b: T, c?: T, ...d: T[]", False),
         ("a.ts", "export function f(a: {}) {{}}", "string | URL", "URL", True),
         ("a.php", "<?php function f({} $a) {{}}", "", "string", False),
-        ("a.ts", "{} f() {{}}", "export function", "function", True),
         ("a.js", "const f = ({}) => 1\nmodule.exports = {{ f }}", "a", "a, b", False),
         ("a.js", "const f = ({}) => 1\nmodule.exports = {{ f }}", "a, b", "a", True),
         ("a.js", "const f = ({}) => 1", "a", "a, b", False),

@@ -217,3 +217,11 @@ def test_namesakes_in_two_ecosystems_are_two_dependencies(branch):
     branch.change(old, {"setup.py": "setup()", "package.json": '{"dependencies": {"redis": "4"}}'})
     assert "`redis 4` (added)" in branch.markdown()
     assert "`redis 4.5` (removed)" in branch.markdown()
+
+
+def test_a_name_that_is_declared_twice_shows_only_the_range_that_changed(branch):
+    frame = (
+        '{{"peerDependencies": {{"react": "{}"}}, "devDependencies": {{"react": "^18"}}}}'.format
+    )
+    branch.change({"package.json": frame("^17")}, {"package.json": frame("^17 || ^18")})
+    assert "- `react ^17 → ^17 || ^18`\n" in branch.markdown()

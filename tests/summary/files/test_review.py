@@ -158,3 +158,9 @@ def test_a_private_signature_is_not_spelled_out(branch):
 def test_what_only_supports_the_product_is_not_source(branch, path, role):
     branch.commit("Add a file", {path: "some words\n"})
     assert branch.json()["files"][0]["role"] == role
+
+
+def test_a_deleted_helper_is_no_deleted_test(branch):
+    names = "__init__.py", "conftest.py", "helpers.py", "smoke.sh"
+    branch.change({f"tests/{name}": f"{name}\n" for name in names}, {})
+    assert [flag["evidence"] for flag in branch.json()["flags"]] == [["tests/smoke.sh"]]

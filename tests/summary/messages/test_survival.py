@@ -185,3 +185,43 @@ def test_leaving_out_what_two_versions_share_at_their_ends_loses_no_difference(h
 
     whole = head + a + tail, head + b + tail
     assert difference(*_without_shared_ends(*whole)) == difference(*whole)
+
+
+def test_work_that_was_commented_out_is_not_told(branch):
+    branch.commit("feat!: add cache (Fixes #7)", {"src/cache.py": CACHED})
+    branch.commit("Shelve it", {"src/cache.py": "# " + CACHED.replace("\n", "\n# ")})
+    summary = branch.json()
+    assert (summary["issues"], summary["breaking_changes"]) == ([], [])
+    assert "cache (" not in summary["title"]
+
+
+def test_a_fix_that_a_review_rewrote_still_closes_its_issue(branch):
+    frame = "def parse(text):\n{}\n".format
+    branch.start_from({"src/a.py": frame("    return text.split(',')")})
+    guarded = "    if text is None:\n        return []\n    return text.split(',')"
+    branch.commit("Survive missing input\n\nFixes #7", {"src/a.py": frame(guarded)})
+    rewritten = "    text = text or str()\n    return text.split(',')"
+    branch.commit("Apply suggestions from code review", {"src/a.py": frame(rewritten)})
+    assert "Closes #7." in branch.markdown()
+
+
+def test_a_title_has_the_value_that_the_branch_ends_with(branch):
+    frame = "RETRIES = 3\nTIMEOUT = {}\n".format
+    branch.start_from({"src/a.py": frame(5)})
+    branch.commit("Raise the timeout to 30 seconds", {"src/a.py": frame(30)})
+    branch.commit("Address review comments", {"src/a.py": frame(60)})
+    assert branch.json()["title"] == "Raise the timeout to 60 seconds"
+
+
+def test_a_squashed_parents_news_and_versions_are_not_told_before_a_rebase(branch):
+    manifest = '{{"name": "a", "version": "{0}.0.0", "dependencies": {{"lodash": "{0}"}}}}'.format
+    branch.start_from({"package.json": manifest(1), "CHANGELOG.md": "# Changes\n"})
+    parents = {"package.json": manifest(2), "CHANGELOG.md": "# Changes\n\n- Drop the v1 API\n"}
+    branch.commit("Drop v1", parents)
+    branch.commit("wip", {"src/retry.py": "def backoff(): pass\n"})
+    branch.git("switch", "main")
+    branch.commit("Drop v1 (#7)", parents)
+    branch.git("switch", "patch-1")
+    summary = branch.json()
+    assert summary["title"] == "Add backoff"
+    assert summary["changelog"] == summary["versions"] == summary["dependencies"] == []

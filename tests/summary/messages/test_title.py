@@ -213,3 +213,18 @@ def test_a_failing_test_does_not_speak_for_its_fix(branch):
     branch.commit(failing, {"tests/req.rs": "check();\n"})
     branch.commit("Stop matching prereleases", {"src/eval.rs": "fn a() {}\n"})
     assert branch.markdown().startswith("# Stop matching prereleases\n\n## Changes")
+
+
+@pytest.mark.parametrize(
+    ("name", "subject", "title"),
+    [
+        ("fix/HTTP-500-on-login", "wip", "HTTP 500 on login"),
+        ("fix-500-on-login", "[skip ci]", "Fix 500 on login"),
+        ("use-SHA-256-checksums", "Create sums.py", "Use SHA 256 checksums"),
+        ("PROJ-12-retry-uploads", "PROJ-12", "Retry uploads"),
+    ],
+)
+def test_a_branchs_name_loses_its_ticket_but_no_other_number(branch, name, subject, title):
+    branch.git("branch", "--move", name)
+    branch.commit(subject, {"src/sums.py": "a = 1\n"})
+    assert branch.json()["title"] == title

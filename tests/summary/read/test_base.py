@@ -168,3 +168,39 @@ def test_the_base_is_in_the_repository_that_where_names(branch, setting, value, 
     branch.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/main")
     branch.git("config", setting, value)
     assert f"against `{remote}/main` (the default branch of {remote})" in branch.markdown()
+
+
+def test_what_a_stacked_branch_took_from_the_trunk_is_not_its_own(branch):
+    stack(branch)
+    branch.git("switch", "main")
+    branch.commit("Add billing\n\nCloses #19", {"src/billing.py": "bill = 1\n"})
+    branch.git("switch", "child")
+    branch.git("merge", "--no-edit", "main")
+    summary = branch.json()
+    assert (summary["base"], summary["title"], summary["issues"]) == ("patch-1", "Build on it", [])
+
+
+def test_a_long_lived_branch_that_took_our_commits_is_no_parent(branch):
+    branch.git("branch", "staging", branch.commit("Add the export", {"export.txt": "1\n"}))
+    branch.commit("Quote its fields", {"export.txt": "2\n"})
+    assert base_of(branch) == "main"
+
+
+def test_uncommitted_work_on_a_new_branch_is_compared_with_where_that_started(branch):
+    branch.commit("Add the parser\n\nCloses #3", {"parser.txt": "1\n"})
+    branch.git("switch", "--create", "child")
+    branch.write({"lexer.txt": "1\n"})
+    summary = branch.json(uncommitted=True)
+    assert (summary["base"], summary["issues"]) == ("patch-1", [])
+    assert base_of(branch) == "main"
+
+
+@pytest.mark.parametrize("line", ["release/2", "1.x", "stable"])
+def test_a_backport_is_aimed_at_its_line_without_any_reflog(branch, line):
+    fork = branch.commit("Backport a fix", {"old.txt": "1\n"})
+    branch.git("update-ref", f"refs/remotes/origin/{line}", branch.commit("Release", {"v": "2\n"}))
+    branch.git("switch", "--create", "fix-crash", fork)
+    branch.commit("Stop the crash", {"crash.txt": "1\n"})
+    branch.git("branch", "--delete", "--force", "patch-1")
+    branch.git("reflog", "expire", "--expire=all", "--all")
+    assert base_of(branch) == f"origin/{line}"

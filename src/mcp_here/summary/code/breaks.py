@@ -34,10 +34,12 @@ class Breaks:
             if found is not None and not self._serve(old, found):
                 if self._was_overridden(old, route):
                     continue
+                if change.change in ("signature", "modified") and not found:
+                    if self.has_moved(old.outline.path, near):
+                        change = change._replace(change="moved", origin=old.outline.path)
+                    elif not self.after[near].follow(route, near):
+                        continue  # The edit is not to blame. `lost_exports` tells what is.
                 self._told.update(routes)
-                is_edited = change.change in ("signature", "modified")
-                if is_edited and not found and self.has_moved(old.outline.path, near):
-                    change = change._replace(change="moved", origin=old.outline.path)
                 change = self._ranked(_as_break(old, found, change, near), routes[intact:], old)
                 return change._replace(public=change.public and not self._is_kept(old, near))
             lives_on = found is None or found[0].name != old.name or found[0].outline.path != near
@@ -186,11 +188,6 @@ def _as_break(old: Symbol, found: list[Symbol], change: SymbolChange, near: str)
             new_signature=found[-1].signature,
             origin=None,
         )
-    # If its marks are as they were, it is the way to it that went, and not its new signature.
-    marks = {
-        each.partition(old.short_name)[0] for each in (old.signature, change.new_signature or "")
-    }
-    is_cut_off = change.change == "signature" and not found and len(marks) == 1
-    if is_cut_off or change.change in ("removed", "removed or moved"):
+    if change.change in ("removed", "removed or moved"):
         return change._replace(change="removed", new_signature=None)
     return change._replace(change="signature") if change.change == "modified" else change

@@ -45,12 +45,16 @@ class Inspection:
         lost = scan.lost_tests(tests, lambda id: self._read(id) if id in blobs else b"")
         return generated, conflicts, list(lost)
 
-    def manifests(self, files: Sequence[File]) -> tuple[list[Dependency], list[Version]]:
+    def manifests(
+        self, files: Sequence[File], ahead: Tree | None
+    ) -> tuple[list[Dependency], list[Version]]:
+        """`ahead` is the base, if it has moved on. What it has by now is no change."""
         kept = [f for f in files if f.role in ("build", "source", "config") and reader_for(f.path)]
         dependencies, versions, setups = [], [], {}
         for file, old, new in self._texts(sorted(kept, key=lambda file: file.path)):
             try:
-                changes, version = compare_manifests(file.path, old, new)
+                base = ahead.text(file.path) if ahead and file.new_id else None
+                changes, version = compare_manifests(file.path, old, new, base)
             except ValueError:
                 self.not_inspected[file.path] = "not a valid manifest"
             else:
@@ -60,11 +64,14 @@ class Inspection:
                 setups[file.path] = old, new
         return setuptools.only_certain(dependencies, setups), versions
 
-    def news(self, files: Sequence[File]) -> list[News]:
+    def news(self, files: Sequence[File], ahead: Tree | None) -> list[News]:
         kept = [f for f in files if f.role not in ("test", *NOISE) and holds_news(f.path)]
         found: dict[str, News] = {}
         for file, old, new in self._texts([file for file in kept if file.insertions]):
-            found |= {text: News(file.path, text) for text in added_entries(file.path, old, new)}
+            base = ahead and ahead.text(file.path)
+            landed = set(added_entries(file.path, old, base) if base else ())
+            fresh = (text for text in added_entries(file.path, old, new) if text not in landed)
+            found |= {text: News(file.path, text) for text in fresh}
         return list(found.values())
 
     def wording(self, files: Sequence[File]) -> Wording | None:

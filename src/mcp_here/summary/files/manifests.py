@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from mcp_here.summary.files import jvm, setuptools
@@ -17,6 +19,7 @@ _PACKAGE_FILES = (
     *("/pom.xml", "/build.gradle", "/build.gradle.kts", ".csproj", ".gemspec"),
 )
 _ASSIGNED = r"(?m)^\s*(?:\w+\.)?(?:{})(?:: \w+)? *= *[\"']?([<>=~^ ]*\d[^\"'\n]*)"
+_AND = " and "
 _GEM = (
     r"(?m)^\s*(?:gem|\w+\.add_\w*dependency)[ (]+[\"']([\w.-]+)[\"']((?:, *[\"'][^\"'\n]*[\"'])*)"
 )
@@ -45,11 +48,29 @@ def read_manifest(path: str, text: str) -> Manifest:
         raise ValueError(f"{path} does not have the shape of a manifest") from error
 
 
-def compare_manifests(path: str, old: str, new: str) -> tuple[list[Dependency], list[Version]]:
+def compare_manifests(
+    path: str, old: str, new: str, base: str | None = None
+) -> tuple[list[Dependency], list[Version]]:
+    """Without what `base`, the manifest where the change is to go, has gained since `old`."""
+    changes, versions = _differences(path, old, new)
+    with suppress(ValueError):
+        if base is not None:
+            landed = {*chain(*_differences(path, old, base))}
+            changes = [each for each in changes if each not in landed]
+            versions = [each for each in versions if each not in landed]
+    return changes, versions
+
+
+def _differences(path: str, old: str, new: str) -> tuple[list[Dependency], list[Version]]:
     was, now = read_manifest(path, old), read_manifest(path, new)
     sides = (was.dependencies, now.dependencies, False), (was.runtimes, now.runtimes, True)
     changes = [
-        Dependency(path, name, before.get(name), after.get(name), is_runtime and bool(old and new))
+        Dependency(
+            path,
+            name,
+            *_unshared(before.get(name), after.get(name)),
+            is_runtime and bool(old and new),
+        )
         for before, after, is_runtime in ((dict(a), dict(b), c) for a, b, c in sides)
         for name in after | before
         if before.get(name) != after.get(name)
@@ -57,6 +78,18 @@ def compare_manifests(path: str, old: str, new: str) -> tuple[list[Dependency], 
     if was.version and now.version and was.version != now.version:
         return changes, [Version(path, now.name, was.version, now.version)]
     return changes, []
+
+
+def _unshared(old: str | None, new: str | None) -> tuple[str | None, str | None]:
+    """A name may be declared twice, as a peer and for development, and change in one place."""
+    if not (old and new):
+        return old, new
+    was, now = old.split(_AND), new.split(_AND)
+    gone, come = (
+        [each for each in was if each not in now],
+        [each for each in now if each not in was],
+    )
+    return _AND.join(gone or was), _AND.join(come or now)
 
 
 def _merged(declared: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
@@ -67,7 +100,7 @@ def _merged(declared: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
         versions.setdefault(name, set()).add(public.strip())
     # A workspace's root may both give a version and refer to it.
     told = {name: found - {"", "workspace"} or found - {""} for name, found in versions.items()}
-    return [(name, " and ".join(sorted(found))) for name, found in told.items()]
+    return [(name, _AND.join(sorted(found))) for name, found in told.items()]
 
 
 def _requirements(lines: Iterable[object]) -> Declared:

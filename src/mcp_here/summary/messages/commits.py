@@ -40,15 +40,18 @@ _MAX_SIZED = 2000  # Versions of files.
 _LONG_BODY = 200  # Whoever wrote this much had something to say.
 _INTACT = Survival()
 _TRACE, _MOST, _NEARLY_ALL = 0.2, 0.5, 0.85  # Shares of a commit's lines.
+_REVIEW = (
+    r"(address|apply|respond).*\b(reviews?|feedback|suggestions?)( comments?| findings)?( from .*)?"
+)
 # What a forge's editor, an agent or a hurried author writes.
 _STOCK = (
-    r":\w+:|updated? \S*\.[a-z]{1,5}|add files via upload|changes before error encountered"
+    r":\w+:|\[(skip ci|ci skip)\]|[a-z]{2,10}-\d+"
+    r"|(updated?|create) \S*\.[a-z]{1,5}|add files via upload|changes before error encountered"
     r"|(checkpoint before|wip on|auto-?save \d).*|.*auto(matic)? fixes.*"
     r"|(fix(ed)? )?tests?( commit)?"
     r"|(this )?fix(es|ed)? (an? )?(bug|regression) (introduced )?(by|from|in) [0-9a-f]{7,}"
     r"|(fix(ed)? |after )+(the )?(merge|rebase)( with \S+| conflicts?)?"
-    r"|(address|apply|respond).*\b(reviews?|feedback|suggestions?)"
-    r"( comments?| findings)?( from .*)?"
+    rf"|{_REVIEW}"
 )
 _AUTOSQUASH = ("fixup! ", "squash! ", "amend! ")
 
@@ -158,6 +161,10 @@ def is_vague(headline: str) -> bool:
     return _TIDYING.issuperset(filter(None, words)) or bool(
         re.fullmatch(_STOCK, headline.rstrip("."))
     )
+
+
+def answers_review(subject: str) -> bool:
+    return bool(re.fullmatch(_REVIEW, split_prefix(subject)[-1].lower().rstrip(".")))
 
 
 def names_a_chore(headline: str) -> bool:

@@ -8,13 +8,14 @@ how work was lost: by a revert, by hand, in a merge, or because its parent was s
 import re
 from bisect import bisect
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from mcp_here.git import Git, Objects
 from mcp_here.summary.files.roles import role_of
-from mcp_here.summary.messages.commits import MAX_COMMITS, is_vague, makes_claim
+from mcp_here.summary.messages.commits import MAX_COMMITS, answers_review, is_vague, makes_claim
 from mcp_here.summary.model import NOISE, File, Span, Survival
 from mcp_here.summary.read.history import LogEntry, read_log
 from mcp_here.summary.read.tree import MAX_FILE, Tree
@@ -28,6 +29,7 @@ _MAX_NAMES = 20  # That a commit lost from one file.
 _REDONE = 0.4  # The worth of a line that a later commit did another way.
 _WORDS = re.compile(rb"[A-Za-z\x80-\xff]+").findall
 _NAME_IN_PROSE = rb"\b(?=\w*(?:[a-z][A-Z]|[^\W_]_))\w{5,}|(?<=`)\w{3,}(?=[`(])"
+_NUMBER_SET = rb"\bto (\d+)\b(?!\.\d)"
 _DEFINITION = (
     rb"(?:(?:\w+ ){0,4}(?:def|class|fn|func|function|struct|enum|type|trait|interface) "
     rb"(?:\(.*?\) )?|(?:public|protected) [^=(]* (?=\w+\()|(?:\w+ ){0,4}(?=[A-Z_\d]+ = ))(\w+)"
@@ -93,19 +95,21 @@ class _Lines:
         self._file, self._redoes = cache(self._find_file), cache(self._is_rewrite)
         self._added_anywhere = cache(lambda: {x for p in self._afar for x in self._net(p).added})
         self._with_words = cache(_with_words)
-        self._names = cache(lambda: _names_in(self._added_anywhere()))
+        self._names = cache(lambda: set(re.findall(rb"\w+", _code_in(self._added_anywhere()))))
 
     def survival(self, index: int) -> Survival:
-        judged = {path: list(self._judge(index, path)) for path in self._entries[index].touched}
+        entry = self._entries[index]
+        judged = {path: list(self._judge(index, path)) for path in entry.touched}
         everything = [line for lines in judged.values() for line in lines]
         source = [x for path, lines in judged.items() if role_of(path) == "source" for x in lines]
         worths = [
             sum(worth for worth, _ in each) / len(each) for each in (everything, source) if each
         ]
         landed = sum(has_landed for _, has_landed in everything) / len(everything)
-        gone = list(self._removals(self._entries[index]))
+        gone = list(self._removals(entry))
         of_removals = sum(gone) / len(gone) if gone else 1
-        lost_names = dict(self._lost_names(self._entries[index]) if self._afar else ())
+        lost = chain(self._lost_names(entry), self._lost_numbers(entry))
+        lost_names = dict(lost if self._afar else ())
         return Survival(worths[0], worths[-1], landed, of_removals, tuple(lost_names.items()))
 
     def _lost_names(self, entry: LogEntry) -> Iterator[tuple[str, str]]:
@@ -113,12 +117,24 @@ class _Lines:
         for path in (path for path in entry.touched if named and role_of(path) == "source"):
             made, kept = self._edit_by(entry, path).added, self._net(path).added
             lost = {name: rest for name, rest in _definitions(made - kept) if name in named}
+            earlier = self._text(self._span.merge_base, path)
+            others = list(_definitions(kept - made)) if lost else []
             for name in sorted(lost)[:_MAX_NAMES]:
-                earlier = self._text(self._span.merge_base, path)
                 if name not in earlier and name not in self._names():
-                    heirs = [new for new, rest in _definitions(kept - made) if rest == lost[name]]
+                    heirs = [new for new, rest in others if rest == lost[name]]
                     is_renamed = len(heirs) == 1 and not name.isupper()  # Values are often alike.
                     yield as_text(name), as_text(heirs[0]) if is_renamed else ""
+
+    def _lost_numbers(self, entry: LogEntry) -> Iterator[tuple[str, str]]:
+        """Each that its subject says it sets something to, with the one that stands there now."""
+        for number in re.findall(_NUMBER_SET, as_bytes(entry.subject))[:1]:
+            for path in entry.touched if number not in self._names() else ():
+                made, kept = self._edit_by(entry, path).added, self._net(path).added
+                frames = {(*parts,) for line in made if (parts := _around(number, line))[1:]}
+                for line in kept - made if frames else ():
+                    for now in re.findall(rb"\b\d+\b", line)[:_MAX_NAMES]:
+                        if (*_around(now, line),) in frames:
+                            yield as_text(number), as_text(now)
 
     def _removals(self, entry: LogEntry) -> Iterator[bool]:
         """For each of the base's lines of source that a breaking commit took out: is it gone?"""
@@ -189,7 +205,8 @@ class _Lines:
                 if heir in replaced or (heir is None and edit.added & replaced):
                     return 0
                 if heir is None:
-                    is_fixup = entry.subject == f"fixup! {self._entries[index].subject}"
+                    own_fixup = f"fixup! {self._entries[index].subject}"
+                    is_fixup = entry.subject == own_fixup or answers_review(entry.subject)
                     return self._redoes(later, path) * (1 if is_fixup else _REDONE)
                 line = heir
         # A merge, a rename or uncommitted work changes lines too.
@@ -199,11 +216,11 @@ class _Lines:
         """The line that shares most of its words, if they share at least half."""
         if line in rivals:
             return line
-        words = _words(line)
+        words, is_comment = _words(line), line.startswith(_COMMENTS)
         likeness = [
             (len(words & theirs) / len(words | theirs), rival)
             for rival, theirs in self._with_words(rivals)
-            if not words.isdisjoint(theirs)
+            if not words.isdisjoint(theirs) and rival.startswith(_COMMENTS) == is_comment
         ]
         share, rival = max(likeness, default=(0, b""))
         return rival if share >= 0.5 else None
@@ -215,7 +232,7 @@ class _Lines:
         if is_vague(entry.subject) or entry.subject.startswith("fixup! "):
             return 2 * len(edit.added & self._net(path).added) >= len(edit.removed)
         kept = (self._edit_by(entry, each).added & self._net(each).added for each in entry.touched)
-        old, new = _words(b" ".join(edit.removed)), _words(b" ".join(set().union(*kept)))
+        old, new = _words(b" ".join(edit.removed)), _words(_code_in(set().union(*kept)))
         return len(old & new) > max(4, 0.6 * len(old))
 
     def _net(self, path: str) -> _Edit:
@@ -268,9 +285,12 @@ def _definitions(lines: frozenset[bytes]) -> Iterator[tuple[bytes, bytes]]:
     return ((each[1], each.string.replace(each[1], b"")) for each in found)
 
 
-def _names_in(lines: set[bytes]) -> set[bytes]:
-    code = b" ".join(line for line in lines if not line.startswith(_COMMENTS))
-    return set(re.findall(rb"\w+", code))
+def _around(number: bytes, line: bytes) -> list[bytes]:
+    return re.split(rb"\b%s\b" % number, line)
+
+
+def _code_in(lines: Iterable[bytes]) -> bytes:
+    return b" ".join(line for line in lines if not line.startswith(_COMMENTS))
 
 
 def _words(line: bytes) -> set[bytes]:

@@ -14,6 +14,7 @@ from mcp_here.summary.model import NOISE, Commit, Contents
 FEW_ENTRIES = 3  # Of a changelog. More would be a release.
 _IN_PASSING = 0.02  # A share of the lines.
 _MAIN_WORK = {"feat", "fix", "perf"}
+_OF_TESTS = stems("test tests spec specs reproduce demonstrate")
 _SIDE_WORK = {"docs", "test", "ci", "style", "chore", "build"}
 
 
@@ -53,7 +54,7 @@ def choose_teller(
     def merit(commit: Commit) -> float:
         words = stems(commit.subject)
         side_work = bool(source) and commit.type in _SIDE_WORK and commit.certainty != "guessed"
-        tells_of_tests = bool(source) and not words.isdisjoint(("test", "tests", "spec", "specs"))
+        tells_of_tests = bool(source) and not words.isdisjoint(_OF_TESTS)
         return (
             8.5 * len(wanted & words) / max(2, len(wanted))
             + 5 * bool(numbers & _numbers(commit.subject))

@@ -6,10 +6,11 @@ from itertools import pairwise
 
 from mcp_here.project.base import TRUNKS
 from mcp_here.summary.messages.commits import is_vague
-from mcp_here.summary.messages.references import TICKET
+from mcp_here.summary.messages.references import ticket_in
 from mcp_here.summary.model import Commit, Contents
 
 _ACRONYMS = "API CI CLI HTTP JSON URL"
+_LINKS = ("for", "to", "in", "on", "when")
 _BRANCH_KINDS = {"feat", "feature", "fix", "bugfix", "hotfix", "chore", "docs", "patch", "issue"}
 
 
@@ -45,12 +46,12 @@ def _words_in(branch: str | None) -> str:
     folder, _, name = (branch or "").rpartition("/")
     if name in (*TRUNKS, "dev", "HEAD") or re.match(r"worktree-|\w+-patch-\d+$", name):
         return ""
-    name = name if name.islower() else re.sub(TICKET, "", name)
+    name = name.replace(ticket_in(name) or "", "")
     name = re.sub(r"^(.*(?<![a-z])(issue|pr)[-_]?)?\d+[-_]", "", name)
     words = name.replace("_", " ").replace("-", " ").split()
-    if words[2:] and words[0] in _BRANCH_KINDS and words[1].isdigit():
+    if words[2:] and words[0] in _BRANCH_KINDS and words[1].isdigit() and words[2] not in _LINKS:
         del words[1]  # In `fix-12-messages` it is an issue, but would read as a count.
-    if words and _is_suffix(words[-1], folder) and words[-2:][0] not in ("for", "to", "in", "on"):
+    if words and _is_suffix(words[-1], folder) and words[-2:][0] not in _LINKS:
         words.pop()
     telling = [word for word in words if word not in _BRANCH_KINDS and word.isalpha()]
     return " ".join(words) if telling and not is_vague(" ".join(telling)) else ""

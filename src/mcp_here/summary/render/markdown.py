@@ -158,14 +158,20 @@ class _Page:
         self.totals = ", ".join(filter(None, totals))
 
     def fitted(self, opening: str, max_chars: int) -> str:
-        return fit(lambda limit: f"{opening}{self._render(limit)}\n", self.longest, max_chars)
+        def render(step: int) -> str:
+            text = self._render(step - 1) if step > 1 else self._bare(with_issues=bool(step))
+            return f"{opening}{text}\n"
+
+        return fit(render, self.longest + 1, max_chars)
+
+    def _bare(self, *, with_issues: bool) -> str:
+        draft = Draft([], {}, {}) if self.draft.is_template else self.draft
+        issues = defused(self._issues(1), self.earned) if with_issues else ""
+        parts = {"warnings": self._warnings(), "issues": issues, "footer": self._bare_totals()}
+        return fill(draft, "", {name: text for name, text in parts.items() if text}, {})
 
     def _render(self, limit: int) -> str:
         """With about `limit` items in each list, and more in those that matter most."""
-        if limit == 0:
-            draft = Draft([], {}, {}) if self.draft.is_template else self.draft
-            parts = {"warnings": self._warnings(), "footer": self._bare_totals()}
-            return fill(draft, "", {name: text for name, text in parts.items() if text}, {})
         parts = {
             "warnings": self._warnings(),
             "lead": self._lead(limit) or self._purposes(limit),

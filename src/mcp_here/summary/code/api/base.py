@@ -157,10 +157,9 @@ class Api(ABC):
         return {name for name in named if name.rpartition(".")[2] not in EMPTY_BASES}
 
     def _inherited_overloads(self, method: Symbol) -> Iterator[Symbol]:
-        if method.parent and method.is_callable and self.family in _INHERIT_OVERLOADS:
-            for base in (
-                self.lineage(method.parent)[1:] if method.short_name != "constructor" else ()
-            ):
+        is_inherited = method.is_callable and method.short_name != "constructor"
+        if (heir := method.parent) and is_inherited and self.family in _INHERIT_OVERLOADS:
+            for base in (each for each in self.lineage(heir)[1:] if each.kind == heir.kind):
                 yield from base.outline.named.get(f"{base.name}.{method.short_name}", ())
 
     def _member(self, owner: Symbol, name: str) -> Definitions:
