@@ -14,6 +14,7 @@ import tarfile
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -79,7 +80,8 @@ def releases(clone: Path) -> Iterator[tuple[str, str]]:
         if version := re.fullmatch(r"v?(\d+)\.(\d+)(\.0)?", tag):
             tags[int(version[1]), int(version[2])] = tag
     for old, new in pairwise(tags[version] for version in sorted(tags)[-RELEASES - 1 :]):
-        yield git(clone, "merge-base", old, new).strip(), new
+        with suppress(subprocess.CalledProcessError):  # Their histories are unrelated.
+            yield git(clone, "merge-base", old, new).strip(), new
 
 
 def package_folder(clone: Path, revision: str) -> str | None:

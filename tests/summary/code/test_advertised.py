@@ -5,6 +5,7 @@ from support.changes import changes_in
 
 FRONT = "from .cart import Cart"
 TAX = ("def tax():\n  'What is due.'", "")
+CART = "from .cart import cart"
 RATE = ("RATE = 1", "")
 DESCRIBED = "class Cart:\n  '''{}:\n  a: All.'''\n  a = 1"
 ONE_BY_ONE = ".. autoclass:: shop.Cart\n" + "".join(f"   .. automethod:: m{n}\n" for n in range(9))
@@ -43,6 +44,12 @@ def cart(member):
             {"shop/util.py": TAX, "shop/a.py": TAX[0], "shop/__init__.py": "from .a import tax"},
             False,
         ),
+        ({"shop/util.py": ("rate = 1", ""), "shop/__init__.py": ""}, False),
+        (
+            {"shop/cart.py": ("def cart(): 0\nA = 1", "def cart(): 0"), "shop/__init__.py": CART},
+            False,
+        ),
+        ({"shop/util.py": RATE, "shop/__init__.py": ""}, True),
         ({"shop/util.py": TAX, "shop/__init__.py": ""}, True),
         ({"shop/util.py": TAX, "shop/__init__.py": "", "docs/requirements.txt": "sphinx"}, True),
         ({"shop/util.py": TAX, "shop/__init__.py": f"{FRONT}\nfrom . import util"}, True),
@@ -153,6 +160,7 @@ def test_a_ruby_method_is_headlined_if_anything_tells_of_it(readme, comment, is_
         ("a.py", "def f():\n  'This function is internal.'", "", False),
         ("a.py", "def f():\n  'Reads. :meta private:'", "", False),
         ("a.rb", "class A\n  # The most.\n  MAX = 1\nend", "class A\nend", True),
+        ("a.rs", "pub mod internal {\n  pub fn f() {}\n}", "pub mod internal {\n}", False),
         ("a.rs", "pub type __Width = u8;", "", False),
         ("a.kt", "class K {\n  val _stack = 1\n}", "class K {\n}", False),
         ("a.php", "<?php class K { public function __get($a) {} }", "<?php class K {}", True),

@@ -384,6 +384,13 @@ RUBY_MODULE = "module Lib\n  def self.f(a)\n  end\nend\n"
         ("a.kt", "class A {\n fun f() {}\n}\n", "class B {\n fun f() {}\n}\ntypealias A = B\n"),
         ("a.rb", RUBY_MODULE, "module Lib\n  module_function\n  def f(a)\n  end\nend\n"),
         ("a.rb", RUBY_MODULE, "module Lib\n  extend self\n  def f(a)\n  end\nend\n"),
+        ("a.rb", "def f(a, by: nil)\nend\n", "def f(*args)\nend\n"),
+        ("a.rs", "#[test]\npub fn f() {}", "#[test]\nfn f() {}"),
+        (
+            "a.py",
+            "class K(B):\n  @property\n  def a(s): 0\n  @a.setter\n  def a(s, v): 0",
+            "class K(B):\n  @B.a.setter\n  def a(s, v): 0",
+        ),
         ("a.rb", "def f(*a, **k, &b)\nend\n", "def f(...)\nend\n"),
         ("a.rb", "class A\n  # @api private\n  def f\n  end\nend\n", "class A\nend\n"),
         ("a.rs", "pub fn f() -> Result<u8, io::Error> {}", "pub fn f() -> io::Result<u8> {}"),

@@ -225,3 +225,12 @@ def test_a_name_that_is_declared_twice_shows_only_the_range_that_changed(branch)
     )
     branch.change({"package.json": frame("^17")}, {"package.json": frame("^17 || ^18")})
     assert "- `react ^17 → ^17 || ^18`\n" in branch.markdown()
+
+
+@pytest.mark.parametrize(
+    "line", ["git+https://e.com/o/sphinx.git@v1", "-e git+ssh://git@e.com/o/other@v1#egg=Sphinx"]
+)
+def test_a_requirement_may_be_only_a_repositorys_address(branch, line):
+    branch.change({"requirements.txt": f"{line}\n"}, {"requirements.txt": "sphinx==2\n"})
+    [change] = branch.json()["dependencies"]
+    assert (change["name"], change["old"][-3:], change["new"]) == ("sphinx", "@v1", "2")

@@ -164,3 +164,15 @@ def test_a_deleted_helper_is_no_deleted_test(branch):
     names = "__init__.py", "conftest.py", "helpers.py", "smoke.sh"
     branch.change({f"tests/{name}": f"{name}\n" for name in names}, {})
     assert [flag["evidence"] for flag in branch.json()["flags"]] == [["tests/smoke.sh"]]
+
+
+def test_a_method_whose_type_was_renamed_has_not_moved(branch):
+    frame = "package main\nfunc (c *{}) Set(value int) {{ c.value = value }}\n".format
+    branch.change({"a.go": frame("Old")}, {"a.go": frame("New")})
+    assert "- `a.go` (+1 -1): renames `Old.Set` → `New.Set`\n" in branch.markdown()
+
+
+def test_a_signature_is_whole_however_long_its_parameters_comments(branch):
+    frame = "fun f(\n  /** {} */\n  {}last: Int\n) {{}}\n".format
+    branch.change({"a.kt": frame("word " * 500, "")}, {"a.kt": frame("word " * 500, "a: Int, ")})
+    assert "`fun f(last: Int)` → `fun f(a: Int, last: Int)`" in branch.markdown()

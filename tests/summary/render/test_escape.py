@@ -18,7 +18,7 @@ TRICKS = [
 ]
 tricky = st.lists(st.sampled_from(TRICKS) | st.text(max_size=2), max_size=12).map("".join)
 HARMLESS = {"paragraph", "inline", "text", "code_inline", "fence", "softbreak", "hardbreak"}
-HARMLESS |= {"bullet_list", "ordered_list", "list_item", "link"}
+HARMLESS |= {"bullet_list", "ordered_list", "list_item", "link", "blockquote"}
 
 
 def assert_inert(markdown, also=()):
@@ -76,6 +76,12 @@ def test_a_link_by_reference_shows_where_it_leads():
 def test_a_list_keeps_its_levels():
     assert prose(" * a\n   * b\n * c") == "- a\n  - b\n- c"
     assert prose("1. a\n    - b") == "1. a\n   - b"
+
+
+def test_a_quote_stays_a_quote():
+    text = "The spec says:\n> Clients *must* retry,\n> as needed.\n>\n>> # Really\n\nSo we do."
+    quote = "> Clients \\*must\\* retry,\n> as needed.\n>\n> \\# Really"
+    assert prose(text) == f"The spec says:\n\n{quote}\n\nSo we do."
 
 
 def test_a_table_keeps_its_rows():

@@ -46,6 +46,8 @@ def calls_of(function: Symbol, language: Language, aliases: Aliases) -> CallShap
     """None if it takes no arguments in a way that we can read."""
     if not (definition := _as_declared(function.definition)):
         return None
+    if any(decorator.endswith(".setter") for decorator in function.decorators):
+        return None
     listed = parameters_of(definition)
     is_tuple = function.kind == "struct" and "(pub " in function.signature
     takes_values = is_tuple or function.kind == "variant" or definition.type == "record_declaration"
@@ -106,14 +108,12 @@ def _add(calls: CallShape, node: Node, type_of: Callable[[Node], str], language:
     text, kind, use = text_of(node), node.type, language.callers_use
     if kind == "positional_separator":
         calls.positional[:] = [Parameter("", each.optional) for each in calls.positional]
-    elif kind == "forward_parameter":
-        calls.rest.update(("*", "**"))
     elif text.startswith("**") and use not in TYPED:
         calls.rest.add("**")
     elif kind == "keyword_separator":
         calls.keywords[""] = True  # From here on, parameters are keywords.
     elif _is_variadic(node, text, language):
-        calls.rest.add("*")
+        calls.rest.update(("*", "**") if language.family == "ruby" else "*")
     elif node.is_named and not kind.endswith(_NOT_PARAMETERS) and text != "void":
         has_default = child(node, "=") or (node.next_sibling and node.next_sibling.type == "=")
         optional = "optional" in kind or bool(has_default) or use == "order"

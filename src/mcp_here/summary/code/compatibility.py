@@ -100,7 +100,7 @@ def _is_bound_anew(old: Symbol, new: Symbol) -> bool:
 
 def _uses(method: Symbol, *, is_offer: bool = False) -> set[str]:
     marks = " ".join(method.binding)
-    if "property" in marks:
+    if "property" in marks or ".setter" in marks:
         is_settable = ".setter" in marks or (is_offer and "cached" in marks)
         return {"read", "assign"} if is_settable else {"read"}
     return {"call", "call on the class"} if marks else {"call"}

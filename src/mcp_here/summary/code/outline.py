@@ -13,19 +13,20 @@ from mcp_here.summary.code.syntax import after, comment_above, field, signature_
 DATA = ("constant", "variable", "field", "property", "variant", "macro")
 _UNSUPPORTED = (
     rb"@(internal|private|ignore|hidden)\b|@api private|:nodoc:( all)?|doc\(hidden\)"
-    rb"|cfg\((all\()?test|@_spi|DeprecationLevel\.(ERROR|HIDDEN)"
+    rb"|#\[test\]|cfg\((all\()?test|@_spi|DeprecationLevel\.(ERROR|HIDDEN)"
     rb"|@(\w+\.)?(\w*Internal\w*|VisibleForTesting|RestrictTo)\b|@available\(\*, unavailable"
 )
 _PART = "(method|function|class|type|api|helper|implementation|utility|use)"
 _DISOWNING = (
     rf"(?i)\A\W*(an? )?internal( {_PART}\b|[.:]|\W*$)|\bthis {_PART} is (internal|private)\b"
-    r"|\bfor internal use\b|\bnot ((a )?part of (the|our)|for) public\b|:meta private:"
+    r"|\bfor internal use\b|\bnot ((a )?part of (the|our) public|for public|a public api)\b"
+    r"|:meta private:"
 )
 _INNER = r"_[a-z]|_+[A-Z]"  # Unlike `__init__` and `__construct`.
 _NOT_BASES = r"\[[^\[\]]*\]|<[^<>]*>|\w+=[\w.]+|\b(where|permits)\b.*"
 # TypeScript's types that have another's members.
 _MAPPED = r"\b(?:Omit|Pick|Partial|Required|Readonly)< ?([\w.]+)"
-_BINDING = r"@((static|class)method|[\w.]*property|\w+\.setter)"
+_BINDING = r"@((static|class)method|[\w.]*property|[\w.]+\.setter)"
 _SIGNATURES = ("function_signature", "method_signature")  # TypeScript's, which have no body.
 _COMBINED = (
     *("intersection_type", "union_type", "parenthesized_type", "type_annotation"),

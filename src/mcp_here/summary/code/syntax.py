@@ -25,7 +25,7 @@ _PARAMETER_LISTS = (
 )
 _COMMENT = r"//(?!!|go:)|/\*| \*|#+( |$)"
 _ATTRIBUTE = r"#\[.*\]|@[\w.]+(\(.*\))?|//go:.*"
-_MAX_SIGNATURE, _MAX_COMMENT = 2000, 4000
+_MAX_SIGNATURE, _MAX_COMMENT = 20_000, 4000  # Bytes, with any comments on its parameters.
 
 
 def field(node: Node, *names: str) -> Node | None:

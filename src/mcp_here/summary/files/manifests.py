@@ -19,6 +19,10 @@ _PACKAGE_FILES = (
     *("/pom.xml", "/build.gradle", "/build.gradle.kts", ".csproj", ".gemspec"),
 )
 _ASSIGNED = r"(?m)^\s*(?:\w+\.)?(?:{})(?:: \w+)? *= *[\"']?([<>=~^ ]*\d[^\"'\n]*)"
+_UNNAMED = (
+    r"^(?:-e +)?(?P<url>(?:git|hg)\+\w+://[^/\s]+/\S{1,300}?/(?P<name>[\w.-]{1,99}?)"
+    r"(?:\.git)?(?:@[^\s#@]+)?)(?:#egg=(?P<egg>[\w.-]+)\S*)? *$"
+)
 _AND = " and "
 _GEM = (
     r"(?m)^\s*(?:gem|\w+\.add_\w*dependency)[ (]+[\"']([\w.-]+)[\"']((?:, *[\"'][^\"'\n]*[\"'])*)"
@@ -113,7 +117,12 @@ def _requirements(lines: Iterable[object]) -> Declared:
 def _requirements_file(text: str) -> Manifest:
     lines = re.sub(r"\\\r?\n", " ", text).splitlines()
     bare = (re.split(r"(?:^|\s)(?:#|--)", line, maxsplit=1)[0] for line in lines)
-    return Manifest(_requirements(bare))
+    return Manifest(_requirements(re.sub(_UNNAMED, _named, line) for line in bare))
+
+
+def _named(address: re.Match[str]) -> str:
+    """A repository's address stands for its `#egg=`, or else for the repository's name."""
+    return f"{address['egg'] or address['name']} @ {address['url']}"
 
 
 def _table(table: dict[str, Any]) -> Declared:

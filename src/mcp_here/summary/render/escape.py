@@ -1,6 +1,6 @@
 """Writes other people's text into Markdown so that it stays text.
 
-Code spans, lists, code blocks and links survive. HTML, images, headings, mentions, task
+Code spans, lists, quotes, code blocks and links survive. HTML, images, headings, mentions, task
 boxes, GitLab's quick actions and terminal escapes do not.
 """
 
@@ -21,6 +21,7 @@ _LINK = (
     r"(?P<ticks>`+).+?(?P=ticks)"
     r"|!?\[(?P<label>[^][]*)\]\((?P<to>(?:[^\s()]|\(\w*\))+)(?: \"[^\"]*\")?\)"
 )
+_INTERRUPTION = r".{0,4}```|> "  # Of a paragraph.
 _BULLET = r" *(?:[-*+•]|(\d{1,3})[.)]) +(?=\S)"
 
 
@@ -93,12 +94,21 @@ def _blocks(lines: list[str]) -> Iterator[str]:
             while end < len(lines) and (lines[end].startswith("  ") or not lines[end]):
                 end += 1
             yield _fenced(lines[start:end])
+        elif line.startswith("> "):
+            while end < len(lines) and lines[end].startswith(">"):
+                end += 1
+            quoted = prose("\n".join(each.lstrip("> ") for each in lines[start:end]))
+            yield from filter(
+                None, ["\n".join(f"> {each}".rstrip() for each in quoted.splitlines())]
+            )
         elif line.startswith("|") and line.rstrip().endswith("|"):  # A table keeps its columns.
             while end < len(lines) and lines[end].startswith("|"):
                 end += 1
             yield _fenced(lines[start:end])
         elif line.strip():
-            while end < len(lines) and lines[end].strip() and "```" not in lines[end][:7]:
+            while (
+                end < len(lines) and lines[end].strip() and not re.match(_INTERRUPTION, lines[end])
+            ):
                 end += 1
             yield from _text_and_code(lines[start:end])
         start = end

@@ -104,7 +104,7 @@ def declared_break(change: Commit) -> str:
 def detected_break(symbol: SymbolChange) -> str:
     if symbol.change == "signature":
         what = signatures(symbol)
-    elif symbol.change == "renamed":
+    elif _has_another_name(symbol):
         what = f"Renamed {_symbol(symbol)}"
     elif symbol.change == "moved":
         name, origin = _symbol(symbol), literal(symbol.origin)
@@ -167,7 +167,7 @@ def file_with_size(file: File) -> str:
 
 
 def file_with_symbols(file: File, symbols: Sequence[SymbolChange]) -> str:
-    changes = grouped(symbols, lambda s: "modified" if _is_inner_signature(s) else str(s.change))
+    changes = grouped(symbols, _told_as)
     if len(changes.get("signature", ())) > _MOST_SIGNATURES:
         changes["modified"] = changes.pop("signature") + changes.get("modified", [])
     names = {change: list(dict.fromkeys(map(_symbol, changes[change]))) for change in changes}
@@ -179,6 +179,18 @@ def file_with_symbols(file: File, symbols: Sequence[SymbolChange]) -> str:
 def line_counts(insertions: int, deletions: int) -> str:
     counts = (("+", insertions), ("-", deletions))
     return " ".join(f"{sign}{number:,}" for sign, number in counts if number)
+
+
+def _told_as(symbol: SymbolChange) -> str:
+    if _is_inner_signature(symbol):
+        return "modified"
+    return "renamed" if _has_another_name(symbol) else symbol.change
+
+
+def _has_another_name(symbol: SymbolChange) -> bool:
+    """So has one that went to another class in its file, or whose class was renamed."""
+    is_rehoused = _parts(symbol.origin or "")[-1] == _parts(symbol.name)[-1]
+    return symbol.change == "renamed" or (symbol.change == "moved" and is_rehoused)
 
 
 def _is_inner_signature(symbol: SymbolChange) -> bool:
@@ -219,7 +231,7 @@ def _opening(signature: str) -> str:
 
 
 def _symbol(symbol: SymbolChange) -> str:
-    if symbol.change == "renamed":
+    if _has_another_name(symbol):
         return f"{_short(symbol.origin or '', symbol.path)} → {_short(symbol.name, symbol.path)}"
     if symbol.is_nameless:
         member = symbol.name.partition(".")[2]

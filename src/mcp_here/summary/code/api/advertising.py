@@ -11,7 +11,7 @@ from mcp_here.summary.code.syntax import field
 from mcp_here.summary.read.tree import folders_of
 
 # Such a module lists its names for the rest of the package.
-_HELPERS = r"\.(utils?|helpers|compat|typing)$"
+_HELPERS = r"\.(utils?|helpers|compat(ibility)?|typing)$"
 _ENUM = r"(Enum|Flag|Choices)\b"
 _DECLARED = rb"(property|[Ff]ield|attr\.?ib|Column)\("
 
@@ -39,7 +39,8 @@ def is_advertised(
     offer = api.module(front)
     has_manual = top in manual.packages
     if not (has_manual or offer.offered - {"__version__"} or offer.offered_stars):
-        return True  # A package that points at nothing offers all that it has.
+        # A package that points at nothing offers all that it has, but for its working values.
+        return not (symbol and symbol.kind == "variable") or symbol.name in manual.names
     has_docstring = symbol and (symbol.parent or symbol).documentation
     is_documented = any(
         name in manual.names
@@ -84,7 +85,8 @@ def _is_exported(api: ModuleApi, place: Location, is_value: bool) -> bool:
         package = api.module(front)
         passed = api.surface(api.address(front), front).keys(), package.links.values()
         is_passed = any(place in each or Location(file) in each for each in passed)
-        if is_passed or address.rpartition(".")[2] in package.offered:
+        stem = address.rpartition(".")[2]  # `from .tax import tax` offers only the function.
+        if is_passed or (stem in package.offered and stem not in package.links):
             return True
         if serves_on_demand(api.sources.text(front) or "", name):
             return True

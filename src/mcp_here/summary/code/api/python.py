@@ -144,7 +144,8 @@ class PythonApi(ModuleApi):
                     module.links |= {} if alias else {name: self._locate(name, path)}
                 module.links[own] = module.links.get(own) or link
                 is_meant = alias == name
-                if is_package and link and link.name:  # Unless it comes from outside, to be used.
+                # Unless it is a shim, or comes from outside, to be used.
+                if is_package and link and link.name and "compat" not in source:
                     is_meant |= link.path.startswith(folder_of(path)) or text.count(own) == 1
                 if is_meant and not module.closed and not own.startswith("_"):
                     module.offered.add(own)

@@ -14,6 +14,7 @@ _STATEMENT = (
     r"(?:\n|[;{\]] )([ \t]*+)(pub(?:\([^)\n]*\))? )?(?:mod (?:r#)?(\w+) *(?=([;{]))|use ([^;]*))"
 )
 _RAW_STRING = r'(?s)r(#+)".*?(?:"\1|\Z)'  # It may hold an example's `use`.
+_INNER_MODULE = r"(\w+\.)*(internals?|private)\."
 _INNER_STAR = r"\n[ \t]+pub use (self::)?\w+::\*"  # In an inline module, which we do not follow.
 # One that stands where a definition would, and so may make some.
 _MACRO_CALL = r"\n(?:impl\b.*\{\n    )?\w+! ?[(\[{].*(?:\n[ \t].*|\n(?=\n))*+"
@@ -32,6 +33,10 @@ class RustApi(ModuleApi):
         for file in self.entry_files("crate", path):
             if self.sources.has(file, _DOCUMENTED) or not self._serves_a_command(file, texts[0]):
                 yield "crate", file
+
+    def advertises(self, routes: Iterable[ApiRoute], near: str, symbol: Symbol | None) -> bool:
+        """Crates that work together share what they need through a `pub mod internal`."""
+        return not all(re.match(_INNER_MODULE, route.name) for route in routes)
 
     def _serves_a_command(self, root: str, manifest: str) -> bool:
         """Whether the crate is a command, or is named after one beside it, as `shop-core` is."""
