@@ -110,7 +110,7 @@ def test_any_other_is_flagged_and_not_headlined(branch):
     branch.change(package | {"shop/util.py": "x = 1\ndef tax(): 0"}, package)
     text = branch.markdown()
     assert "Public API" not in text
-    assert "Breaks names that users can reach, but that look internal: `tax`" in text
+    assert "Removed or changed, though probably internal: `tax`" in text
     assert "removes `tax`" in text
     assert [(each["name"], each["public"]) for each in branch.json()["api_breaks"]] == [
         ("tax", False)
@@ -187,4 +187,12 @@ def test_in_any_language_a_name_or_its_documentation_can_disown_it(path, old, ne
 def test_a_ruby_class_needs_a_comment_or_the_manual(comment, is_public):
     files = {"a.gemspec": "Gem::Specification.new", "README.md": "Use `Shop`."}
     [lost] = changes_in(files | {"lib/a.rb": (f"{comment}class Reader\nend\n", "")})
+    assert (lost.breaks, lost.public) == (True, is_public)
+
+
+@pytest.mark.parametrize(("folder", "is_public"), [("lib", False), ("locales", True)])
+def test_an_entry_that_opens_the_whole_build_advertises_nothing(folder, is_public):
+    exports = f'{{".": "./index.js", "./{folder}/*": "./{folder}/*.js"}}'
+    files = {"package.json": f'{{"name": "a", "exports": {exports}}}', "index.js": "export {}\n"}
+    [lost] = changes_in(files | {f"{folder}/a.js": ("export function f() {}\n", "")})
     assert (lost.breaks, lost.public) == (True, is_public)

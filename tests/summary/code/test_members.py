@@ -384,6 +384,13 @@ RUBY_MODULE = "module Lib\n  def self.f(a)\n  end\nend\n"
         ("a.kt", "class A {\n fun f() {}\n}\n", "class B {\n fun f() {}\n}\ntypealias A = B\n"),
         ("a.rb", RUBY_MODULE, "module Lib\n  module_function\n  def f(a)\n  end\nend\n"),
         ("a.rb", RUBY_MODULE, "module Lib\n  extend self\n  def f(a)\n  end\nend\n"),
+        ("a.kt", "fun f(): Outer.Inner {}", "fun f(): Inner {}"),
+        (
+            "K.java",
+            "public class K { private int max; public void max(int a) {} }",
+            "interface I { default void max(int a) {} }\n"
+            "public class K implements I { private int max; }",
+        ),
         ("a.rb", "def f(a, by: nil)\nend\n", "def f(*args)\nend\n"),
         ("a.rs", "#[test]\npub fn f() {}", "#[test]\nfn f() {}"),
         (

@@ -176,3 +176,9 @@ def test_a_signature_is_whole_however_long_its_parameters_comments(branch):
     frame = "fun f(\n  /** {} */\n  {}last: Int\n) {{}}\n".format
     branch.change({"a.kt": frame("word " * 500, "")}, {"a.kt": frame("word " * 500, "a: Int, ")})
     assert "`fun f(last: Int)` → `fun f(a: Int, last: Int)`" in branch.markdown()
+
+
+def test_a_script_that_gains_a_suffix_does_not_add_what_it_had(branch):
+    script = "".join(f"def step{number}(): pass\n" for number in range(9))
+    branch.change({"convert": script}, {"convert.py": script + "step0()\n"})
+    assert branch.json()["symbols"] == []

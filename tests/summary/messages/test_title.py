@@ -228,3 +228,14 @@ def test_a_branchs_name_loses_its_ticket_but_no_other_number(branch, name, subje
     branch.git("branch", "--move", name)
     branch.commit(subject, {"src/sums.py": "a = 1\n"})
     assert branch.json()["title"] == title
+
+
+@pytest.mark.parametrize("form", ["WIP: {}", "[wip] {}", "{} (WIP)"])
+def test_a_title_is_not_marked_unfinished_by_its_first_commit(branch, form):
+    branch.commit(form.format("Retry uploads"), {"src/a.py": "retry = 1\n"})
+    assert branch.json()["title"] == "Retry uploads"
+
+
+def test_a_long_title_is_cut_between_words(branch):
+    branch.commit("Retry " + "interrupted " * 15, {"src/a.py": "retry = 1\n"})
+    assert branch.json()["title"] == "Retry" + " interrupted" * 9 + "…"

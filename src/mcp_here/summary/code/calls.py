@@ -22,6 +22,7 @@ _OPERATOR = r"__(?!init|new|call)\w+__"
 _SPELLINGS = (
     (r"\b(struct|enum|any|dyn|sending|consuming|borrowing) (?=[\w(])", ""),
     (r"^mut |\w*::|(\w+\.){2,}|'\w+,?|\? (extends|super) ", ""),
+    (r"\b[A-Z]\w*(<[^<>]*>)?\.(?=[A-Z])", ""),  # An outer class.
     (r"\b(unsigned|long|short) int\b", r"\1"),
     (r"(?<=[(,]) ?\w+ (?=[\w*\[.])", ""),  # The names in Go's `func(name int)`.
     (r"^impl .*|\binterface\{\}", "any"),

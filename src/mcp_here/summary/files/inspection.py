@@ -137,4 +137,5 @@ def _as_code(file: File) -> Iterator[File]:
     whole = file._replace(old_path=None, insertions=1, deletions=1)
     if was:
         yield whole._replace(path=old_path, new_id=None)
-    yield whole._replace(old_id=None)
+    if was or old_role != "source":  # What a script with no suffix defined, we cannot tell.
+        yield whole._replace(old_id=None)

@@ -59,7 +59,7 @@ def raise_flags(
     candidates = (
         ("conflict_markers", "Conflict markers added", conflicts),
         ("deleted_tests", "Tests deleted", lost_tests),
-        ("unlisted_api", "Breaks names that users can reach, but that look internal", unlisted),
+        ("unlisted_api", "Removed or changed, though probably internal", unlisted),
         ("landed", "Still in the diff until a rebase, though they belong to the base", landed),
         ("migrations", "Migrations changed", paths("migration")),
         ("ci", "CI configuration changed", paths("ci")),

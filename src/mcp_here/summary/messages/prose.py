@@ -11,7 +11,7 @@ from mcp_here.summary.model import Commit
 SKIP_CI = r"\[(?i:(?:skip|no) ci|ci skip)\]"
 _TRAILER = (
     r"(?i)([\w-]+-(by|to|id|session|url)|git-subtree-\w+|cc|BREAKING[ -]CHANGES?): "
-    rf"|\(cherry picked from|# Conflicts:|\W*Generated with \[|{SKIP_CI}$"
+    rf"|\(cherry picked from|# Conflicts:|\W*Generated with \[|<!--.*-->$|{SKIP_CI}$"
 )
 
 

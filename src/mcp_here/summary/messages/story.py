@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from mcp_here.summary.budget import clip
 from mcp_here.summary.messages.prose import prose_of
 from mcp_here.summary.messages.references import references_in, without_unearned
 from mcp_here.summary.messages.title import MAX_TITLE, choose_title
@@ -36,12 +35,18 @@ def tell(
         lead, teller = "", None  # It runs on from its subject, so it belongs under that.
     earned = {reference.text for reference in references if reference.closes}
     return Story(
-        clip(without_unearned(title, earned), MAX_TITLE),
+        _shortened(without_unearned(title, earned)),
         lead="" if lead[1:].removesuffix(".") in title else lead,
         teller=teller,
         references=references,
         co_authors=_co_authors(own),
     )
+
+
+def _shortened(title: str) -> str:
+    if len(title) <= MAX_TITLE:
+        return title
+    return (title[:MAX_TITLE].rpartition(" ")[0] or title[: MAX_TITLE - 1]).rstrip(" ,;:") + "…"
 
 
 def _co_authors(commits: Sequence[Commit]) -> list[str]:

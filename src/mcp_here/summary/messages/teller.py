@@ -68,6 +68,7 @@ def choose_teller(
             + 1.3 * (commit.certainty == "declared" and commit.type in _MAIN_WORK)
             + 0.8 * (commit.type == "feat")
             - 1.4 * (commit.type == "refactor")
+            - 3 * (commit.type == "revert")
             - 1.1 * side_work
             - 4 * follows_up(commit)
             - (9 if source.isdisjoint(commit.touched) else 3) * tells_of_tests

@@ -19,7 +19,9 @@ _BESIDE_THE_PACKAGE = {
     *("example", "examples", "sample", "samples", "demo", "demos"),
     *("bench", "benches", "benchmark", "benchmarks"),
 }
-_BESIDE_ANYWHERE = r"(^|/)\.\w[^/]*/|(\wExample|\.Example|\.Sample|\.Benchmark)s/"
+_BESIDE_ANYWHERE = (
+    r"(^|/)\.\w[^/]*/|(\wExample|\.Example|\.Sample|\.Benchmark)s/|/generators/.*/templates/"
+)
 # How the names of each family's manifests end.
 MANIFESTS = {
     "python": ("/pyproject.toml", "/setup.py", "/setup.cfg"),
@@ -120,7 +122,7 @@ class Api(ABC):
     def look_up(self, name: str, outline: Outline) -> Definitions:
         """A dotted name among a file's definitions, or among what those inherit."""
         if found := outline.named.get(name):
-            return [*self._inherited_overloads(found[0]), *found]
+            return [*self._inherited_namesakes(found), *found]
         owner, _, member = name.rpartition(".")
         if outline.may_define(name):
             return None
@@ -156,11 +158,14 @@ class Api(ABC):
         }
         return {name for name in named if name.rpartition(".")[2] not in EMPTY_BASES}
 
-    def _inherited_overloads(self, method: Symbol) -> Iterator[Symbol]:
-        is_inherited = method.is_callable and method.short_name != "constructor"
-        if (heir := method.parent) and is_inherited and self.family in _INHERIT_OVERLOADS:
-            for base in (each for each in self.lineage(heir)[1:] if each.kind == heir.kind):
-                yield from base.outline.named.get(f"{base.name}.{method.short_name}", ())
+    def _inherited_namesakes(self, own: list[Symbol]) -> Iterator[Symbol]:
+        """Neither an overload nor a field hides a base's method. An interface's it may fulfil."""
+        heir, name = own[0].parent, own[0].short_name
+        if heir and name != "constructor" and self.family in _INHERIT_OVERLOADS:
+            has_method = any(each.is_callable for each in own)
+            for base in self.lineage(heir)[1:]:
+                if base.kind == heir.kind or not has_method:
+                    yield from base.outline.named.get(f"{base.name}.{name}", ())
 
     def _member(self, owner: Symbol, name: str) -> Definitions:
         lineage = self.lineage(owner)

@@ -73,9 +73,10 @@ class JavaScriptApi(ModuleApi):
     def advertises(self, routes: Iterable[ApiRoute], near: str, symbol: Symbol | None) -> bool:
         """Beside real entries, `"./*": "./*"` only keeps the inner files from being locked away."""
         exports = _exports(self._package(near)[1])
-        if exports.pop("./*", None) != ["./*"] or not exports:
+        meant = [name for name, files in exports.items() if not _opens_all(name, files)]
+        if len(meant) in (0, len(exports)):
             return True
-        return any(fnmatchcase(route.entry, name) for route in routes for name in exports)
+        return any(fnmatchcase(route.entry, name) for route in routes for name in meant)
 
     def entry_files(self, entry: str, near: str) -> list[str]:
         if not self._package(near)[1]:
@@ -231,6 +232,12 @@ def _exports(package: dict[str, Any]) -> dict[str, list[str]]:
     if not (isinstance(exports, dict) and all(key.startswith(".") for key in exports)):
         exports = {".": exports or ([] if "bin" in package else "index.js")}
     return {name: list(dict.fromkeys(_strings(files))) for name, files in exports.items()}
+
+
+def _opens_all(entry: str, targets: list[str]) -> bool:
+    """Whether it is `./*` or the build's whole folder, and leads to the file of the same path."""
+    opened = re.fullmatch(r"(\./(?:lib/|dist/|build/|src/)?\*)(\.js)?", entry)
+    return bool(opened and targets and all(each.startswith(opened[1]) for each in targets))
 
 
 def _strings(conditions: object) -> Iterator[str]:
