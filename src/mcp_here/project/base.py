@@ -89,11 +89,8 @@ def find_base(
     if own and own.isdisjoint((trunk.name, *TRUNKS)):
         others = [each for each in branches if each.name != trunk.name and not _is_copy(each, own)]
         ours = _commits_past(git, current, trunk) if others else []
-        if (
-            uncommitted
-            and ours
-            and any(each.tip == current and str(each) == start() for each in others)
-        ):
+        is_still_at_start = (each.tip == current and str(each) == start() for each in others)
+        if uncommitted and ours and any(is_still_at_start):
             ours.insert(0, current)
         parent = ours[1:] and _find_parent(git, ours, branch, start(), trunk, others, config)
         if parent:
@@ -218,7 +215,8 @@ def _find_parent(
     upstream = f"{remote}/{merge.removeprefix('refs/heads/')}"
     earlier_tips = _earlier_tips(git, start)
     local_names = {other.name for other in others if not other.remote}
-    lines = _release_lines_with(git, ours[-1], others)
+    is_all_ours = ours[-1] in earlier_tips.get(branch, ())  # Then a line that has it took it.
+    lines = [] if is_all_ours else _release_lines_with(git, ours[-1], others)
     depths = {}
     for other in others:
         is_ours_to_split = other.name in local_names and not re.fullmatch(_LONG_LIVED, other.name)
@@ -227,9 +225,8 @@ def _find_parent(
             continue  # We were pushed there, under another name or a former one.
         tips = (other.tip, *earlier_tips.get(str(other), ()))
         depths[other] = min(depth_of.get(tip, len(ours)) for tip in tips)
-        if other.tip not in depth_of and (
-            start == str(other) or other.name in TRUNKS or other in lines
-        ):
+        may_have_moved_on = start == str(other) or other.name in TRUNKS or other in lines
+        if may_have_moved_on and other.tip not in depth_of:
             past = {*_commits_past(git, ours[0], other)}
             depths[other] = min(depths[other], sum(commit in past for commit in ours))
     parents = [other for other, depth in depths.items() if 0 < depth < len(ours)]

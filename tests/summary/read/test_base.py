@@ -204,3 +204,13 @@ def test_a_backport_is_aimed_at_its_line_without_any_reflog(branch, line):
     branch.git("branch", "--delete", "--force", "patch-1")
     branch.git("reflog", "expire", "--expire=all", "--all")
     assert base_of(branch) == f"origin/{line}"
+
+
+def test_a_release_line_that_merged_our_first_commit_is_no_parent(branch):
+    branch.commit("Stop the crash", {"crash.txt": "1\n"})
+    branch.git("switch", "--detach", "main")
+    branch.git("merge", "--no-ff", "--no-edit", "patch-1")
+    branch.git("update-ref", "refs/remotes/origin/release/2", "HEAD")
+    branch.git("switch", "patch-1")
+    branch.commit("Test it", {"test.txt": "1\n"})
+    assert base_of(branch) == "main"
