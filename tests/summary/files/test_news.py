@@ -121,3 +121,7 @@ def test_an_entrys_link_to_its_commit_is_only_the_hash(branch):
     link = "[c7b597b](https://example.com/a/b/commit/c7b597b9ec9c)"
     branch.commit("wip", {"CHANGELOG.md": f"- Polyfill the missing method ({link})\n"})
     assert "> Polyfill the missing method (c7b597b)\n" in branch.markdown()
+
+
+def test_a_log_may_end_its_lines_with_a_carriage_return():
+    assert added_entries("CHANGES", "", "# Changes\r\r- Retry uploads\r") == ["Retry uploads"]

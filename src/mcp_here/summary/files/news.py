@@ -82,7 +82,7 @@ def _is_content(folders: list[str], name: str) -> bool:
 
 def _entries(path: str, text: str) -> Iterator[str]:
     """Each list item or paragraph, as one line."""
-    text = text.replace("\r\n", "\n")
+    text = "\n".join(text.splitlines())
     kind = "".join(re.findall(_KIND, f"{path.rpartition('/')[2]}\n{text}")[:1])
     if path.endswith((".yaml", ".yml")):  # Changie's field, or reno's lists.
         fields = "\n\n".join(field.strip("\"' ") for field in re.findall(_YAML_TEXT, text))
