@@ -106,8 +106,8 @@ class Breaks:
         """Aliases come second: they are costly to find, and one that changed is its own break."""
         if not found or still_serve(old, found, {}, {}):
             return bool(found)
-        was, now = self._aliases()
-        return still_serve(old, found, now | was, now)  # A renamed type may have left an alias.
+        was, now = self._aliases()  # A renamed type may have left an alias.
+        return bool(was or now) and still_serve(old, found, now | was, now)
 
     def _is_kept(self, old: Symbol, near: str) -> bool:
         """Whether it still serves those who import it from where its package passes it on."""

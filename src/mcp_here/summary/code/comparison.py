@@ -135,10 +135,10 @@ class Comparison:
         if (before.has_errors and before.may_define(new.name)) or _is_garbled(new):
             return None
         public = bool(self._breaks.after.routes(new))
-        is_notable = public and new.kind not in DATA
         added = SymbolChange(new.outline.path, new.kind, new.name, "added", None, new.signature)
         if new.name in before.named and new.is_callable:  # One more overload.
             return added._replace(public=public, change="modified")
+        is_notable = public and new.kind not in DATA
         return added._replace(public=public, purpose=purpose_of(new) if is_notable else None)
 
 

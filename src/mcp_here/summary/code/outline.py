@@ -270,10 +270,9 @@ class Symbol:
     @property
     def is_disowned(self) -> bool:
         """Whether its name or its documentation, or its class's, warns users off."""
-        says_so = re.search(_DISOWNING, self.documentation) or re.match(_INNER, self.short_name)
-        return bool(says_so) or bool(
-            self.parent and re.search(_DISOWNING, self.parent.documentation)
-        )
+        texts = (each.documentation for each in (self, self.parent) if each)
+        says_so = (re.search(_DISOWNING, text) for text in texts)
+        return bool(re.match(_INNER, self.short_name)) or any(says_so)
 
     @property
     def is_supported(self) -> bool:

@@ -68,10 +68,10 @@ class Inspection:
         kept = [f for f in files if f.role not in ("test", *NOISE) and holds_news(f.path)]
         found: dict[str, News] = {}
         for file, old, new in self._texts([file for file in kept if file.insertions]):
-            base = ahead and ahead.text(file.path)
+            added = added_entries(file.path, old, new)
+            base = ahead.text(file.path) if ahead and added else None
             landed = set(added_entries(file.path, old, base) if base else ())
-            fresh = (text for text in added_entries(file.path, old, new) if text not in landed)
-            found |= {text: News(file.path, text) for text in fresh}
+            found |= {text: News(file.path, text) for text in added if text not in landed}
         return list(found.values())
 
     def wording(self, files: Sequence[File]) -> Wording | None:

@@ -57,8 +57,8 @@ def compare_manifests(
 ) -> tuple[list[Dependency], list[Version]]:
     """Without what `base`, the manifest where the change is to go, has gained since `old`."""
     changes, versions = _differences(path, old, new)
-    with suppress(ValueError):
-        if base is not None:
+    if base is not None and (changes or versions):
+        with suppress(ValueError):
             landed = {*chain(*_differences(path, old, base))}
             changes = [each for each in changes if each not in landed]
             versions = [each for each in versions if each not in landed]

@@ -41,16 +41,15 @@ def added_conflict(file: File, content: bytes, read: Read) -> str | None:
 
 def lost_tests(files: Sequence[File], read: Read) -> Iterator[str]:
     """Tests that left a file and did not turn up in another, nor under a new name."""
+    tests_in = cache(lambda id: _tests(read(id)))
 
     @cache
     def arrived() -> set[bytes]:
-        gained = (_tests(read(f.new_id)).keys() - _tests(read(f.old_id)) for f in files if f.new_id)
+        gained = (tests_in(f.new_id).keys() - tests_in(f.old_id) for f in files if f.new_id)
         return set().union(*gained)
 
     for file in sorted(files, key=lambda file: file.status != "deleted"):
-        before, after = (
-            _tests(read(id)) if file.deletions else {} for id in (file.old_id, file.new_id)
-        )
+        before, after = map(tests_in, (file.old_id, file.new_id)) if file.deletions else ({}, {})
         gone = [name for name in before if name not in after] if len(before) > len(after) else []
         lost = [name for name in gone if name not in arrived()]
         is_suite = before or (is_code(file.path) and not re.search(_SUPPORT, file.path))

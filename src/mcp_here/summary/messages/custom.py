@@ -8,9 +8,9 @@ from mcp_here.summary.messages.prose import SKIP_CI, without_full_stop
 from mcp_here.summary.messages.references import TICKET, ticket_in
 from mcp_here.summary.model import Commit
 
+_UNFINISHED = r"(?i:^\[wip\] *|^wip[:,]? +(?:- )?|,? \(?wip\)?$)"
 # What was true of one commit, a list's bullet, a word that leans on an earlier commit, and an order
 # that a merge would obey.
-_UNFINISHED = r"(?i:^\[wip\] *|^wip[:,]? +(?:- )?|,? \(?wip\)?$)"
 _NOT_FOR_A_TITLE = rf"{_UNFINISHED}|^[-*] +|^[Aa]lso,? |^{SKIP_CI} *| *{SKIP_CI}$"
 
 

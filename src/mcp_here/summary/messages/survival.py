@@ -117,8 +117,10 @@ class _Lines:
         for path in (path for path in entry.touched if named and role_of(path) == "source"):
             made, kept = self._edit_by(entry, path).added, self._net(path).added
             lost = {name: rest for name, rest in _definitions(made - kept) if name in named}
+            if not lost:
+                continue
             earlier = self._text(self._span.merge_base, path)
-            others = list(_definitions(kept - made)) if lost else []
+            others = list(_definitions(kept - made))
             for name in sorted(lost)[:_MAX_NAMES]:
                 if name not in earlier and name not in self._names():
                     heirs = [new for new, rest in others if rest == lost[name]]

@@ -94,10 +94,12 @@ def _release(
 def _with_true_version(subject: str, contents: Contents) -> str:
     """`Bump rich to 13.1` is out of date once the branch has gone on to 13.2."""
     bump = contents.dependencies and re.search(_BUMP, subject)
-    ending = f":{bump[1].lower()}" if bump else ""  # Maven's names start with a group.
+    if not bump:
+        return subject
+    ending = f":{bump[1].lower()}"  # Maven's names start with a group.
     named = [each for each in contents.dependencies if f":{each.name.lower()}".endswith(ending)]
     versions: set[str] = {found for each in named for found in re.findall(_VERSION, each.new or "")}
-    if not bump or len(versions) != 1 or f"{min(versions)}.".startswith(f"{bump[2]}."):
+    if len(versions) != 1 or f"{min(versions)}.".startswith(f"{bump[2]}."):
         return subject
     return subject[: bump.start(2)] + versions.pop() + subject[bump.end(2) :]
 

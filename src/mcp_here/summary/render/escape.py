@@ -97,10 +97,8 @@ def _blocks(lines: list[str]) -> Iterator[str]:
         elif line.startswith("> "):
             while end < len(lines) and lines[end].startswith(">"):
                 end += 1
-            quoted = prose("\n".join(each.lstrip("> ") for each in lines[start:end]))
-            yield from filter(
-                None, ["\n".join(f"> {each}".rstrip() for each in quoted.splitlines())]
-            )
+            if quoted := prose("\n".join(each.lstrip("> ") for each in lines[start:end])):
+                yield "\n".join(f"> {each}".rstrip() for each in quoted.splitlines())
         elif line.startswith("|") and line.rstrip().endswith("|"):  # A table keeps its columns.
             while end < len(lines) and lines[end].startswith("|"):
                 end += 1

@@ -180,12 +180,13 @@ class JavaScriptApi(ModuleApi):
                     export(alias, "" if source else name)
         for default, name in re.findall(_DECLARED, text):
             # Typings give a CommonJS module's names as a namespace, which may be a function too.
-            is_opened = default[:1] == "=" and re.search(rf"\bnamespace {re.escape(name)}\b", text)
-            if is_opened:
+            if default[:1] == "=" and re.search(rf"\bnamespace {re.escape(name)}\b", text):
                 export_all(Location(path, name))
-            if default and not (is_opened and not re.search(_VALUE % re.escape(name), text)):
+                if re.search(_VALUE % re.escape(name), text):
+                    export("default", name)
+            elif default:
                 export("default", name)
-            elif name and not default:
+            elif name:
                 export(name, "")
         for declared in re.findall(r"\nexport (?:const|let|var) (\{[^{}]*+\}|.*,.*)", text):
             bound = _pairs(declared if declared[0] == "{" else re.sub(_LEFT_OPEN, "", declared))

@@ -105,10 +105,11 @@ class NamespaceApi(Api):
 
     def _is_meant_in_ruby(self, symbol: Symbol, near: str) -> bool:
         """Everything can be called, so a name counts if a comment or the manual tells of it."""
-        name, manual = symbol.short_name.rstrip("=?!"), self.sources.manual(near)
-        if name in ("initialize", "VERSION") or not name.isidentifier():
+        name = symbol.short_name.rstrip("=?!")
+        if symbol.documentation or name in ("initialize", "VERSION") or not name.isidentifier():
             return True
-        if symbol.documentation or (manual and name in manual.names):
+        manual = self.sources.manual(near)
+        if manual and name in manual.names:
             return True
         if symbol.kind == "constant":
             return not (symbol.parent or name.isupper())
